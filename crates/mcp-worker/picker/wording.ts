@@ -1,0 +1,134 @@
+// The picker's sentences, and how untrusted text is set in them.
+import type { Limit, Scalar } from "./contract.ts";
+import { type Content, element } from "./dom.ts";
+import type { Exclusion, Narrowing, Standing } from "./grant.ts";
+
+const NAMES_SHOWN = 3;
+const INVISIBLE = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const SCALARS: Record<Scalar, string> = {
+  string: "text",
+  integer: "a whole number",
+  number: "a number",
+  boolean: "true or false",
+};
+
+export interface Grant extends Narrowing {
+  serverName: string;
+  named: boolean;
+  granted: Standing[];
+}
+
+export function grantSentence(grant: Grant): Content {
+  const sends = grant.limits.length
+    ? [" It always sends ", ...joined(grant.limits.map(sent), "and"), "."]
+    : [];
+  return ["Grants ", ...breadth(grant), `: ${approvals(grant.granted)}.`, ...sends];
+}
+
+export function exclusionNote(exclusion: Exclusion): Content {
+  if (exclusion.why === "action") return ["Not a read-only tool."];
+  const argument = code(exclusion.argument);
+  switch (exclusion.why) {
+    case "missing":
+      return ["Has no ", argument, " argument to limit."];
+    case "optional":
+      return [argument, " is optional here, so this tool is granted only if you choose it by name."];
+    case "type":
+      return [argument, ` takes ${SCALARS[exclusion.scalar]} here, not `, quoted(exclusion.value), "."];
+  }
+}
+
+export function optionalNote(names: string[]): Content {
+  const rest = names.length === 1 ? "is optional here: it is" : "are optional here: they are";
+  return [...nameList(names), ` ${rest} always sent, but the server may not heed that.`];
+}
+
+/** What the person must not miss about the tools that they ticked. */
+export function tickWarnings(ticked: Standing[]): Content[] {
+  const dropped = ticked.filter(({ granted }) => !granted).map(({ tool }) => tool.name);
+  const loose = ticked
+    .filter(({ granted, optional }) => granted && optional.length)
+    .map(({ tool }) => tool.name);
+  const warnings: Content[] = [];
+  if (dropped.length)
+    warnings.push(["Ticked, but left out by the restrictions: ", ...nameList(dropped), "."]);
+  if (loose.length) {
+    const risk = ". It is always sent, but the server may let another argument override it.";
+    warnings.push(["A limited argument is only optional in ", ...nameList(loose), risk]);
+  }
+  return warnings;
+}
+
+export function capWarning(max: number): Content {
+  return [
+    `A grant can name at most ${count(max, "tool")}, so no more can be ticked. `,
+    "For more, pick “All tools” and narrow it with “Read only” or a limit.",
+  ];
+}
+
+export function nameList(names: string[]): Content {
+  const items: Content[] = names.slice(0, NAMES_SHOWN).map((name) => [code(name)]);
+  if (names.length > NAMES_SHOWN) items.push([`${number(names.length - NAMES_SHOWN)} more`]);
+  return joined(items, "and");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function number(amount: number): string {
+  return amount.toLocaleString("en");
+}
+
+/** An identifier or value, with whatever would be invisible spelt out. */
+export function literal(text: string): string {
+  return text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}
+
+/** A server's own words, less the characters that could reorder ours. */
+export function prose(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ");
+}
+
+export function code(text: string): HTMLElement {
+  return element("code", {}, literal(text));
+}
+
+export function quoted(value: string): HTMLElement {
+  return code(JSON.stringify(value));
+}
+
+function breadth({ serverName, named, readOnly, limits, granted }: Grant): Content {
+  const server = element("bdi", {}, prose(serverName));
+  const noun = readOnly ? "read-only tool" : "tool";
+  if (named) return [element("b", {}, count(granted.length, `chosen ${noun}`)), " of ", server];
+  const narrowed = readOnly || limits.length > 0;
+  const tools = `${narrowed || granted.length === 1 ? "the" : "all"} ${count(granted.length, noun)}`;
+  const fitting = limits.length ? ` that ${granted.length === 1 ? "fits" : "fit"} the limits` : "";
+  return [
+    element("b", {}, tools),
+    " of ",
+    server,
+    `${fitting}, and any ${narrowed ? "such " : ""}it adds later`,
+  ];
+}
+
+function approvals(granted: Standing[]): string {
+  const asking = granted.filter(({ asks }) => asks).length;
+  const unasked = granted.length - asking;
+  if (!unasked) return "every call needs approval";
+  const runs = `${number(unasked)} ${unasked === 1 ? "runs" : "run"} without asking`;
+  return asking ? `${runs} and ${number(asking)} ${asking === 1 ? "needs" : "need"} approval` : runs;
+}
+
+function sent({ argument, values }: Limit): Content {
+  const options = values.map((value) => [quoted(value)]);
+  return [code(argument), " as ", ...joined(options, "or")];
+}
+
+function joined(items: Content[], conjunction: string): Content {
+  return items.flatMap((item, index) => {
+    if (index === 0) return item;
+    return [index === items.length - 1 ? ` ${conjunction} ` : ", ", ...item];
+  });
+}
