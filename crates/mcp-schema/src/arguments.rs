@@ -1,0 +1,106 @@
+//! The top-level arguments of a tool, which a grant may limit.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Document, properties, required_names};
+use crate::json::Json;
+use crate::kinds::{Kinds, listed_values};
+
+const MAX_WORK: usize = 100_000;
+const MAX_DEPTH: usize = 16;
+const MAX_ROOT_PARTS: usize = 64;
+
+/// A JSON type whose values a grant can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scalar {
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+/// A property that an input schema declares at its top level.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub name: String,
+    /// True only if the schema certainly requires it.
+    pub required: bool,
+    /// Set only if the schema allows exactly this type, or this type and `null`.
+    pub scalar: Option<Scalar>,
+}
+
+/// The declared top-level properties in schema order, following local `$ref`s and the root's `allOf`.
+pub fn top_level_arguments(input_schema: &str) -> Vec<Argument> {
+    let Some(document) = Document::parse(input_schema, MAX_WORK) else { return Vec::new() };
+    let parts = root_parts(&document);
+    let required: HashSet<&str> = parts.iter().flat_map(|part| required_names(part)).collect();
+    let mut order = Vec::new();
+    let mut kinds = HashMap::new();
+    for (name, schema) in parts.iter().flat_map(|part| properties(part).entries()) {
+        let so_far = kinds.entry(&**name).or_insert_with(|| {
+            order.push(&**name);
+            Kinds::ALL
+        });
+        *so_far = *so_far & allowed_kinds(&document, schema, 0);
+    }
+    let argument = |name: &str| Argument {
+        name: name.to_owned(),
+        required: required.contains(name),
+        scalar: kinds.get(name).copied().and_then(scalar),
+    };
+    order.into_iter().map(argument).collect()
+}
+
+/// The schemas that every call must satisfy.
+fn root_parts<'j, 'a>(document: &'j Document<'a>) -> Vec<&'j Json<'a>> {
+    let mut parts = vec![&document.root];
+    let mut next = 0;
+    while let Some(&part) = parts.get(next) {
+        let all_of = if document.ignores_siblings(part) { &[] } else { part.list("allOf") };
+        for inner in document.target(part).into_iter().chain(all_of) {
+            if parts.len() < MAX_ROOT_PARTS && !parts.iter().any(|&seen| std::ptr::eq(seen, inner)) {
+                parts.push(inner);
+            }
+        }
+        next += 1;
+    }
+    parts.retain(|part| !document.ignores_siblings(part));
+    parts
+}
+
+fn allowed_kinds(document: &Document, schema: &Json, depth: usize) -> Kinds {
+    let values = listed_values(schema);
+    let branches: usize = ["allOf", "anyOf", "oneOf"].iter().map(|keyword| schema.list(keyword).len()).sum();
+    if depth > MAX_DEPTH || !document.afford(1 + values.len() + branches) {
+        return Kinds::ALL;
+    }
+    let inner = |schema| allowed_kinds(document, schema, depth + 1);
+    let referred = document.target(schema).map_or(Kinds::ALL, inner);
+    if document.ignores_siblings(schema) {
+        return referred;
+    }
+    let mut kinds =
+        schema.list("allOf").iter().map(inner).fold(referred & Kinds::declared(schema), |a, b| a & b);
+    if !values.is_empty() {
+        kinds = kinds & values.iter().map(Kinds::of).collect();
+    }
+    for union in [schema.list("anyOf"), schema.list("oneOf")] {
+        if !union.is_empty() {
+            kinds = kinds & union.iter().map(inner).collect();
+        }
+    }
+    kinds
+}
+
+fn scalar(kinds: Kinds) -> Option<Scalar> {
+    match kinds.without(Kinds::NULL) {
+        Kinds::STRING => Some(Scalar::String),
+        Kinds::INTEGER => Some(Scalar::Integer),
+        Kinds::NUMBER => Some(Scalar::Number),
+        Kinds::BOOLEAN => Some(Scalar::Boolean),
+        _ => None,
+    }
+}

@@ -1,0 +1,48 @@
+//! Suggestions for a mistyped name.
+
+/// The cells of edit-distance tables that one search may fill. Past it, only the cheap comparisons go on.
+const MAX_CELLS: usize = 2_000_000;
+const MAX_EDITS: usize = 3;
+const MIN_PART_BYTES: usize = 4;
+
+/// The candidate that `name` most likely means, if any is close.
+///
+/// Case and separators are ignored, so `listIssues` finds `list_issues`. Next best is a candidate a few edits
+/// away, and then one that differs by a prefix or suffix, such as `github_list_issues`.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = fold(name);
+    let mut cells_left = MAX_CELLS;
+    candidates
+        .into_iter()
+        .filter_map(|candidate| Some((distance(&wanted, &fold(candidate), &mut cells_left)?, candidate)))
+        .min_by_key(|&(distance, candidate)| (distance, candidate != name))
+        .map(|(_, candidate)| candidate)
+}
+
+fn fold(name: &str) -> String {
+    name.chars()
+        .filter(|c| !c.is_ascii() || c.is_ascii_alphanumeric())
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
+}
+
+fn distance(wanted: &str, candidate: &str, cells_left: &mut usize) -> Option<usize> {
+    if wanted == candidate {
+        return Some(0);
+    }
+    let (short, long) =
+        if wanted.len() < candidate.len() { (wanted, candidate) } else { (candidate, wanted) };
+    let gap = long.len() - short.len();
+    let allowed_edits = (long.len() / 3).min(MAX_EDITS);
+    if gap <= allowed_edits
+        && let Some(left) = cells_left.checked_sub(short.len().saturating_mul(long.len()))
+    {
+        *cells_left = left;
+        let edits = strsim::osa_distance(short, long);
+        if edits <= allowed_edits {
+            return Some(edits);
+        }
+    }
+    let is_part = short.len() >= MIN_PART_BYTES && (long.starts_with(short) || long.ends_with(short));
+    is_part.then_some(MAX_EDITS + gap)
+}

@@ -1,0 +1,62 @@
+//! The TypeScript that describes a session to an agent.
+
+use serde_json::Value;
+
+/// The result and listing types that every session's `.d.ts` starts with.
+pub const BASE_TYPES: &str = concat!(include_str!("results.d.ts"), "\n", include_str!("listing.d.ts"));
+/// The most that [`session_types`] returns.
+pub const MAX_TYPES_BYTES: usize = 96 * 1024;
+/// The most tools that [`session_types`] declares. It names the rest.
+pub const MAX_DECLARED_TOOLS: usize = 200;
+
+/// A tool to declare. All but `method` is untrusted text.
+#[derive(Clone, Debug, Default)]
+pub struct Tool<'a> {
+    /// The wire name.
+    pub name: &'a str,
+    /// From [`method_names`](crate::method_names).
+    pub method: Option<&'a str>,
+    pub description: Option<&'a str>,
+    pub needs_approval: bool,
+    /// JSON text. If it is missing or cannot be read, the tool takes any arguments.
+    pub input_schema: Option<&'a str>,
+    /// JSON text, which types `structuredContent`.
+    pub output_schema: Option<&'a str>,
+    pub limits: Vec<Limit<'a>>,
+}
+
+/// The values that a grant allows for one top-level argument. A lone value may be omitted by the caller.
+#[derive(Clone, Debug)]
+pub struct Limit<'a> {
+    pub argument: &'a str,
+    pub values: Vec<Value>,
+}
+
+/// What a binding offers.
+#[derive(Clone, Copy, Debug)]
+pub struct Session<'a> {
+    /// The name of the session's interface. It must be an identifier.
+    pub type_name: &'a str,
+    /// Untrusted lines for the comment at the top.
+    pub notes: &'a [String],
+    /// The tools to declare, as far as the budget goes.
+    pub tools: &'a [Tool<'a>],
+    /// The wire names of the other tools.
+    pub further: &'a [&'a str],
+}
+
+/// The session's `.d.ts`, with arguments left open.
+pub fn session_types(session: &Session) -> String {
+    let signature = "args?: Record<string, unknown>): Promise<McpCallResult>;\n";
+    let methods = session.tools.iter().filter_map(|tool| tool.method);
+    let methods: String = methods.map(|method| format!("  {method:?}({signature}")).collect();
+    format!(
+        "{BASE_TYPES}\nexport interface {} {{\n{methods}  callTool(name: string, {signature}}}\n",
+        session.type_name
+    )
+}
+
+/// One tool's self-contained TypeScript.
+pub fn tool_declaration(type_name: &str, tool: &Tool) -> String {
+    session_types(&Session { type_name, notes: &[], tools: std::slice::from_ref(tool), further: &[] })
+}
