@@ -1,0 +1,92 @@
+//! `cargo xtask test`: every check, the quickest first.
+
+use std::process::Stdio;
+use std::thread;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::run::{announce, command, node, step};
+use crate::workers::{self, Worker};
+use crate::{dist, files, setup};
+
+/// Crates that exist to run in workerd, with their folders.
+const WASM_CRATES: [(&str, &str); 3] = [
+    ("mcp-worker", "crates/mcp-worker"),
+    ("gatekeeper-mcp", "workers/mcp"),
+    ("gatekeeper-mcp-portal", "workers/portal"),
+];
+const PRIVATE_FIELD: &str = "E0616";
+
+pub fn run_all() -> Result<()> {
+    setup::for_testing()?;
+    step("Checking Rust formatting", &mut command("cargo fmt --all --check"))?;
+    step("Checking other formatting", &mut node("node_modules/.bin/prettier --check --log-level warn .")?)?;
+    step("Linting JavaScript and TypeScript", &mut node("node_modules/.bin/oxlint --deny-warnings")?)?;
+    step(
+        "Linting Rust",
+        &mut command("cargo clippy --workspace --all-targets --all-features -- -D warnings"),
+    )?;
+    annotations_are_private()?;
+    native_tests()?;
+    workers::build(&Worker::ALL)?;
+    typescript()?;
+    dist::write()?;
+    end_to_end_tests()?;
+    announce("All checks passed");
+    Ok(())
+}
+
+/// Turns on a module of mcp-shared that reads a tool's annotations from outside the trust boundary.
+fn annotations_are_private() -> Result<()> {
+    announce("Checking that code outside the trust boundary cannot read annotations");
+    let check = "cargo rustc --package mcp-shared --lib --profile check --message-format json";
+    let output =
+        command(check).args(["--", "--cfg", "peek_at_annotations"]).stderr(Stdio::piped()).output()?;
+    let errors: Vec<Value> = serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter::<Value>()
+        .filter_map(|line| line.ok()?.get("message").cloned())
+        .filter(|message| text_at(message, "/level") == "error")
+        .collect();
+    let mut report: String = errors.iter().map(|error| text_at(error, "/rendered")).collect();
+    report.push_str(&String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        !errors.is_empty() && errors.iter().all(|error| text_at(error, "/code/code") == PRIVATE_FIELD),
+        "reading annotations must fail to compile, with {PRIVATE_FIELD} and nothing else. The compiler said:\n{report}"
+    );
+    Ok(())
+}
+
+fn native_tests() -> Result<()> {
+    let mut cargo = command("cargo test --workspace");
+    if !wasm_crates_have_tests()? {
+        cargo.args(WASM_CRATES.iter().flat_map(|(package, _)| ["--exclude", package]));
+    }
+    step("Testing Rust", &mut cargo)
+}
+
+/// Without tests of their own, building them natively would only cost time.
+fn wasm_crates_have_tests() -> Result<bool> {
+    let sources = files::under(&WASM_CRATES.map(|(_, dir)| dir), &["node_modules"])?;
+    Ok(sources.iter().any(|file| files::read(file).is_ok_and(|source| source.contains("#[test]"))))
+}
+
+fn typescript() -> Result<()> {
+    let sources = files::under(&["crates", "playground", "workers"], &["node_modules"])?;
+    for config in sources.iter().filter(|file| file.ends_with("tsconfig.json")) {
+        let mut tsc = node("node_modules/.bin/tsc --noEmit --project")?;
+        step(&format!("Checking types of {}", config.display()), tsc.arg(config))?;
+    }
+    Ok(())
+}
+
+fn end_to_end_tests() -> Result<()> {
+    // Node's default leaves one core idle, which on two cores is half the machine.
+    let concurrency = format!("--test-concurrency={}", thread::available_parallelism()?);
+    let mut tests = node("--test --test-reporter=spec --test-timeout=300000")?;
+    step("Testing the Workers in workerd", tests.args([&concurrency, "tests/**/*.test.mjs"]))
+}
+
+fn text_at<'a>(value: &'a Value, pointer: &str) -> &'a str {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
