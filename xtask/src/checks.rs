@@ -67,12 +67,12 @@ fn native_tests() -> Result<()> {
 
 /// Without tests of their own, building them natively would only cost time.
 fn wasm_crates_have_tests() -> Result<bool> {
-    let sources = files::under(&WASM_CRATES.map(|(_, dir)| dir), &["node_modules"])?;
+    let sources = files::under(&WASM_CRATES.map(|(_, dir)| dir))?;
     Ok(sources.iter().any(|file| files::read(file).is_ok_and(|source| source.contains("#[test]"))))
 }
 
 fn typescript() -> Result<()> {
-    let sources = files::under(&["crates", "playground", "workers"], &["node_modules"])?;
+    let sources = files::under(&["crates", "playground", "workers"])?;
     for config in sources.iter().filter(|file| file.ends_with("tsconfig.json")) {
         let mut tsc = node("node_modules/.bin/tsc --noEmit --project")?;
         step(&format!("Checking types of {}", config.display()), tsc.arg(config))?;

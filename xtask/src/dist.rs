@@ -27,6 +27,7 @@ pub fn write() -> Result<()> {
     Worker::DEPLOYED.into_iter().try_for_each(|worker| package(worker, &config))
 }
 
+/// There is no package.json: the checkout's frozen lockfile would refuse one with other dependencies.
 fn package(worker: Worker, config: &Map<String, Value>) -> Result<()> {
     let name = worker.package;
     let dir = Path::new("dist").join(name);
@@ -39,7 +40,6 @@ fn package(worker: Worker, config: &Map<String, Value>) -> Result<()> {
     }
     fs::copy("LICENSE", dir.join("LICENSE"))?;
     fs::write(dir.join("wrangler.jsonc"), format!("{CONFIG_HEADER}{:#}\n", prebuilt_config(worker, config)))?;
-    fs::write(dir.join("package.json"), format!("{:#}\n", manifest(name)))?;
     step(
         &format!("Packing dist/{name}.tar.gz"),
         &mut command(&format!("tar -czf dist/{name}.tar.gz -C dist {name}")),
@@ -55,16 +55,4 @@ fn prebuilt_config(worker: Worker, top_level: &Map<String, Value>) -> Value {
     config.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
     config.insert("main".into(), json!("index.js"));
     Value::Object(config)
-}
-
-/// Makes the folder a package of Cloudflare OS's workspace, whose scripts run wrangler from inside it.
-fn manifest(name: &str) -> Value {
-    json!({
-        "name": name,
-        "version": env!("CARGO_PKG_VERSION"),
-        "license": env!("CARGO_PKG_LICENSE"),
-        "private": true,
-        "type": "module",
-        "scripts": { "deploy": "wrangler deploy --keep-vars" },
-    })
 }

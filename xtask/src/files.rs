@@ -18,14 +18,14 @@ pub fn read(path: impl AsRef<Path>) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("{} could not be read", path.display()))
 }
 
-/// Every file at or under `paths`, sorted, leaving out folders with a `skipped` name.
-pub fn under(paths: &[&str], skipped: &[&str]) -> Result<Vec<PathBuf>> {
+/// Every file at or under `paths`, sorted.
+pub fn under(paths: &[&str]) -> Result<Vec<PathBuf>> {
     let mut waiting: Vec<PathBuf> = paths.iter().map(PathBuf::from).collect();
     let mut found = Vec::new();
     while let Some(path) = waiting.pop() {
         if path.is_file() {
             found.push(path);
-        } else if path.is_dir() && !skipped.iter().any(|name| path.ends_with(name)) {
+        } else if path.is_dir() {
             for entry in fs::read_dir(&path)? {
                 waiting.push(entry?.path());
             }

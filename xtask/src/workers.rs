@@ -15,7 +15,6 @@ use crate::setup::{self, WASM_TARGET};
 pub const MODULES: [&str; 2] = ["core.wasm", "index.js"];
 
 const RUST_INPUTS: [&str; 5] = [".cargo", "Cargo.lock", "Cargo.toml", "crates", "xtask/src/workers.rs"];
-const NOT_COMPILED: [&str; 6] = ["benches", "examples", "node_modules", "picker", "shell", "tests"];
 const SCRIPT_INPUTS: [&str; 4] =
     ["crates/mcp-worker/picker", "crates/mcp-worker/shell", "package-lock.json", "xtask/bundle.mjs"];
 
@@ -61,7 +60,8 @@ pub fn build(workers: &[Worker]) -> Result<()> {
     let settings = (output("rustc --version"), keep_names());
     let mut stale = Vec::new();
     for &worker in workers {
-        let inputs = files::under(&[RUST_INPUTS.as_slice(), &[worker.source]].concat(), &NOT_COMPILED)?;
+        let mut inputs = files::under(&[RUST_INPUTS.as_slice(), &[worker.source]].concat())?;
+        inputs.retain(|file| may_be_compiled(file));
         let stamp = Stamp::new(worker.staging_dir().join("wasm.stamp"), &inputs, &settings)?;
         if !stamp.is_current() {
             stale.push((worker, stamp));
@@ -76,6 +76,13 @@ pub fn build(workers: &[Worker]) -> Result<()> {
         }
     }
     workers.iter().try_for_each(|&worker| bundle(worker))
+}
+
+/// Rust can include any file, so only those with a known other use are ruled out.
+fn may_be_compiled(file: &Path) -> bool {
+    let is_in = |dir: &str| file.iter().any(|part| part == dir);
+    let is_script = file.extension().is_some_and(|extension| extension == "ts" || extension == "mjs");
+    is_in("src") || !(is_script || is_in("tests") || is_in("examples"))
 }
 
 fn keep_names() -> bool {
@@ -120,14 +127,17 @@ fn generate_bindings(worker: Worker) -> Result<()> {
         .remove_name_section(!keep_names())
         .remove_producers_section(true)
         .generate(worker.staging_dir())?;
-    fs::create_dir_all("build/types")?;
-    fs::copy(worker.staging_dir().join("core.d.ts"), "build/types/core.d.ts")?;
+    // The shell is checked against what a deployed build exports.
+    if worker.features.is_empty() {
+        fs::create_dir_all("build/types")?;
+        fs::copy(worker.staging_dir().join("core.d.ts"), "build/types/core.d.ts")?;
+    }
     Ok(())
 }
 
 fn bundle(worker: Worker) -> Result<()> {
     let (staging, output) = (worker.staging_dir(), worker.output_dir());
-    let mut inputs = files::under(&SCRIPT_INPUTS, &["node_modules"])?;
+    let mut inputs = files::under(&SCRIPT_INPUTS)?;
     inputs.push(staging.join("wasm.stamp"));
     let stamp = Stamp::new(staging.join("bundle.stamp"), &inputs, ())?;
     if stamp.is_current() && MODULES.iter().all(|module| output.join(module).exists()) {
