@@ -1,10 +1,12 @@
 // The host's half of the picker: the same sandbox, handshake and limits as in Cloudflare OS.
 import { newMessagePortRpcSession, RpcTarget } from "capnweb";
-import type { Frame, ProposedResource } from "../../crates/mcp-worker/picker/contract.ts";
+import {
+  type Frame,
+  maxFrameHeight,
+  MIN_FRAME_HEIGHT,
+  type ProposedResource,
+} from "../../crates/mcp-worker/picker/contract.ts";
 
-const MIN_HEIGHT = 80;
-const MAX_HEIGHT = 720;
-const WINDOW_MARGIN = 120;
 const CALLS_PER_MINUTE = 120;
 
 export interface FrameOptions {
@@ -25,7 +27,7 @@ export function mountPicker(container: HTMLElement, options: FrameOptions): Moun
   iframe.title = "Picker";
   iframe.sandbox.add("allow-scripts");
   iframe.setAttribute("scrolling", "no");
-  iframe.style.cssText = `display: block; width: 100%; height: ${MIN_HEIGHT}px; border: 0`;
+  iframe.style.cssText = `display: block; width: 100%; height: ${MIN_FRAME_HEIGHT}px; border: 0`;
   iframe.srcdoc = options.html;
 
   let frame: (Frame & Disposable) | undefined;
@@ -77,8 +79,8 @@ class FrameHost extends RpcTarget {
   }
 
   resize(height: number): void {
-    const capped = Math.min(Math.ceil(height), MAX_HEIGHT, innerHeight - WINDOW_MARGIN);
-    this.#iframe.style.height = `${Math.max(MIN_HEIGHT, capped)}px`;
+    const capped = Math.min(Math.ceil(height), maxFrameHeight(innerHeight));
+    this.#iframe.style.height = `${Math.max(MIN_FRAME_HEIGHT, capped)}px`;
   }
 
   setSelectionReady(ready: boolean): void {

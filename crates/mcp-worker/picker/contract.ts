@@ -1,5 +1,12 @@
 // What the picker can ask of the host and of its Worker, and what the host asks of it.
 
+export const MIN_FRAME_HEIGHT = 80;
+
+/** The most that the host lets the frame grow, in pixels. */
+export function maxFrameHeight(viewportHeight: number): number {
+  return Math.max(MIN_FRAME_HEIGHT, Math.min(720, viewportHeight - 120));
+}
+
 export interface Host {
   /** Refuses more than 120 calls a minute. */
   readonly gatekeeper: Gatekeeper;

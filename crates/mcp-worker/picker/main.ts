@@ -1,6 +1,6 @@
 // Joins the picker to the host's dialog: the handshake, the frame's height and scrolling.
 import { newMessagePortRpcSession, RpcTarget } from "capnweb";
-import type { Frame, Host } from "./contract.ts";
+import { type Frame, type Host, maxFrameHeight } from "./contract.ts";
 import { byId } from "./dom.ts";
 import { Picker } from "./picker.ts";
 
@@ -9,18 +9,21 @@ class PickerFrame extends RpcTarget implements Frame {
     return picker.resourceUrl();
   }
 
-  // The host calls these to place pop-overs, and the picker has none.
-  updateViewport(): void {}
+  updateViewport(_frameTop: number, viewportHeight: number): void {
+    content.style.maxHeight = `${maxFrameHeight(viewportHeight)}px`;
+  }
+
+  // The host requires this, but it does not say what the new size is.
   windowResized(): void {}
 }
 
+const content = byId("picker", HTMLElement);
 const { port1, port2 } = new MessageChannel();
 parent.postMessage({ type: "handshake" }, "*", [port2]);
 const host = newMessagePortRpcSession(port1, new PickerFrame()) as unknown as Host;
 const picker = new Picker(host);
 picker.start();
 
-const content = byId("picker", HTMLElement);
 new ResizeObserver(() => {
   const { height } = content.getBoundingClientRect();
   host.resize(height, height);

@@ -19,7 +19,7 @@ export class ToolList {
   constructor(box: HTMLElement, onToggle: (row: Standing) => void) {
     this.#box = box;
     this.#onToggle = onToggle;
-    box.style.setProperty("--row", `${ROW_HEIGHT}px`);
+    document.body.style.setProperty("--row", `${ROW_HEIGHT}px`);
     box.append(this.#canvas);
     box.addEventListener("scroll", () => this.#draw());
     box.addEventListener("keydown", (event) => this.#onKey(event));
@@ -27,7 +27,7 @@ export class ToolList {
 
   /** Sizes the box for the whole catalog, so that searching does not make the dialog jump. */
   reserve(rows: number): void {
-    this.#box.style.setProperty("--rows", `${Math.min(rows, ROWS_IN_VIEW)}`);
+    document.body.style.setProperty("--rows", `${Math.min(rows, ROWS_IN_VIEW)}`);
   }
 
   rewind(): void {

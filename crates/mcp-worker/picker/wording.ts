@@ -53,7 +53,7 @@ export function tickWarnings(ticked: Standing[]): Content[] {
   if (dropped.length)
     warnings.push(["Ticked, but left out by the restrictions: ", ...nameList(dropped), "."]);
   if (loose.length) {
-    const risk = ". It is always sent, but the server may let another argument override it.";
+    const risk = ". It is always sent, but the server may not heed it.";
     warnings.push(["A limited argument is only optional in ", ...nameList(loose), risk]);
   }
   return warnings;
