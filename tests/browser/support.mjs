@@ -1,0 +1,124 @@
+// Opens a Worker's picker in the playground's copy of the host's sandbox, and checks pages with axe.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import axe from "axe-core";
+import { build } from "esbuild";
+import { ROOT } from "../../harness/index.mjs";
+
+const DIALOG_WIDTH = 760;
+const DIALOG_COLOURS = { light: "#fcfcfb", dark: "#050509" };
+export const THEMES = Object.keys(DIALOG_COLOURS);
+
+/** A module of the playground's page as a script that defines the global `name`. */
+export async function pageScript(file, name) {
+  const entryPoints = [join(ROOT, "playground/page", file)];
+  return (await build({ entryPoints, bundle: true, globalName: name, write: false })).outputFiles[0].text;
+}
+
+/** A page that fails the test if it throws or breaks its content security policy. */
+export async function newPage(t, browser, options) {
+  const context = await browser.newContext(options);
+  const faults = [];
+  context.on("weberror", (error) => faults.push(error.error().message));
+  context.on(
+    "console",
+    (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()),
+  );
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  return context.newPage();
+}
+
+export async function openPicker(t, { browser, rig, account, proposed, theme = "light", height = 900 }) {
+  const page = await newPage(t, browser, { colorScheme: theme, viewport: { width: DIALOG_WIDTH, height } });
+  const uiCalls = [];
+  await page.exposeFunction("callUi", (method, args) => {
+    uiCalls.push(method);
+    return rig.configurator(account, method, ...args);
+  });
+  await page.setContent(`<html style="color-scheme: ${theme}; background: ${DIALOG_COLOURS[theme]}">
+    <body style="margin: 0"><div id="dialog" style="padding: 20px"></div><button disabled>Add</button>`);
+  await page.addScriptTag({ content: await pageScript("frame.ts", "host") });
+  await page.evaluate(
+    (options) => {
+      const onReady = (ready) => (document.querySelector("button").disabled = !ready);
+      const { host, callUi } = globalThis;
+      globalThis.picker = host.mountPicker(document.querySelector("#dialog"), {
+        ...options,
+        callUi,
+        onReady,
+      });
+    },
+    {
+      html: await rig.configurator(account, "iframeHtml"),
+      proposed: proposed ? { resourceUrl: proposed, resourceUrlPattern: "https://*" } : null,
+    },
+  );
+  const frame = await (await page.waitForSelector("iframe")).contentFrame();
+  const ready = (wanted = true) => page.locator(wanted ? "button:enabled" : "button:disabled").waitFor();
+  const collect = () => page.evaluate(() => globalThis.picker.collect());
+  return {
+    ...pickerControls(frame),
+    page,
+    frame,
+    uiCalls,
+    ready,
+    collect,
+    /** Presses the host's button: returns the URL that the picker gives and a binding made from it. */
+    async grant() {
+      await ready();
+      const url = await collect();
+      return { url, binding: await rig.bind(account, url) };
+    },
+    async assertAccessible() {
+      // The frame is transparent and axe cannot see through it, so it is given the dialog's colour.
+      await frame.evaluate(
+        (colour) => void (document.documentElement.style.background = colour),
+        DIALOG_COLOURS[theme],
+      );
+      await assertAccessible(frame);
+    },
+  };
+}
+
+export function pickerControls(frame) {
+  const button = (name) => frame.getByRole("button", { name });
+  return {
+    button,
+    check: (name) => frame.getByLabel(name).check(),
+    rows: frame.getByRole("listbox").getByRole("option"),
+    row: (name) => frame.getByRole("option").filter({ has: frame.locator(`.name code:text-is("${name}")`) }),
+    search: frame.getByRole("searchbox"),
+    chooseServer: (id) => frame.getByRole("combobox", { name: "Server" }).selectOption(id),
+    shows: (text) => frame.getByText(text).first().waitFor(),
+    text: (id) => frame.locator(`#${id}`).textContent(),
+    async limit(argument, ...values) {
+      await button("Limit to…").click();
+      await button(new RegExp(`^${argument} `)).click();
+      const field = frame.getByLabel(`Value for ${argument}`);
+      for (const [index, value] of values.entries()) {
+        if (index) await field.press("Enter");
+        await field.fill(value);
+      }
+    },
+  };
+}
+
+export async function assertAccessible(pageOrFrame) {
+  await pageOrFrame.evaluate(axe.source);
+  const { violations, passes } = await pageOrFrame.evaluate(() => globalThis.axe.run({ iframes: false }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  assert.deepEqual(
+    serious.map(({ id, nodes }) => ({
+      id,
+      nodes: nodes.map((node) => `${node.html} ${node.failureSummary}`),
+    })),
+    [],
+  );
+  assert.ok(
+    passes.some(({ id }) => id === "color-contrast"),
+    "axe checked the contrast",
+  );
+}
