@@ -1,6 +1,24 @@
 //! The TypeScript that describes a session to an agent.
+//!
+//! `lower` turns each schema into nodes of one `graph`, in which equal types are one node. `outline` writes
+//! the file without its comments at some level of `detail`, and `budget` picks the level and the comments.
+
+mod budget;
+mod catalog;
+mod comment;
+mod detail;
+mod graph;
+mod limits;
+mod lower;
+mod outline;
+mod recursion;
+mod text;
+mod writer;
 
 use serde_json::Value;
+
+use catalog::Catalog;
+use outline::Scope;
 
 /// The result and listing types that every session's `.d.ts` starts with.
 pub const BASE_TYPES: &str = concat!(include_str!("results.d.ts"), "\n", include_str!("listing.d.ts"));
@@ -8,6 +26,10 @@ pub const BASE_TYPES: &str = concat!(include_str!("results.d.ts"), "\n", include
 pub const MAX_TYPES_BYTES: usize = 96 * 1024;
 /// The most tools that [`session_types`] declares. It names the rest.
 pub const MAX_DECLARED_TOOLS: usize = 200;
+
+const MAX_DECLARATION_BYTES: usize = 256 * 1024;
+const SESSION_COMMENT_CHARS: usize = 600;
+const DECLARATION_COMMENT_CHARS: usize = 4096;
 
 /// A tool to declare. All but `method` is untrusted text.
 #[derive(Clone, Debug, Default)]
@@ -45,18 +67,17 @@ pub struct Session<'a> {
     pub further: &'a [&'a str],
 }
 
-/// The session's `.d.ts`, with arguments left open.
+/// The session's `.d.ts`, in at most [`MAX_TYPES_BYTES`].
+///
+/// To fit, it gives up repeated comments, then the ends of long ones, then deep types, and last whole tools.
 pub fn session_types(session: &Session) -> String {
-    let signature = "args?: Record<string, unknown>): Promise<McpCallResult>;\n";
-    let methods = session.tools.iter().filter_map(|tool| tool.method);
-    let methods: String = methods.map(|method| format!("  {method:?}({signature}")).collect();
-    format!(
-        "{BASE_TYPES}\nexport interface {} {{\n{methods}  callTool(name: string, {signature}}}\n",
-        session.type_name
-    )
+    let catalog = Catalog::new(session.tools, SESSION_COMMENT_CHARS);
+    budget::fit(session, &catalog, Scope::Session, MAX_TYPES_BYTES)
 }
 
-/// One tool's self-contained TypeScript.
+/// One tool's TypeScript, which compiles alone and keeps what the session's file had to leave out.
 pub fn tool_declaration(type_name: &str, tool: &Tool) -> String {
-    session_types(&Session { type_name, notes: &[], tools: std::slice::from_ref(tool), further: &[] })
+    let session = Session { type_name, notes: &[], tools: std::slice::from_ref(tool), further: &[] };
+    let catalog = Catalog::new(session.tools, DECLARATION_COMMENT_CHARS);
+    budget::fit(&session, &catalog, Scope::OneTool, MAX_DECLARATION_BYTES)
 }

@@ -1,18 +1,58 @@
 //! Checks an action's arguments before anyone is asked to approve it.
+//!
+//! `jsonschema` never sees the server's schema. It gets an `excerpt`: the part that applies to these
+//! arguments, in one dialect, without references, and of bounded size.
 
-use crate::arguments::top_level_arguments;
-use crate::json::Json;
+mod excerpt;
+mod patterns;
+mod problems;
 
-/// What is wrong with the arguments.
+use jsonschema::{Draft, PatternCache, PatternOptions, Validator};
+use serde_json::Value;
+
+use crate::document::Document;
+use excerpt::Excerpt;
+
+/// Counted in values that a subschema is applied to, and in values that the subschema holds.
+const MAX_WORK: usize = 200_000;
+const MAX_REGEX_BYTES: usize = 256 * 1024;
+
+/// What is wrong with the arguments: for each of the first few faults, its path and what was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(String);
 
-/// Refuses arguments that lack a required key.
+/// Refuses `arguments` only if `input_schema` clearly forbids them. Both are JSON text.
+///
+/// `null` passes for an optional property, `format` is not asserted, and `oneOf` counts as `anyOf`. A keyword
+/// that is malformed, ambiguous or too costly to check is left to the server.
 pub fn validate(input_schema: &str, arguments: &str) -> Result<(), Refusal> {
-    let Some(arguments) = Json::parse(arguments) else { return Ok(()) };
-    let declared = top_level_arguments(input_schema);
-    let missing =
-        declared.iter().find(|argument| argument.required && arguments.get(&argument.name).is_none());
-    missing.map_or(Ok(()), |argument| Err(Refusal(format!("args.{:.80}: is required", argument.name))))
+    let (Some(document), Ok(arguments)) =
+        (Document::parse(input_schema, MAX_WORK), serde_json::from_str(arguments))
+    else {
+        return Ok(());
+    };
+    let cache = PatternCache::new();
+    let excerpt = Excerpt::new(&document, &arguments, &cache);
+    let Some(validator) = compile(&excerpt.schema, &cache) else { return Ok(()) };
+    if validator.is_valid(&arguments) {
+        return Ok(());
+    }
+    Err(Refusal(problems::describe(
+        &excerpt,
+        &arguments,
+        &validator.iter_errors(&arguments).collect::<Vec<_>>(),
+    )))
+}
+
+fn compile(schema: &Value, cache: &PatternCache) -> Option<Validator> {
+    jsonschema::options()
+        .with_draft(Draft::Draft7)
+        .should_validate_formats(false)
+        .with_pattern_options(
+            PatternOptions::regex().size_limit(MAX_REGEX_BYTES).dfa_size_limit(MAX_REGEX_BYTES),
+        )
+        .with_pattern_cache(cache.clone())
+        .build(schema)
+        .ok()
 }

@@ -1,0 +1,94 @@
+//! What a comment says about a schema: its description, and the constraints that a type cannot express.
+
+use std::fmt::Write;
+
+use super::text::{CUT_MARK, comment_line};
+use crate::json::Json;
+use crate::kinds::Kinds;
+
+const MAX_FACT_CHARS: usize = 80;
+/// Generators give every integer bounds of this size or more, which tell a caller nothing.
+const UNREMARKABLE_BOUND: f64 = 2_147_483_647.0;
+
+/// Both parts are safe inside a block comment.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Comment {
+    pub description: String,
+    pub facts: String,
+}
+
+impl Comment {
+    /// `schemas` describe one value; the first to say a thing wins.
+    pub fn of(schemas: &[&Json], max_chars: usize) -> Self {
+        let keyword = |name: &str| schemas.iter().find_map(|schema| schema.get(name));
+        let description = keyword("description").and_then(Json::as_str).unwrap_or_default();
+        Self { description: comment_line(description, max_chars), facts: facts(schemas, &keyword) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.description.is_empty() && self.facts.is_empty()
+    }
+
+    /// The pieces to write when the description may take `max_bytes`.
+    pub fn pieces(&self, max_bytes: usize) -> [&str; 4] {
+        let text = self.description.as_str();
+        let kept = text.get(..text.floor_char_boundary(max_bytes)).unwrap_or_default();
+        let (kept, mark) =
+            if kept.len() + CUT_MARK.len() < text.len() { (kept, CUT_MARK) } else { (text, "") };
+        [kept, mark, if text.is_empty() || self.facts.is_empty() { "" } else { " " }, &self.facts]
+    }
+}
+
+fn facts<'j, 'a: 'j>(schemas: &[&Json], keyword: &dyn Fn(&str) -> Option<&'j Json<'a>>) -> String {
+    let mut facts = String::new();
+    let mut add = |label: &str, value: &dyn std::fmt::Display| {
+        let fact = format!("{label}{value}");
+        if fact.len() <= MAX_FACT_CHARS {
+            let _ = write!(facts, "{}{fact}", if facts.is_empty() { "(" } else { ", " });
+        }
+    };
+    if matches!(keyword("deprecated"), Some(Json::Bool(true))) {
+        add("deprecated", &"");
+    }
+    if schemas.iter().any(|schema| Kinds::declared(schema).without(Kinds::NULL) == Kinds::INTEGER) {
+        add("integer", &"");
+    }
+    match (keyword("format").and_then(Json::as_str), keyword("pattern").and_then(Json::as_str)) {
+        (Some(format), _) => add("format ", &format),
+        (None, Some(pattern)) => add("pattern ", &pattern),
+        (None, None) => {}
+    }
+    for (name, label) in [
+        ("minimum", ">= "),
+        ("exclusiveMinimum", "> "),
+        ("maximum", "<= "),
+        ("exclusiveMaximum", "< "),
+        ("minLength", "length >= "),
+        ("maxLength", "length <= "),
+        ("minItems", "items >= "),
+        ("maxItems", "items <= "),
+    ] {
+        let bound = keyword(name).and_then(Json::as_number);
+        if let Some(bound) =
+            bound.filter(|bound| bound.as_f64().is_some_and(|b| b.abs() < UNREMARKABLE_BOUND))
+        {
+            add(label, bound);
+        }
+    }
+    if let Some(default) = keyword("default").filter(|value| !matches!(value, Json::Null) && is_small(value))
+    {
+        add("default ", &default.to_value());
+    }
+    if !facts.is_empty() {
+        facts.push(')');
+    }
+    comment_line(&facts, usize::MAX)
+}
+
+fn is_small(value: &Json) -> bool {
+    let mut size = 0;
+    !value.any(&mut |part| {
+        size += 1 + part.as_str().map_or(0, str::len);
+        size > MAX_FACT_CHARS
+    })
+}

@@ -1,0 +1,61 @@
+//! Untrusted text in TypeScript. Nothing that passes through here can end a comment or a string, or close
+//! the code fence that the host puts around the file.
+
+use std::fmt::Write;
+
+use crate::names::is_identifier;
+
+pub const CUT_MARK: &str = "...";
+
+/// `text` as one line that is safe inside a block comment, cut after `max_chars`.
+pub fn comment_line(text: &str, max_chars: usize) -> String {
+    if text.len() <= max_chars && is_plain(text) {
+        return text.trim().to_owned();
+    }
+    let mut line = String::new();
+    let mut chars = text.trim().chars();
+    for c in chars.by_ref().take(max_chars) {
+        match c {
+            '/' if line.ends_with('*') => line.push_str("\\/"),
+            '`' if line.ends_with("``") => {}
+            '~' if line.ends_with("~~") => {}
+            // The compiler obeys `@ts-expect-error` and its kin at the start of a comment.
+            '@' if line.bytes().all(|byte| b"/* ".contains(&byte)) => line.push_str("\\@"),
+            _ if c.is_whitespace() || is_invisible(c) => line.extend((!line.ends_with(' ')).then_some(' ')),
+            _ => line.push(c),
+        }
+    }
+    if chars.next().is_some() {
+        line.push_str(CUT_MARK);
+    }
+    line
+}
+
+/// A string literal for exactly `text`, which is also safe inside a block comment.
+pub fn quoted(text: &str) -> String {
+    let mut literal = String::with_capacity(text.len() + 2);
+    literal.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => literal.extend(['\\', c]),
+            '/' if literal.ends_with('*') => literal.push_str("\\/"),
+            _ if c == '`' || is_invisible(c) => drop(write!(literal, "\\u{:04x}", u32::from(c))),
+            _ => literal.push(c),
+        }
+    }
+    literal.push('"');
+    literal
+}
+
+pub fn push_key(out: &mut String, name: &str) {
+    if is_identifier(name) { out.push_str(name) } else { out.push_str(&quoted(name)) }
+}
+
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'}') && !matches!(byte, b'*' | b'`' | b'@'))
+}
+
+/// Controls, JavaScript's extra line ends, and marks that reorder the text around them.
+fn is_invisible(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
