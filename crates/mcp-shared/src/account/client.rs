@@ -1,0 +1,78 @@
+//! An account as other objects and entrypoints see it.
+
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+
+use super::{Fields, Page, Question, Server, Sharing};
+use crate::endpoint::Endpoint;
+use crate::mcp::{Lease, Leases, Listing, Trouble};
+use crate::oauth::Return;
+use crate::ports::AccountLink;
+use crate::secrets::Secret;
+use crate::{Result, json};
+
+pub struct AccountClient<B>(Rc<dyn AccountLink<B>>);
+
+/// An account, for a caller that expects it to be connected to one endpoint.
+pub(crate) struct Far<B> {
+    account: AccountClient<B>,
+    pub endpoint: Endpoint,
+}
+
+impl<B> AccountClient<B> {
+    pub fn new(link: Rc<dyn AccountLink<B>>) -> Self {
+        Self(link)
+    }
+
+    pub async fn open(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
+        self.ask(Question::Open(nonce, posted.map(Box::new))).await
+    }
+
+    pub async fn come_back(&self, nonce: Secret, answer: Return) -> Result<Page> {
+        self.ask(Question::Return(nonce, answer)).await
+    }
+
+    /// Gives a new connect link.
+    pub async fn reconnect(&self) -> Result<String> {
+        self.ask(Question::Reconnect).await
+    }
+
+    pub async fn commit(&self, stage_id: Secret) -> Result<()> {
+        self.ask(Question::Commit(stage_id)).await
+    }
+
+    pub async fn revoke(&self) -> Result<()> {
+        self.ask(Question::Revoke).await
+    }
+
+    pub(crate) async fn server(&self) -> Result<Server> {
+        self.ask(Question::Server).await
+    }
+
+    pub(crate) fn at(&self, endpoint: Endpoint) -> Far<B> {
+        Far { account: Self(self.0.clone()), endpoint }
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        json::read(&self.0.ask(&json::write(&question)).await?)
+    }
+}
+
+impl<B> Far<B> {
+    pub async fn list(&self, sharing: Sharing) -> Result<Listing<B>> {
+        let (flags, pages) = self.account.0.list(&json::write(&(self.endpoint.as_str(), sharing))).await?;
+        let (complete, modern) = json::read(&flags)?;
+        Ok(Listing { pages, complete, modern })
+    }
+}
+
+impl<B> Leases for Far<B> {
+    async fn lease(&self) -> Result<Lease> {
+        self.account.ask(Question::Lease(self.endpoint.as_str().into())).await
+    }
+
+    async fn recover(&self, trouble: Trouble) -> Result<()> {
+        self.account.ask(Question::Recover(self.endpoint.as_str().into(), Box::new(trouble))).await
+    }
+}

@@ -1,0 +1,126 @@
+//! One user's connection to one endpoint, and the only holder of its credentials.
+//!
+//! The host calls back into an account while the account waits for the host, and replies arrive late.
+//! So nothing is borrowed across an await, and whatever was read before one is checked again after it.
+
+mod client;
+mod connect;
+mod finish;
+mod form;
+mod leasing;
+mod link;
+mod listing;
+mod page;
+mod records;
+mod renewal;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+pub use client::AccountClient;
+pub(crate) use client::Far;
+pub use form::Fields;
+pub(crate) use listing::Sharing;
+pub use page::{Form, Handoff, Need, Page, Problem};
+pub use records::{Auth, Server};
+
+use crate::context::Context;
+use crate::mcp::{Listing, Trouble};
+use crate::oauth::Return;
+use crate::ports::{AccountHost, Millis, Runtime, Store};
+use crate::secrets::Secret;
+use crate::tasks::SingleFlight;
+use crate::{Result, json};
+use leasing::{HandshakeFailure, Live};
+use records::Records;
+
+pub struct Account<R: Runtime> {
+    cx: Context<R>,
+    id: String,
+    records: Records<R::Bytes>,
+    host: Box<dyn AccountHost>,
+    /// A cache of storage, dropped by [`Self::change`].
+    live: RefCell<Option<Rc<Live>>>,
+    last_request: Cell<u64>,
+    refresh_not_before: Cell<Millis>,
+    refresh: SingleFlight<Result<()>>,
+    handshake: SingleFlight<Result<(), HandshakeFailure>>,
+    listing: SingleFlight<Result<Listing<R::Bytes>>>,
+    shared_listing: RefCell<Option<(Millis, Listing<R::Bytes>)>>,
+}
+
+/// What an [`AccountClient`] asks. Endpoints are as stored.
+#[derive(Serialize, Deserialize)]
+enum Question {
+    Lease(String),
+    Recover(String, Box<Trouble>),
+    Server,
+    Open(Secret, Option<Box<Fields>>),
+    Return(Secret, Return),
+    Reconnect,
+    Commit(Secret),
+    Revoke,
+}
+
+impl<R: Runtime> Account<R> {
+    pub fn new(
+        cx: Context<R>,
+        id: String,
+        store: Box<dyn Store<R::Bytes>>,
+        host: Box<dyn AccountHost>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            cx,
+            id,
+            records: Records::new(store),
+            host,
+            live: RefCell::default(),
+            last_request: Cell::default(),
+            refresh_not_before: Cell::default(),
+            refresh: SingleFlight::default(),
+            handshake: SingleFlight::default(),
+            listing: SingleFlight::default(),
+            shared_listing: RefCell::default(),
+        })
+    }
+
+    /// Answers an [`AccountClient`].
+    pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
+        match json::read(question)? {
+            Question::Lease(endpoint) => Ok(json::write(&self.lease(&endpoint).await?)),
+            rare => Box::pin(self.answer_rare(rare)).await,
+        }
+    }
+
+    /// Kept apart so that a call's path stays small, and quick to compile when an object wakes.
+    #[inline(never)]
+    async fn answer_rare(self: &Rc<Self>, question: Question) -> Result<String> {
+        Ok(match question {
+            Question::Lease(endpoint) => json::write(&self.lease(&endpoint).await?),
+            Question::Recover(endpoint, trouble) => json::write(&self.recover(&endpoint, *trouble).await?),
+            Question::Server => json::write(&self.server()?),
+            Question::Open(nonce, fields) => json::write(&self.open(nonce, fields.map(|it| *it)).await?),
+            Question::Return(nonce, answer) => json::write(&self.come_back(nonce, answer).await?),
+            Question::Reconnect => json::write(&self.reconnect()?),
+            Question::Commit(stage_id) => json::write(&self.commit(&stage_id)?),
+            Question::Revoke => json::write(&self.revoke().await?),
+        })
+    }
+
+    /// The way to every write. A write that fails may still have landed, so the cache goes first.
+    fn change(&self) -> &Records<R::Bytes> {
+        self.live.take();
+        &self.records
+    }
+
+    /// Drops what belongs to a connection that has been replaced or erased.
+    fn forget_connection(&self) {
+        self.refresh.forget();
+        self.handshake.forget();
+        self.listing.forget();
+        self.shared_listing.take();
+        self.refresh_not_before.set(0);
+    }
+}

@@ -1,0 +1,105 @@
+//! What the user's browser is shown while connecting.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::json::Object;
+use crate::{Error, Result, fail};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Page {
+    /// The link is wrong, stale or spent.
+    Expired,
+    Form(Box<Form>),
+    /// To the authorization server.
+    Redirect(String),
+    /// Without a handoff, the page closes itself.
+    Done(Option<Handoff>),
+    Failed(Problem),
+}
+
+/// The connect form as it should be filled in. It holds no key or secret.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Form {
+    pub url: String,
+    pub api_key_header: String,
+    pub client_id: String,
+    pub label: String,
+    /// A reconnect keeps the endpoint and the label, and a key or secret that is left blank.
+    pub is_reconnect: bool,
+    /// Whether a key or a secret is stored, or was typed and has to be typed again.
+    pub had_secret: bool,
+    pub redirect_uri: String,
+    pub problem: Option<Problem>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Problem {
+    /// The HTTP status of the page.
+    pub status: u16,
+    /// Which step failed.
+    pub step: String,
+    pub cause: String,
+    pub need: Option<Need>,
+}
+
+/// What the user must supply before the server will let them in.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Need {
+    ApiKey,
+    OwnClient { redirect_uri: String },
+}
+
+/// A newer host's proof that the browser which finished is the one that began.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Handoff {
+    origin: String,
+    ticket: String,
+}
+
+impl Problem {
+    /// A failure of the server, or on the way to it.
+    pub(super) fn at(step: &str, cause: impl ToString) -> Self {
+        Self { status: 502, step: step.into(), cause: cause.to_string(), need: None }
+    }
+
+    pub(super) fn in_request(step: &str, cause: Error) -> Self {
+        Self { status: 400, ..Self::at(step, cause) }
+    }
+
+    pub fn in_settings(cause: Error) -> Self {
+        Self { status: 503, ..Self::at("An administrator has to set this connector up", cause) }
+    }
+
+    pub(super) fn needing(self, need: Need) -> Self {
+        Self { need: Some(need), ..self }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(cause: Error) -> Self {
+        Self::at("Connecting failed", cause)
+    }
+}
+
+impl Handoff {
+    pub(super) fn read(json: &str) -> Result<Self> {
+        let given = Object::parse(json).unwrap_or_default();
+        let is_origin = |origin: &String| {
+            Url::parse(origin).is_ok_and(|url| {
+                url.scheme().starts_with("http") && url.origin().ascii_serialization() == *origin
+            })
+        };
+        let (Some(origin), Some(ticket)) =
+            (given.text("targetOrigin").filter(is_origin), given.text("ticket"))
+        else {
+            fail!("The host's answer does not name an origin and a ticket.");
+        };
+        Ok(Self { origin, ticket })
+    }
+
+    /// Where the same window must go next.
+    pub fn url(&self) -> String {
+        format!("{}/connect/handoff#{}", self.origin, crate::text::encode_component(&self.ticket))
+    }
+}

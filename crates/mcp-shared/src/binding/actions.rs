@@ -1,0 +1,205 @@
+//! The life of an action: queued, claimed at most once, settled, and in the end dropped.
+
+use std::cell::{RefCell, RefMut};
+
+use super::table::{ActionTable, Outcome, Row, State, Summary};
+use crate::arguments::Arguments;
+use crate::ports::Millis;
+use crate::{Error, Result, fail, limits};
+
+pub const OUTCOME_UNKNOWN: &str = "It may or may not have taken effect, so it will not be sent again. Check on the server before you repeat it.";
+
+pub struct Actions {
+    table: Box<dyn ActionTable>,
+    /// A cache of the table, dropped when a write fails.
+    summaries: RefCell<Option<Vec<Summary>>>,
+    /// Claims held by this activation. Any other row that is applying was interrupted.
+    running: RefCell<Vec<u64>>,
+    /// Accepted by the host, and not yet marked so in storage.
+    accepted: RefCell<Vec<u64>>,
+}
+
+/// Proof that storage says an action is being applied, by the holder and no one else.
+pub struct Claim<'a> {
+    actions: &'a Actions,
+    id: u64,
+    pub tool: String,
+    pub arguments: String,
+    pub was_auto_approvable: bool,
+}
+
+impl Actions {
+    pub fn new(table: Box<dyn ActionTable>) -> Self {
+        Self {
+            table,
+            summaries: RefCell::default(),
+            running: RefCell::default(),
+            accepted: RefCell::default(),
+        }
+    }
+
+    pub fn get(&self, id: u64) -> Result<Option<Row>> {
+        let mut row = self.table.get(id)?;
+        if let Some(row) = row.as_mut().filter(|row| row.state == State::Applying && !self.is_running(id)) {
+            let error = format!("The call was interrupted while it was being applied. {OUTCOME_UNKNOWN}");
+            row.state = State::Settled(Outcome::Failed { error, retryable: false });
+        }
+        Ok(row)
+    }
+
+    pub fn stage(
+        &self,
+        tool: &str,
+        arguments: &Arguments,
+        auto_approvable: bool,
+        now: Millis,
+    ) -> Result<u64> {
+        let accepted = self.accepted.borrow().clone();
+        // A crash between storing and submitting leaves an action that nobody will ever decide.
+        let is_abandoned = |it: &&Summary| {
+            !it.confirmed && !accepted.contains(&it.id) && now >= it.submitted_at + limits::UNCONFIRMED_ACTION
+        };
+        let pending = Vec::from_iter(self.summaries()?.iter().filter(|it| it.is_pending).cloned());
+        let abandoned = Vec::from_iter(pending.iter().filter(is_abandoned).map(|it| it.id));
+        if pending.len() - abandoned.len() + self.running.borrow().len() >= limits::WAITING_ACTIONS {
+            fail!(
+                "{} actions are already awaiting a decision, which is the limit. Wait until some are approved or rejected.",
+                limits::WAITING_ACTIONS
+            );
+        }
+        abandoned.iter().rev().skip(limits::ABANDONED_ACTIONS).try_for_each(|id| self.delete(*id))?;
+
+        let id = self.write(|table| table.insert(tool, arguments.as_str(), auto_approvable, now))?;
+        self.summaries()?.push(Summary {
+            id,
+            is_pending: true,
+            submitted_at: now,
+            confirmed: false,
+            settled_order: 0,
+        });
+        Ok(id)
+    }
+
+    /// Notes that the host has the action. True if [`Self::confirm_accepted`] is not yet due to be called.
+    pub fn accept(&self, id: u64) -> bool {
+        self.accepted.borrow_mut().push(id);
+        self.accepted.borrow().len() == 1
+    }
+
+    /// Kept apart from queueing, because a commit costs more than the rest of the call.
+    pub fn confirm_accepted(&self) -> Result<()> {
+        for id in self.accepted.take() {
+            if self.summaries()?.iter().any(|it| it.id == id && it.is_pending) {
+                self.write(|table| table.confirm(id))?;
+                self.update(id, |summary| summary.confirmed = true)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For an action that the host refused to queue. It may have been applied all the same.
+    pub fn withdraw(&self, id: u64) -> Result<()> {
+        if self.get(id)?.is_some_and(|row| row.state == State::Pending) { self.delete(id) } else { Ok(()) }
+    }
+
+    /// `None` if the action has already been applied.
+    pub fn claim(&self, id: u64, now: Millis) -> Result<Option<Claim<'_>>> {
+        let Row { tool, arguments, auto_approvable, state } =
+            self.get(id)?.ok_or_else(|| unknown_action(id))?;
+        match state {
+            State::Pending | State::Settled(Outcome::Failed { retryable: true, .. }) => {}
+            State::Applying => fail!("Action {id} is already being applied."),
+            State::Settled(Outcome::Applied(_)) => return Ok(None),
+            State::Settled(Outcome::Rejected) => fail!("Action {id} was rejected, so it cannot be applied."),
+            State::Settled(Outcome::Failed { error, .. }) => return Err(Error::new(error)),
+        }
+        self.write(|table| table.claim(id, now))?;
+        self.update(id, |summary| summary.is_pending = false)?;
+        self.running.borrow_mut().push(id);
+        Ok(Some(Claim { actions: self, id, tool, arguments, was_auto_approvable: auto_approvable }))
+    }
+
+    /// Gives the tool's name if anything changed. A failed action stays failed, and cannot be retried.
+    pub fn reject(&self, id: u64) -> Result<Option<String>> {
+        let Some(Row { tool, state, .. }) = self.get(id)? else { return Ok(None) };
+        let outcome = match state {
+            State::Pending => Outcome::Rejected,
+            State::Settled(Outcome::Failed { error, .. }) => Outcome::Failed { error, retryable: false },
+            State::Settled(Outcome::Rejected) => return Ok(None),
+            State::Applying => fail!("Action {id} is being applied, so it can no longer be rejected."),
+            State::Settled(Outcome::Applied(_)) => {
+                fail!("Action {id} has been applied, so it cannot be rejected.")
+            }
+        };
+        self.settle(id, &outcome).map(|()| Some(tool))
+    }
+
+    fn settle(&self, id: u64, outcome: &Outcome) -> Result<()> {
+        let order = self.summaries()?.iter().map(|it| it.settled_order).max().unwrap_or(0) + 1;
+        self.write(|table| table.settle(id, outcome, order))?;
+        self.update(id, |summary| (summary.is_pending, summary.settled_order) = (false, order))?;
+        while let Some(oldest) = self.oldest_past_retention()? {
+            self.delete(oldest)?;
+        }
+        Ok(())
+    }
+
+    fn oldest_past_retention(&self) -> Result<Option<u64>> {
+        let summaries = self.summaries()?;
+        let settled = summaries.iter().filter(|it| !it.is_pending && !self.is_running(it.id));
+        let oldest = settled.clone().min_by_key(|it| (it.settled_order, it.id));
+        Ok(oldest.filter(|_| settled.count() > limits::RETAINED_ACTIONS).map(|it| it.id))
+    }
+
+    fn delete(&self, id: u64) -> Result<()> {
+        self.write(|table| table.delete(id))?;
+        self.summaries()?.retain(|summary| summary.id != id);
+        Ok(())
+    }
+
+    fn is_running(&self, id: u64) -> bool {
+        self.running.borrow().contains(&id)
+    }
+
+    /// A write that fails may still have landed.
+    fn write<T>(&self, write: impl FnOnce(&dyn ActionTable) -> Result<T>) -> Result<T> {
+        self.summaries()?;
+        write(&*self.table).inspect_err(|_| _ = self.summaries.take())
+    }
+
+    fn update(&self, id: u64, change: impl FnOnce(&mut Summary)) -> Result<()> {
+        if let Some(summary) = self.summaries()?.iter_mut().find(|summary| summary.id == id) {
+            change(summary);
+        }
+        Ok(())
+    }
+
+    fn summaries(&self) -> Result<RefMut<'_, Vec<Summary>>> {
+        let mut summaries = self.summaries.borrow_mut();
+        if summaries.is_none() {
+            *summaries = Some(self.table.summaries()?);
+        }
+        Ok(RefMut::map(summaries, Option::get_or_insert_default))
+    }
+}
+
+impl Claim<'_> {
+    pub fn settle(self, outcome: &Outcome) -> Result<()> {
+        let (actions, id) = (self.actions, self.id);
+        drop(self);
+        actions.settle(id, outcome)
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        self.actions.running.borrow_mut().retain(|id| *id != self.id);
+    }
+}
+
+pub fn unknown_action(id: u64) -> Error {
+    Error::new(format!(
+        "Action {id} is unknown here. Only the last {} settled ones are kept.",
+        limits::RETAINED_ACTIONS
+    ))
+}

@@ -1,0 +1,223 @@
+//! The grant check. Nothing can be queued or sent without the value that it leaves behind.
+
+use std::rc::Rc;
+
+use super::Binding;
+use crate::arguments::Arguments;
+use crate::audit::Event;
+use crate::catalog::{Catalog, Entry, Job, Prepared, Standing, Tool};
+use crate::mcp::{self, Cause, Failure, Lease, Purpose, ToolCall, ToolResult};
+use crate::ports::{Bytes, Runtime};
+use crate::prompt::{CallPrompt, Description, describe_call};
+use crate::text::quoted;
+use crate::trust::{Classification, Mode};
+use crate::{Error, Result, fail, limits};
+
+const PREPARED_TOOLS: usize = 32;
+
+/// A call that the grant allows.
+pub struct Admitted {
+    tool: Rc<Prepared>,
+    arguments: Arguments,
+    verdict: Classification,
+}
+
+/// Why a call goes no further.
+pub struct Refusal {
+    /// Holds nothing that the server said.
+    pub plain: Error,
+    /// Says more, so a Gadget gets it only as an observation.
+    pub revealing: Option<Error>,
+}
+
+impl<R: Runtime> Binding<R> {
+    pub(super) async fn admit(
+        self: &Rc<Self>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Admitted, Refusal> {
+        self.cx.check_serves(self.endpoint())?;
+        check_name(name)?;
+        if !self.grant.covers(name) {
+            return Err(self.refuse(name, "outside-grant", self.not_covered(name)).into());
+        }
+        let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
+        let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
+        self.check_standing(entry)?;
+        let tool = self.prepare(&catalog, entry)?;
+        let arguments = match &tool.rules.limited {
+            Some(limited) => {
+                limited.apply(arguments).map_err(|error| self.refuse(name, "argument-limit", error))?
+            }
+            None => arguments,
+        };
+        let verdict = self.grant.classify(entry.claims(), self.cx.connector.trust());
+        Ok(Admitted { tool, arguments, verdict })
+    }
+
+    /// Spares a person a prompt for a call that the schema clearly forbids. Call it straight after `admit`.
+    pub(super) fn validate(&self, call: &Admitted) -> Result<(), Refusal> {
+        let arguments = call.arguments.as_str();
+        if arguments.len() > limits::ACTION_ARGUMENT_BYTES {
+            return Err(Arguments::too_large(limits::ACTION_ARGUMENT_BYTES).into());
+        }
+        let inputs = [self.catalog.input_schema(&call.tool.entry)?, R::Bytes::copy_of(arguments.as_bytes())];
+        // A schema that brings validation down is left to the server.
+        let outputs = Job::Validate.run(&self.cx.runtime, &inputs).unwrap_or_default();
+        let Some(refusal) = outputs.first() else { return Ok(()) };
+        let plain =
+            format!("The arguments do not fit the schema of {}, so nothing was queued.", quoted(call.name()));
+        Err(Refusal::with_detail(plain, String::from_utf8_lossy(&refusal.to_vec())))
+    }
+
+    /// The caller has the host's authorisation for a read, or the claim on an action.
+    pub(super) async fn send(
+        &self,
+        call: &Admitted,
+        lease: Lease,
+        purpose: Purpose,
+    ) -> Result<ToolResult<R::Json>, Failure> {
+        let header_parameters = &call.tool.rules.headers;
+        let call = ToolCall { name: call.name(), arguments: &call.arguments, header_parameters, purpose };
+        let outcome = mcp::call_tool(&self.cx, self.endpoint(), &self.account, lease, &call).await;
+        if outcome
+            .as_ref()
+            .map_or_else(|failure| failure.cause == Cause::HeadersRefused, |it| it.tools_changed)
+        {
+            self.catalog.keep_for(0);
+        }
+        outcome
+    }
+
+    pub(super) fn refuse(&self, name: &str, outcome: &'static str, error: Error) -> Error {
+        let runtime = &self.cx.runtime;
+        Event::new("grant.refused", self.endpoint(), outcome).tool(name).log(runtime, runtime.now());
+        error
+    }
+
+    fn check_standing(&self, entry: &Entry) -> Result<()> {
+        let (outcome, why) = match entry.standing() {
+            Standing::Granted => return Ok(()),
+            Standing::NotRead => {
+                ("read-only", "the grant is read-only (access=read), and this tool needs approval".into())
+            }
+            Standing::BadHeaders => ("invalid-tool", "its x-mcp-header annotations are invalid".into()),
+            Standing::Unlimitable(position) => {
+                let limit =
+                    self.grant.choice().limits.get(position).map(ToString::to_string).unwrap_or_default();
+                (
+                    "argument-limit",
+                    format!(
+                        "the grant always sends {limit}, and this tool does not require such an argument"
+                    ),
+                )
+            }
+        };
+        let error = Error::new(format!("The tool {} is not granted: {why}.", quoted(entry.name())));
+        Err(self.refuse(entry.name(), outcome, error))
+    }
+
+    fn not_covered(&self, name: &str) -> Error {
+        let choice = self.grant.choice();
+        let limit = match (&choice.tools, &choice.server) {
+            (None, Some(server)) => format!("covers only the tools of the server {}", quoted(server)),
+            _ => "covers only the tools that it names".into(),
+        };
+        let hint = suggestion(name, choice.tools.iter().flatten().map(String::as_str)).unwrap_or_default();
+        Error::new(
+            format!("The tool {} is not granted: this binding {limit}. {hint}", quoted(name)).trim_end(),
+        )
+    }
+
+    fn not_listed(&self, catalog: &Catalog<R>, name: &str) -> Refusal {
+        let cut = if catalog.is_complete() { "" } else { " The server's list was cut short at a limit." };
+        let plain = format!(
+            "Unknown tool {}: the server lists no such tool, or it is not granted.{cut}",
+            quoted(name)
+        );
+        let plain = self.refuse(name, "unknown-tool", Error::new(plain));
+        match suggestion(name, catalog.granted().map(Entry::name)) {
+            Some(hint) => Refusal::with_detail(plain, hint),
+            None => plain.into(),
+        }
+    }
+
+    fn prepare(&self, catalog: &Catalog<R>, entry: &Entry) -> Result<Rc<Prepared>> {
+        let mut prepared = catalog.prepared.borrow_mut();
+        if let Some(tool) = prepared.iter().find(|tool| tool.entry.name() == entry.name()) {
+            return Ok(tool.clone());
+        }
+        let facts = self.catalog.facts(entry)?;
+        let prompt = CallPrompt::new(
+            &self.identity.label,
+            self.endpoint(),
+            entry.name(),
+            facts.description.as_deref(),
+        );
+        let tool = Rc::new(Prepared { entry: entry.clone(), rules: facts.rules, prompt });
+        prepared.truncate(PREPARED_TOOLS - 1);
+        prepared.insert(0, tool.clone());
+        Ok(tool)
+    }
+}
+
+impl Admitted {
+    pub fn name(&self) -> &str {
+        self.tool.entry.name()
+    }
+
+    pub fn arguments(&self) -> &Arguments {
+        &self.arguments
+    }
+
+    pub fn into_arguments(self) -> Arguments {
+        self.arguments
+    }
+
+    pub fn verdict(&self) -> Classification {
+        self.verdict
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.verdict.mode() == Mode::Read
+    }
+
+    pub fn describe(&self) -> Result<Description> {
+        describe_call(&self.tool.prompt, self.verdict, &self.arguments)
+    }
+}
+
+impl Refusal {
+    pub fn unlisted(cause: Error) -> Self {
+        Self { plain: Error::new("Could not list the server's tools."), revealing: Some(cause) }
+    }
+
+    /// For a person, or for a Gadget whose observation has been authorised.
+    pub fn in_full(self) -> Error {
+        self.revealing.unwrap_or(self.plain)
+    }
+
+    fn with_detail(plain: impl std::fmt::Display, detail: impl std::fmt::Display) -> Self {
+        Self {
+            revealing: Some(Error::new(format!("{plain} {detail}"))),
+            plain: Error::new(plain.to_string()),
+        }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(plain: Error) -> Self {
+        Self { plain, revealing: None }
+    }
+}
+
+pub fn check_name(name: &str) -> Result<()> {
+    if !Tool::is_name(name) {
+        fail!("A tool's name must be a string of 1 to {} characters.", limits::TOOL_NAME_CHARS);
+    }
+    Ok(())
+}
+
+fn suggestion<'a>(name: &str, granted: impl Iterator<Item = &'a str>) -> Option<String> {
+    mcp_schema::nearest(name, granted).map(|nearest| format!("Did you mean {}?", quoted(nearest)))
+}

@@ -1,0 +1,90 @@
+//! Carrying out the host's decision on an action.
+
+use std::rc::Rc;
+
+use super::Binding;
+use super::actions::{Claim, OUTCOME_UNKNOWN};
+use super::admission::Refusal;
+use super::table::Outcome;
+use crate::arguments::Arguments;
+use crate::audit::Event;
+use crate::mcp::{Failure, Leases, Purpose, ToolResult};
+use crate::ports::{Json, Runtime};
+use crate::{Error, Result, json, limits, text};
+
+impl<R: Runtime> Binding<R> {
+    /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.
+    pub async fn apply_action(self: &Rc<Self>, id: u64) -> Result<()> {
+        let began = self.cx.runtime.now();
+        let Some(claim) = self.actions.claim(id, began)? else { return Ok(()) };
+        let (outcome, event, logged) = match self.send_claimed(&claim).await {
+            Ok(result) => {
+                let logged = if result.is_error() { "tool-error" } else { "ok" };
+                (Outcome::Applied(retained(&result)), "action.applied", logged)
+            }
+            Err(failure) if failure.cause.proves_not_run() => {
+                let error = format!("The call was not performed. {failure}");
+                (Outcome::Failed { error, retryable: true }, "action.failed", "not-run")
+            }
+            Err(failure) => {
+                let error = format!("{failure} {OUTCOME_UNKNOWN}");
+                (Outcome::Failed { error, retryable: false }, "action.failed", "unknown")
+            }
+        };
+        Event::new(event, self.endpoint(), logged).tool(&claim.tool).action(id).log(&self.cx.runtime, began);
+        claim.settle(&outcome)?;
+        if let Outcome::Failed { error, .. } = outcome { Err(Error::new(error)) } else { Ok(()) }
+    }
+
+    pub fn reject_action(&self, id: u64) -> Result<()> {
+        let runtime = &self.cx.runtime;
+        if let Some(tool) = self.actions.reject(id)? {
+            Event::new("action.rejected", self.endpoint(), "ok")
+                .tool(&tool)
+                .action(id)
+                .log(runtime, runtime.now());
+        }
+        Ok(())
+    }
+
+    /// The approval may come days later, so the grant and the server's claims are checked again.
+    async fn send_claimed(self: &Rc<Self>, claim: &Claim<'_>) -> Result<ToolResult<R::Json>, Failure> {
+        let arguments = Arguments::new(claim.arguments.clone()).map_err(Failure::not_sent)?;
+        let call =
+            self.admit(&claim.tool, arguments).await.map_err(Refusal::in_full).map_err(Failure::not_sent)?;
+        let refuse =
+            |outcome, why: &str| Err(Failure::not_sent(self.refuse(&claim.tool, outcome, Error::new(why))));
+        if call.arguments().as_str() != claim.arguments {
+            return refuse(
+                "argument-limit",
+                "The grant's limits would now change the arguments that were approved.",
+            );
+        }
+        if claim.was_auto_approvable && !call.verdict().is_auto_approvable() {
+            let why = "The tool was auto-approvable when the call was queued and no longer is. Reject it and call again.";
+            return refuse("no-longer-auto-approvable", why);
+        }
+        let lease = self.account.lease().await.map_err(Failure::not_sent)?;
+        self.send(&call, lease, Purpose::Write).await
+    }
+}
+
+/// The JSON text to store: the whole result if it is small enough, or else the start of its text.
+fn retained<J: Json>(result: &ToolResult<J>) -> String {
+    const MARK_BYTES: usize = 512;
+    let fits = |sent: String| {
+        sent.len() <= limits::RETAINED_RESULT_BYTES && json::depth(&sent) <= limits::RESULT_DEPTH
+    };
+    let whole =
+        result.result.stringify().is_some_and(fits).then(|| result.for_gadget().stringify()).flatten();
+    whole.unwrap_or_else(|| {
+        let limit = limits::size(limits::RETAINED_RESULT_BYTES);
+        let text = result.text();
+        let start = text::prefix(&text, limits::RETAINED_RESULT_BYTES - MARK_BYTES);
+        let text = format!(
+            "{start}\n\n[Cut: the call succeeded, but its result is too large to keep. The limit is {limit}.]"
+        );
+        let is_error = if result.is_error() { r#","isError":true"# } else { "" };
+        format!(r#"{{"status":"ok","content":[],"text":{}{is_error}}}"#, json::write(text.trim_start()))
+    })
+}

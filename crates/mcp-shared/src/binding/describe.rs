@@ -1,0 +1,106 @@
+//! What the host asks about a binding.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::Binding;
+use crate::catalog::{Catalog, Job, Reader};
+use crate::ports::Runtime;
+use crate::props::ActionKind;
+use crate::trust::{Mode, ServerTrust};
+use crate::{Result, json, limits, text};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct BindingDescription {
+    url: String,
+    title: String,
+    snippet: String,
+    suggested_binding_name: String,
+    ts_type: String,
+}
+
+impl<R: Runtime> Binding<R> {
+    pub async fn describe(self: &Rc<Self>) -> Result<R::Json> {
+        let catalog = self.catalog().await?;
+        cached(&catalog.description, || {
+            let label = text::line(&self.identity.label, 240);
+            json::value(&json::write(&BindingDescription {
+                url: self.grant.resource_url(self.endpoint()),
+                title: match self.grant.choice().tools.as_deref() {
+                    Some([tool]) => format!("{label}: {}", text::line(tool, 120)),
+                    _ => label,
+                },
+                snippet: self.breadth(&catalog).join(" "),
+                suggested_binding_name: self.identity.binding_name(),
+                ts_type: self.reader().type_name,
+            }))
+        })
+    }
+
+    /// The `.d.ts`, as a string value.
+    pub async fn types(self: &Rc<Self>) -> Result<R::Json> {
+        let catalog = self.catalog().await?;
+        cached(&catalog.types, || {
+            let server = format!(
+                "MCP server: {} at {}",
+                text::line(&self.identity.label, 240),
+                self.endpoint().masked()
+            );
+            let job = Job::Types(self.reader(), [vec![server], self.caveats(&catalog)].concat());
+            self.catalog.read(&job, catalog.granted().take(limits::DESCRIBED_TOOLS))
+        })
+    }
+
+    /// Pairs of a method's name and its tool's: the same value for as long as the listing is the same.
+    /// A session opens even when there is no catalog.
+    pub async fn methods(self: &Rc<Self>) -> Option<R::Json> {
+        cached(&self.catalog().await.ok()?.methods, || self.catalog.methods()).ok()
+    }
+
+    /// Never fails, since that would fail the host's list for a whole workspace.
+    pub async fn auto_approvable_actions(self: &Rc<Self>) -> Vec<ActionKind> {
+        let may_have_any = self.cx.connector.trust() == ServerTrust::Vetted;
+        let Some(catalog) = (if may_have_any { self.catalog().await.ok() } else { None }) else {
+            return Vec::new();
+        };
+        let trust = self.cx.connector.trust();
+        let entries =
+            catalog.granted().filter(|it| self.grant.classify(it.claims(), trust).is_auto_approvable());
+        entries.map(|entry| self.identity.action_kind(entry.name())).collect()
+    }
+
+    pub(super) fn reader(&self) -> Reader {
+        let type_name = self.identity.session_type(&self.grant.resource_url(self.endpoint()));
+        Reader { grant: self.grant.clone(), type_name }
+    }
+
+    fn breadth(&self, catalog: &Catalog<R>) -> Vec<String> {
+        let modes = Vec::from_iter(
+            catalog.granted().map(|it| self.grant.classify(it.claims(), ServerTrust::Byo).mode()),
+        );
+        let reads = modes.iter().filter(|mode| **mode == Mode::Read).count();
+        let reach = match (&self.grant.choice().tools, self.grant.is_narrowed()) {
+            (Some(_), _) => text::count(modes.len(), "named tool"),
+            (None, true) => format!("{} now, and later ones that fit", text::count(modes.len(), "tool")),
+            (None, false) => format!("All tools, now and later ({} now)", modes.len()),
+        };
+        let counts =
+            format!("{reach}: {reads} read without asking, {} needing approval.", modes.len() - reads);
+        [vec![counts], self.caveats(catalog)].concat()
+    }
+
+    fn caveats(&self, catalog: &Catalog<R>) -> Vec<String> {
+        let cut = "The server's list of tools is incomplete: it was cut short at a limit.";
+        self.grant.conditions().into_iter().chain((!catalog.is_complete()).then(|| cut.into())).collect()
+    }
+}
+
+fn cached<J: Clone>(cell: &OnceCell<J>, make: impl FnOnce() -> Result<J>) -> Result<J> {
+    match cell.get() {
+        Some(value) => Ok(value.clone()),
+        None => make().map(|value| cell.get_or_init(|| value).clone()),
+    }
+}

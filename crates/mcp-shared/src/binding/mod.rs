@@ -1,0 +1,96 @@
+//! One grant over an account, with its own catalog and actions.
+
+mod actions;
+mod admission;
+mod approval;
+mod describe;
+mod load;
+mod session;
+mod table;
+
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+
+pub use session::ListOptions;
+pub use table::{ActionTable, Outcome, Row, State, Summary};
+
+use crate::account::{AccountClient, Far, Sharing};
+use crate::audit::Event;
+use crate::catalog::{Catalog, CatalogStore};
+use crate::context::Context;
+use crate::endpoint::Endpoint;
+use crate::grant::Grant;
+use crate::ports::{Runtime, Store};
+use crate::props::{Identity, Props};
+use crate::tasks::SingleFlight;
+use crate::{Error, Result, json, limits};
+use actions::Actions;
+use load::Load;
+
+pub struct Binding<R: Runtime> {
+    cx: Context<R>,
+    account: Far<R::Bytes>,
+    grant: Grant,
+    identity: Identity,
+    catalog: CatalogStore<R>,
+    listing: SingleFlight<Result<()>>,
+    actions: Actions,
+    load: Load,
+}
+
+impl<R: Runtime> Binding<R> {
+    pub fn new(
+        cx: Context<R>,
+        props: &Props,
+        account: &AccountClient<R::Bytes>,
+        store: Box<dyn Store<R::Bytes>>,
+        table: Box<dyn ActionTable>,
+    ) -> Result<Rc<Self>> {
+        let grant = props.grant()?;
+        Ok(Rc::new(Self {
+            account: account.at(props.endpoint.clone()),
+            identity: cx.connector.identity(props, &grant),
+            catalog: CatalogStore::new(cx.runtime.clone(), store),
+            listing: SingleFlight::default(),
+            actions: Actions::new(table),
+            load: Load::default(),
+            grant,
+            cx,
+        }))
+    }
+
+    fn endpoint(&self) -> &Endpoint {
+        &self.account.endpoint
+    }
+
+    /// A fresh catalog, or the last one if listing fails. An error may hold the server's words.
+    async fn catalog(self: &Rc<Self>) -> Result<Rc<Catalog<R>>> {
+        self.cx.check_serves(self.endpoint())?;
+        if let Some(catalog) = self.catalog.fresh()? {
+            return Ok(catalog);
+        }
+        let listed = self.listing.join(|| self.clone().list().boxed_local()).await;
+        self.catalog.last()?.ok_or_else(|| {
+            let cause = listed.err().unwrap_or_else(json::unreadable);
+            Error::new(format!("Could not list the server's tools. {cause}"))
+        })
+    }
+
+    async fn list(self: Rc<Self>) -> Result<()> {
+        let began = self.cx.runtime.now();
+        let sharing = if self.catalog.last()?.is_none() { Sharing::Take } else { Sharing::Skip };
+        let adopted =
+            self.account.list(sharing).await.and_then(|listing| self.catalog.adopt(&self.grant, listing));
+        let event = match &adopted {
+            Ok(None) => return Ok(()),
+            Ok(Some(revision)) => Event::new("catalog.changed", self.endpoint(), "ok").revision(revision),
+            Err(_) => {
+                self.catalog.keep_for(limits::CATALOG_RETRY);
+                Event::new("catalog.refresh", self.endpoint(), "failed")
+            }
+        };
+        event.log(&self.cx.runtime, began);
+        adopted.map(drop)
+    }
+}

@@ -1,0 +1,196 @@
+//! The catalog as a Gadget sees it: the `.d.ts` and the answers of `listTools`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::index::{Entry, Index, Rules};
+use super::job::{Lookup, Reader};
+use super::{Query, Standing, Tool};
+use crate::ports::Bytes;
+use crate::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
+use crate::{Result, json, limits, text};
+
+/// `McpToolInfo`, and without its schema `McpToolSummary`.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolInfo {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    pub mode: Mode,
+    pub classified_by: ClassifiedBy,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub always_sends: BTreeMap<String, Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_schema: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declaration: Option<String>,
+}
+
+pub fn tool_info(tool: &Tool, verdict: Classification) -> ToolInfo {
+    ToolInfo {
+        input_schema: described_schema(tool),
+        ..ToolInfo::new(tool, verdict, limits::DESCRIPTION_CHARS)
+    }
+}
+
+pub fn tool_summary(tool: &Tool, verdict: Classification) -> ToolInfo {
+    ToolInfo::new(tool, verdict, limits::SUMMARY_CHARS)
+}
+
+impl ToolInfo {
+    fn new(tool: &Tool, verdict: Classification, text_chars: usize) -> Self {
+        let short = |text: &Option<String>| {
+            Some(text::clip(text.as_ref().filter(|_| text_chars > 0)?, text_chars).into())
+        };
+        Self {
+            name: tool.name.clone(),
+            title: short(&tool.title),
+            description: short(&tool.description),
+            mode: verdict.mode(),
+            classified_by: verdict.classified_by(),
+            always_sends: BTreeMap::new(),
+            input_schema: None,
+            declaration: None,
+        }
+    }
+
+    fn under(self, rules: &Rules) -> Self {
+        Self {
+            always_sends: rules.limited.iter().flat_map(|limited| limited.values()).cloned().collect(),
+            ..self
+        }
+    }
+}
+
+/// A stored catalog. Parts that the job does not need are empty.
+pub(super) struct Shelf<'a, B> {
+    pub reader: &'a Reader,
+    pub index: Index,
+    pub parts: &'a [B],
+}
+
+impl<B: Bytes> Shelf<'_, B> {
+    pub fn types(&self, notes: &[String]) -> Result<String> {
+        let methods = self.index.method_names();
+        let further = Vec::from_iter(self.index.granted().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
+        self.with_described(|tools| {
+            let tools =
+                Vec::from_iter(tools.iter().zip(&methods).map(|(it, method)| self.declared(it, method)));
+            let type_name = &self.reader.type_name;
+            mcp_schema::session_types(&mcp_schema::Session {
+                type_name,
+                notes,
+                tools: &tools,
+                further: &further,
+            })
+        })
+    }
+
+    pub fn look_up(&self, lookup: &Lookup) -> Result<Vec<ToolInfo>> {
+        match lookup {
+            Lookup::All => self.with_described(|tools| self.within_budget(tools)),
+            Lookup::Name(name) => self.named(name),
+            Lookup::Search(query) => self.search(query),
+        }
+    }
+
+    /// Words are cut until every tool fits. Then schemas are added while there is room.
+    fn within_budget(&self, tools: &[(Tool, Rules)]) -> Vec<ToolInfo> {
+        let cut_to = |chars| {
+            let info =
+                |(tool, rules): &(Tool, Rules)| ToolInfo::new(tool, self.verdict(tool), chars).under(rules);
+            let infos = Vec::from_iter(tools.iter().map(info));
+            (limits::DESCRIBED_BYTES.checked_sub(json::write(&infos).len()), infos)
+        };
+        let mut cuts = [limits::DESCRIPTION_CHARS, limits::SUMMARY_CHARS, 80].into_iter().map(cut_to);
+        let (mut room, mut infos) = cuts.find(|(room, _)| room.is_some()).unwrap_or_else(|| cut_to(0));
+        for (info, (tool, _)) in infos.iter_mut().zip(tools) {
+            let cost = tool.input_schema.map_or(0, |schema| schema.len() + r#","inputSchema":"#.len());
+            if let Some(left) = room.and_then(|room| room.checked_sub(cost)) {
+                info.input_schema = described_schema(tool);
+                room = if info.input_schema.is_some() { Some(left) } else { room };
+            }
+        }
+        infos
+    }
+
+    fn named(&self, name: &str) -> Result<Vec<ToolInfo>> {
+        let Some(entry) = self.index.entry(name).filter(|entry| entry.standing() == Standing::Granted) else {
+            return Ok(Vec::new());
+        };
+        let methods = self.index.granted().zip(self.index.method_names());
+        let method = methods.filter(|(granted, _)| granted.name() == name).find_map(|(_, method)| method);
+        let part = self.part(entry.part());
+        let found = entry.tool(&part)?;
+        let declaration =
+            mcp_schema::tool_declaration(&self.reader.type_name, &self.declared(&found, &method));
+        let (tool, rules) = &found;
+        Ok(vec![ToolInfo {
+            declaration: Some(declaration),
+            ..tool_info(tool, self.verdict(tool)).under(rules)
+        }])
+    }
+
+    fn search(&self, query: &Query) -> Result<Vec<ToolInfo>> {
+        let ranker = query.ranker();
+        let mut best = Vec::new();
+        for entries in Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.part() == next.part()) {
+            let part = entries.first().map(|entry| self.part(entry.part())).unwrap_or_default();
+            for entry in entries {
+                let (tool, rules) = entry.tool(&part)?;
+                let Some(rank) = ranker.rank(&tool) else { continue };
+                let position = best.partition_point(|(better, _)| *better <= rank);
+                if position < limits::SEARCH_RESULTS {
+                    best.insert(position, (rank, tool_summary(&tool, self.verdict(&tool)).under(&rules)));
+                    best.truncate(limits::SEARCH_RESULTS);
+                }
+            }
+        }
+        Ok(best.into_iter().map(|(_, info)| info).collect())
+    }
+
+    fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {
+        let parts = Vec::from_iter((0..self.parts.len()).map(|number| self.part(number)));
+        let read = |entry: &Entry| entry.tool(parts.get(entry.part()).ok_or_else(json::unreadable)?);
+        Ok(work(&self.index.granted().take(limits::DESCRIBED_TOOLS).map(read).collect::<Result<Vec<_>>>()?))
+    }
+
+    fn declared<'a>(
+        &self,
+        (tool, rules): &'a (Tool, Rules),
+        method: &'a Option<String>,
+    ) -> mcp_schema::Tool<'a> {
+        let limits = rules.limited.iter().flat_map(|limited| limited.values());
+        mcp_schema::Tool {
+            name: &tool.name,
+            method: method.as_deref(),
+            description: tool.description.as_deref().or(tool.title.as_deref()),
+            needs_approval: self.verdict(tool).mode() == Mode::Action,
+            input_schema: tool.input_schema,
+            output_schema: tool.output_schema,
+            limits: limits
+                .map(|(argument, values)| mcp_schema::Limit { argument, values: values.clone() })
+                .collect(),
+        }
+    }
+
+    /// Nothing that a Gadget sees depends on the tier.
+    fn verdict(&self, tool: &Tool) -> Classification {
+        self.reader.grant.classify(tool.claims, ServerTrust::Byo)
+    }
+
+    fn part(&self, number: usize) -> String {
+        self.parts.get(number).and_then(|part| String::from_utf8(part.to_vec()).ok()).unwrap_or_default()
+    }
+}
+
+fn described_schema(tool: &Tool) -> Option<Box<RawValue>> {
+    let schema = tool.input_schema.filter(|schema| schema.len() <= limits::DESCRIBED_SCHEMA_BYTES)?;
+    RawValue::from_string(schema.into()).ok()
+}

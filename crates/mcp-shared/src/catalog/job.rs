@@ -1,0 +1,78 @@
+//! Work on a server's schemas. It may be large or hostile, so it runs apart from every object.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::describe::Shelf;
+use super::index::Indexing;
+use super::search::Query;
+use super::survey::{self, Survey};
+use crate::grant::Grant;
+use crate::ports::{Bytes, Runtime};
+use crate::trust::ServerTrust;
+use crate::{Error, Result, json};
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    /// Takes the history of claims, then the pages of a listing.
+    Index(Indexing),
+    /// Takes the pages of a listing, and the names to look for.
+    Survey(BTreeSet<String>),
+    /// Takes the pages of a listing.
+    Offer { server: Option<String>, complete: bool, vetted: bool },
+    /// Takes the index, then the parts. The notes go into the file's header.
+    Types(Reader, Vec<String>),
+    /// Takes the index, then the parts.
+    LookUp(Reader, Lookup),
+    /// Takes a schema and arguments. Gives the refusal, if there is one.
+    Validate,
+}
+
+/// The binding that a stored catalog is read for.
+#[derive(Serialize, Deserialize)]
+pub struct Reader {
+    pub grant: Grant,
+    pub type_name: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Lookup {
+    All,
+    Name(String),
+    Search(Query),
+}
+
+/// What [`Runtime::isolate`] must run.
+pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
+    let first = || inputs.first().and_then(|bytes| String::from_utf8(bytes.to_vec()).ok());
+    let rest = inputs.get(1..).unwrap_or_default();
+    let shelf = |reader| Some(Shelf { reader, index: json::read(&first()?).ok()?, parts: rest });
+    let output = match &json::read(job).ok()? {
+        Job::Index(indexing) => return indexing.run(&first()?, rest).ok(),
+        Job::Survey(names) => Some(json::write(&Survey::of(inputs, names.clone()))),
+        Job::Offer { server, complete, vetted } => {
+            let trust = if *vetted { ServerTrust::Vetted } else { ServerTrust::Byo };
+            Some(survey::offer(inputs, server.as_deref(), *complete, trust))
+        }
+        Job::Types(reader, notes) => Some(shelf(reader)?.types(notes).ok()?),
+        Job::LookUp(reader, lookup) => Some(json::write(&shelf(reader)?.look_up(lookup).ok()?)),
+        Job::Validate => {
+            let arguments = String::from_utf8(rest.first()?.to_vec()).ok()?;
+            mcp_schema::validate(&first()?, &arguments).err().map(|refusal| refusal.to_string())
+        }
+    };
+    Some(output.iter().map(|text| B::copy_of(text.as_bytes())).collect())
+}
+
+impl Job {
+    pub fn run<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<Vec<R::Bytes>> {
+        let outputs = runtime.isolate(&json::write(self), inputs);
+        outputs.ok_or_else(|| Error::new("The server's tool definitions could not be processed."))
+    }
+
+    /// For a job that gives one text.
+    pub fn text<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<R::Json> {
+        self.run(runtime, inputs)?.first().map(R::decode).ok_or_else(json::unreadable)
+    }
+}

@@ -1,0 +1,42 @@
+//! What every part of the gatekeeper is given.
+
+use std::rc::Rc;
+
+use crate::connector::{Connector, Preset};
+use crate::endpoint::{Endpoint, Reach};
+use crate::ports::Runtime;
+use crate::settings::Settings;
+use crate::{Result, fail};
+
+#[derive(Clone)]
+pub struct Context<R> {
+    pub runtime: R,
+    pub settings: Settings,
+    pub connector: Rc<dyn Connector>,
+    pub(crate) reach: Reach,
+}
+
+impl<R: Runtime> Context<R> {
+    pub fn new(runtime: R, settings: Settings, connector: Rc<dyn Connector>) -> Self {
+        Self { runtime, reach: settings.reach(), settings, connector }
+    }
+
+    pub fn base_url(&self) -> Result<String> {
+        self.settings.base_url(self.connector.path())
+    }
+
+    /// The deployment's server, if it has one. A wrong setting is logged.
+    pub fn preset(&self) -> Result<Option<&Preset>> {
+        self.connector.preset().inspect_err(|error| crate::audit::wrong_setting(&self.runtime, error))
+    }
+
+    /// Fails once the deployment has unset its portal or pointed it elsewhere.
+    pub(crate) fn check_serves(&self, endpoint: &Endpoint) -> Result<()> {
+        if self.preset()?.is_some_and(|preset| preset.endpoint != *endpoint) {
+            fail!(
+                "This deployment now uses another portal. Reconnect the account, then add the connection again."
+            );
+        }
+        Ok(())
+    }
+}

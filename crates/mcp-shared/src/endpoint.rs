@@ -1,0 +1,184 @@
+//! Server addresses, and which of them may be contacted.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use serde::{Deserialize, Serialize};
+use url::{Host, Position, Url};
+
+use crate::secrets::Redactor;
+use crate::{Error, Result, fail, limits, text};
+
+/// The URL of an MCP server, without a fragment. Its query may hold a key.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Endpoint {
+    /// As first stored. Tags and type names derive from it, so it is never serialised again.
+    text: String,
+    url: Url,
+}
+
+impl Endpoint {
+    /// Reads an address as a person types it.
+    pub fn from_typed(typed: &str, reach: Reach) -> Result<Self> {
+        let mut url = typed_url(typed)?;
+        url.set_fragment(None);
+        reach.check(&url)?;
+        Ok(Self { text: url.to_string(), url })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// Whether `url` names this endpoint, whatever its fragment.
+    pub fn is(&self, url: &Url) -> bool {
+        self.url[..Position::AfterQuery] == url[..Position::AfterQuery]
+    }
+
+    /// The host, with its port if it has one.
+    pub fn host(&self) -> &str {
+        &self.url[Position::BeforeHost..Position::AfterPort]
+    }
+
+    pub fn masked(&self) -> String {
+        masked(&self.url)
+    }
+
+    /// Knows the values in the query. Short ones, such as `on`, are taken to be settings.
+    pub fn redactor(&self) -> Redactor {
+        const SHORTEST_KEY: usize = 8;
+        let mut redactor = Redactor::default();
+        let as_sent = self.url.query().unwrap_or_default().split('&');
+        for (sent, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url.query_pairs()) {
+            let (sent, value) = sent.split_once('=').map_or((sent, name), |(_, sent)| (sent, value));
+            if value.len() >= SHORTEST_KEY {
+                redactor.add(&value);
+                redactor.add(sent);
+            }
+        }
+        redactor
+    }
+
+    /// A short name for the server, from the first label of its host that says something.
+    pub fn server_id(&self) -> String {
+        const GENERIC: [&str; 5] = ["mcp", "api", "www", "server", "app"];
+        let mut labels = self.url.host_str().unwrap_or_default().split('.').filter(|label| !label.is_empty());
+        let label = labels.clone().find(|label| !GENERIC.contains(label)).or_else(|| labels.next());
+        let id =
+            text::replace_runs(label.unwrap_or_default(), '-', |c| c.is_ascii_alphanumeric() || c == '-');
+        match id.trim_matches('-') {
+            "" => "server".into(),
+            id => id.into(),
+        }
+    }
+}
+
+impl PartialEq for Endpoint {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(&other.url)
+    }
+}
+
+impl TryFrom<String> for Endpoint {
+    type Error = url::ParseError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self { url: Url::parse(&text)?, text })
+    }
+}
+
+impl From<Endpoint> for String {
+    fn from(endpoint: Endpoint) -> Self {
+        endpoint.text
+    }
+}
+
+/// Which addresses requests may go to.
+///
+/// This is a legible refusal in front of the real boundary, `global_fetch_strictly_public`, which
+/// also sees what a name resolves to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    PublicHttps,
+    /// Plain HTTP and private hosts too, for development.
+    Insecure,
+}
+
+impl Reach {
+    pub fn check(self, url: &Url) -> Result<()> {
+        match (url.scheme(), self) {
+            ("https", _) | ("http", Self::Insecure) => {}
+            _ => fail!("The address must use HTTPS: it has to start with https://."),
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            fail!("The address must not contain a user name or password.");
+        }
+        if self == Self::PublicHttps && url.host().is_none_or(|host| is_private(&host)) {
+            let host = text::line(url.host_str().unwrap_or_default(), 100);
+            fail!("{host} is a private or local host, which is not allowed. Use a public address.");
+        }
+        Ok(())
+    }
+}
+
+/// Parses a URL that may have spaces around it or no scheme.
+pub fn typed_url(typed: &str) -> Result<Url> {
+    let typed =
+        typed.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c) || "<>\"".contains(c));
+    if typed.is_empty() {
+        fail!("The address is empty. Enter a URL such as https://mcp.example.com/mcp.");
+    }
+    if typed.len() > limits::FIELD_BYTES {
+        fail!("The address is longer than {}.", limits::size(limits::FIELD_BYTES));
+    }
+    let has_scheme = typed.split_once(':').is_some_and(|(scheme, rest)| {
+        let is_web = scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http");
+        is_web || rest.starts_with("//") && !scheme.contains(['/', '?'])
+    });
+    let parsed = if has_scheme { Url::parse(typed) } else { Url::parse(&format!("https://{typed}")) };
+    parsed.map_err(|cause| Error::new(format!("The address is not a valid URL: {cause}.")))
+}
+
+/// A URL for people to read, with the values of its query hidden.
+pub fn masked(url: &Url) -> String {
+    let mut shown = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
+    for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
+        shown.push(if index == 0 { '?' } else { '&' });
+        shown.extend(pair.split_once('=').into_iter().flat_map(|(name, _)| [name, "="]));
+        shown.push_str("***");
+    }
+    text::clip(&shown, 300).into_owned()
+}
+
+/// The parser has already turned integer, hex and octal spellings into addresses.
+fn is_private(host: &Host<&str>) -> bool {
+    match host {
+        Host::Ipv4(address) => is_private_v4(*address),
+        Host::Ipv6(address) => is_private_v6(*address),
+        Host::Domain(name) => {
+            let name = name.trim_end_matches('.');
+            name.starts_with("metadata.")
+                || name
+                    .rsplit_once('.')
+                    .is_none_or(|(_, top)| ["localhost", "internal", "local"].contains(&top))
+        }
+    }
+}
+
+fn is_private_v4(address: Ipv4Addr) -> bool {
+    let reserved = matches!(address.octets(), [0 | 224.., ..] | [100, 64..128, ..] | [198, 18 | 19, ..]);
+    reserved || address.is_loopback() || address.is_private() || address.is_link_local()
+}
+
+fn is_private_v6(address: Ipv6Addr) -> bool {
+    let nat64 = matches!(address.segments(), [0x64, 0xff9b, ..]);
+    let embedded = address.to_ipv4().or_else(|| nat64.then(|| Ipv4Addr::from_bits(address.to_bits() as u32)));
+    embedded.is_some_and(is_private_v4)
+        || address.is_unique_local()
+        || address.is_unicast_link_local()
+        || address.is_multicast()
+}

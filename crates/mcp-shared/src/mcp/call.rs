@@ -1,0 +1,161 @@
+//! `tools/call`.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use mcp_schema::HeaderParameter;
+
+use super::channel::{Rpc, Signs};
+use super::{Cause, Channel, Failure, Lease, Leases, Purpose};
+use crate::arguments::Arguments;
+use crate::context::Context;
+use crate::endpoint::Endpoint;
+use crate::json::{self, Object};
+use crate::limits;
+use crate::ports::{Field, Json, Kind, Millis, Runtime};
+use crate::tasks::before;
+
+const CANCEL_PATIENCE: Millis = 2000;
+
+pub struct ToolCall<'a> {
+    pub name: &'a str,
+    pub arguments: &'a Arguments,
+    pub header_parameters: &'a [HeaderParameter],
+    pub purpose: Purpose,
+}
+
+pub struct ToolResult<J> {
+    /// The server's `result`, untouched.
+    pub result: J,
+    /// Whether the server said meanwhile that its tools have changed.
+    pub tools_changed: bool,
+}
+
+/// Sends the call on `lease`, which the account must have just given.
+pub async fn call_tool<R: Runtime>(
+    cx: &Context<R>,
+    endpoint: &Endpoint,
+    account: &impl Leases,
+    mut lease: Lease,
+    call: &ToolCall<'_>,
+) -> Result<ToolResult<R::Json>, Failure> {
+    let began = cx.runtime.now();
+    let signs = Signs::default();
+    let generation = lease.generation;
+    let mut state = None;
+    for _ in 0..=limits::CONTINUATIONS {
+        let round = async |lease: &Lease| {
+            send(&lease.channel(cx, endpoint), lease.request_id, call, state.as_deref(), began, &signs).await
+        };
+        // Once the server has asked to be continued, the tool has started.
+        let has_started = state.is_some();
+        let sent = lease.spend(account, call.purpose, round).await;
+        let result = sent.map_err(|failure| if has_started { failure.after_dispatch() } else { failure })?;
+        state = continuation(&result)?;
+        if state.is_none() {
+            return Ok(ToolResult { result, tools_changed: signs.tools_changed.get() });
+        }
+        lease = Box::pin(Lease::renew(generation, account)).await.map_err(Failure::after_dispatch)?;
+    }
+    Err(Failure::unreadable(&format!("it asked to be continued more than {} times", limits::CONTINUATIONS)))
+}
+
+impl<J: Json> ToolResult<J> {
+    /// The `ok` result that a Gadget gets. What the server sent is handed on, not copied.
+    pub fn for_gadget(&self) -> J {
+        let listed = |content: J| Some((content.items()?, content));
+        let (blocks, content) =
+            self.result.get(Field::Content).and_then(listed).unwrap_or_else(|| (Vec::new(), J::array(&[])));
+        let texts: Vec<J> = blocks.iter().filter_map(text_of).collect();
+        let (status, text) = (J::string("ok"), J::join_lines(&texts));
+        let structured = self.result.get(Field::StructuredContent);
+        let is_error = self.result.get(Field::IsError).filter(|flag| flag.kind() == Kind::Boolean);
+
+        let mut members = vec![(Field::Status, &status), (Field::Content, &content), (Field::Text, &text)];
+        members.extend(structured.as_ref().map(|value| (Field::StructuredContent, value)));
+        members.extend(is_error.as_ref().map(|value| (Field::IsError, value)));
+        J::object(&members)
+    }
+
+    /// The text of all text blocks.
+    pub fn text(&self) -> String {
+        self.for_gadget().get(Field::Text).and_then(|text| text.as_string()).unwrap_or_default()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.result.get(Field::IsError).and_then(|flag| flag.stringify()).is_some_and(|flag| flag == "true")
+    }
+}
+
+fn text_of<J: Json>(block: &J) -> Option<J> {
+    let text = block.get(Field::Text).filter(|text| text.kind() == Kind::String)?;
+    (block.get(Field::Type)?.as_string()? == "text").then_some(text)
+}
+
+async fn send<R: Runtime>(
+    channel: &Channel<'_, R>,
+    id: u32,
+    call: &ToolCall<'_>,
+    state: Option<&str>,
+    began: Millis,
+    signs: &Signs,
+) -> Result<R::Json, Failure> {
+    let runtime = &channel.cx.runtime;
+    let is_modern = channel.protocol.revision.is_modern();
+    let state = state.map(|state| format!(r#","requestState":{state}"#)).unwrap_or_default();
+    let params =
+        format!(r#""name":{},"arguments":{}{state}"#, json::write(call.name), call.arguments.as_str());
+    let mirrored = if is_modern { mirrored_headers(call) } else { Vec::new() };
+    let rpc = Rpc { mirrored: &mirrored, ..Rpc::new(id, "tools/call", &params) };
+
+    signs.last_heard.set(runtime.now());
+    let last_moment = began + limits::CALL_TOTAL;
+    let deadline = || last_moment.min(signs.last_heard.get() + limits::CALL_SILENCE);
+    if let Some(reply) = before(runtime, deadline, channel.request(&rpc, signs)).await {
+        return Ok(reply?.result);
+    }
+    // A modern server takes the closed connection as the cancellation.
+    if !is_modern {
+        let cancel =
+            format!(r#""method":"notifications/cancelled","params":{{"requestId":{id},"reason":"timeout"}}"#);
+        let _ = Box::pin(channel.tell(&cancel, CANCEL_PATIENCE)).await;
+    }
+    Err(Failure::timed_out(if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE }))
+}
+
+/// The JSON text of the state to continue with, if the result is not the last.
+fn continuation<J: Json>(result: &J) -> Result<Option<String>, Failure> {
+    let Some(kind) = result.given(Field::ResultType) else { return Ok(None) };
+    match kind.as_string().as_deref() {
+        Some("complete") => Ok(None),
+        Some("input_required") => {
+            let requests = result.given(Field::InputRequests).and_then(|requests| requests.stringify());
+            let asks_nothing = matches!(requests.as_deref(), None | Some("{}" | "[]"));
+            let state =
+                result.given(Field::RequestState).filter(|_| asks_nothing).and_then(|it| it.stringify());
+            let refusal = "The tool asked for input while it ran, which this gatekeeper never gives.";
+            state.map(Some).ok_or_else(|| Failure::new(Cause::Refused, refusal))
+        }
+        _ => Err(Failure::unreadable("its resultType is unknown")),
+    }
+}
+
+fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
+    let mirror = |HeaderParameter { path, header }: &HeaderParameter| {
+        let raw =
+            path.iter().try_fold(call.arguments.as_str(), |parent, key| Object::parse(parent)?.raw(key))?;
+        let value = json::text(raw).or_else(|| (!raw.starts_with(['{', '['])).then(|| raw.into()))?;
+        Some((format!("mcp-param-{header}"), header_value(&value)))
+    };
+    let name = ("mcp-name".into(), header_value(call.name));
+    [name].into_iter().chain(call.header_parameters.iter().filter_map(mirror)).collect()
+}
+
+fn header_value(value: &str) -> String {
+    let looks_encoded = value.starts_with("=?base64?") && value.ends_with("?=");
+    let is_plain = value.trim() == value && value.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && !looks_encoded {
+        value.into()
+    } else {
+        format!("=?base64?{}?=", BASE64_STANDARD.encode(value))
+    }
+}

@@ -1,0 +1,166 @@
+//! What a person is shown of a call: the prompt for an action, and the record of an observation.
+
+mod markdown;
+
+use serde::Serialize;
+
+use crate::arguments::Arguments;
+use crate::endpoint::Endpoint;
+use crate::props::ActionKind;
+use crate::trust::{Classification, Ground, Mode};
+use crate::{Result, fail, limits, text};
+pub(crate) use markdown::code;
+
+const TITLE_PART_CHARS: usize = 120;
+/// What the host charges for a field, on top of its label and value.
+const FIELD_OVERHEAD: usize = 128;
+const ARGUMENTS_LABEL: &str = "Arguments";
+
+/// The title is plain text, and the description is Markdown.
+#[derive(Debug, Serialize)]
+pub struct Description {
+    pub title: String,
+    pub description: String,
+    /// A literal copy of the arguments, which only newer hosts show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<JsonField>,
+}
+
+#[derive(Debug, Serialize)]
+struct JsonField {
+    label: &'static str,
+    kind: &'static str,
+    value: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ActionDescription {
+    #[serde(flatten)]
+    shown: Description,
+    description_is_complete: bool,
+    implements_revert: bool,
+    await_decision: bool,
+    auto_approvable: bool,
+    action_kind: ActionKind,
+}
+
+/// The text that all calls of one tool share.
+pub struct CallPrompt {
+    title: String,
+    opening: String,
+}
+
+/// An action's arguments are shown whole, or the call is refused. A read's may be shortened.
+pub fn describe_call(
+    prompt: &CallPrompt,
+    verdict: Classification,
+    arguments: &Arguments,
+) -> Result<Description> {
+    if verdict.mode() == Mode::Read {
+        return Ok(prompt.for_read(arguments));
+    }
+    let (heading, closing) = ("Arguments, exactly as they will be sent:", why_asked(verdict));
+    let room =
+        limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + prompt.around(heading, "", &closing).len());
+    let Some(json) = whole_json(arguments, room) else {
+        fail!(
+            "The arguments are too large to show whole to the person who approves them: with invisible \
+             characters written out, the limit is {}.",
+            limits::size(limits::PROMPT_BYTES)
+        );
+    };
+    let description = prompt.around(heading, &json, &closing);
+    let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
+    let fields =
+        Vec::from_iter(fits_twice.then_some(JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }));
+    Ok(Description { title: prompt.title.clone(), description, fields })
+}
+
+impl CallPrompt {
+    pub fn new(label: &str, endpoint: &Endpoint, tool: &str, description: Option<&str>) -> Self {
+        let described = description.map_or_else(
+            || "The server does not describe this tool.".into(),
+            |words| format!("The server describes it as:\n\n{}", markdown::quotation(words)),
+        );
+        let opening = format!("Call the tool {} on {}.\n\n{described}", code(tool), server(label, endpoint));
+        Self { title: title(label, tool), opening }
+    }
+
+    fn for_read(&self, arguments: &Arguments) -> Description {
+        const CLOSING: &str =
+            "This runs without approval because the server says that the tool is read-only.";
+        let description = match whole_json(arguments, limits::OBSERVED_ARGUMENT_BYTES) {
+            Some(json) => self.around("Arguments:", &json, CLOSING),
+            None => {
+                let start = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
+                let heading = format!("Arguments, shortened from {} bytes:", arguments.as_str().len());
+                self.around(&heading, &format!("{start}…"), CLOSING)
+            }
+        };
+        Description { title: self.title.clone(), description, fields: Vec::new() }
+    }
+
+    /// No line of JSON starts with a backtick, so nothing in it can close the fence.
+    fn around(&self, heading: &str, json: &str, closing: &str) -> String {
+        [&self.opening, "\n\n", heading, "\n\n```json\n", json, "\n```\n\n", closing].concat()
+    }
+}
+
+impl Description {
+    /// Something other than a call that a Gadget learns from the server. `what` is our own Markdown.
+    pub(crate) fn observation(label: &str, endpoint: &Endpoint, subject: &str, what: &str) -> Self {
+        let description = format!("{what} on {}.", server(label, endpoint));
+        Self { title: title(label, subject), description, fields: Vec::new() }
+    }
+
+    pub(crate) fn for_action(self, verdict: Classification, action_kind: ActionKind) -> ActionDescription {
+        ActionDescription {
+            shown: self,
+            description_is_complete: true,
+            implements_revert: false,
+            await_decision: true,
+            auto_approvable: verdict.is_auto_approvable(),
+            action_kind,
+        }
+    }
+}
+
+fn title(label: &str, subject: &str) -> String {
+    format!(
+        "{}: {}",
+        text::line(label, TITLE_PART_CHARS),
+        text::visible(&text::clip(subject, TITLE_PART_CHARS))
+    )
+}
+
+fn server(label: &str, endpoint: &Endpoint) -> String {
+    format!("{} at {}", code(&text::line(label, 2 * TITLE_PART_CHARS)), code(&endpoint.masked()))
+}
+
+fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
+    let shown = |indented| markdown::json(arguments.as_str(), indented, most);
+    if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
+}
+
+fn why_asked(verdict: Classification) -> String {
+    let warning = match verdict.is_called_destructive() {
+        true => {
+            "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n"
+        }
+        false => "",
+    };
+    let reason = match verdict.ground() {
+        Ground::AlwaysAsk => "this connection asks before every call.",
+        Ground::StricterBefore => {
+            "the server has listed this tool as needing approval before, although it now claims otherwise. \
+             A new binding would accept the new claim."
+        }
+        Ground::NotClaimedReadOnly | Ground::ClaimedReadOnly => {
+            "the server does not say that this tool is read-only."
+        }
+    };
+    format!(
+        "{warning}This needs approval because {reason} Nothing is sent until then, and it cannot be undone from here."
+    )
+}

@@ -1,0 +1,50 @@
+//! Deadlines, and work that concurrent callers share.
+
+use std::cell::RefCell;
+use std::pin::pin;
+
+use futures_util::FutureExt;
+use futures_util::future::{Either, LocalBoxFuture, Shared, select};
+
+use crate::ports::{Millis, Runtime};
+
+/// Drops `work` and gives `None` once the time that `deadline` names has come. That time may move.
+pub async fn before<T>(
+    runtime: &impl Runtime,
+    deadline: impl Fn() -> Millis,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    let mut work = pin!(work);
+    loop {
+        let aimed_at = deadline();
+        let timer = pin!(runtime.sleep(aimed_at.saturating_sub(runtime.now())));
+        match select(work.as_mut(), timer).await {
+            Either::Left((outcome, _)) => return Some(outcome),
+            Either::Right(_) if deadline() <= aimed_at => return None,
+            Either::Right(_) => {}
+        }
+    }
+}
+
+/// Work that runs once at a time. Whoever asks for it meanwhile gets the same outcome.
+pub struct SingleFlight<T>(RefCell<Option<Shared<LocalBoxFuture<'static, T>>>>);
+
+impl<T: Clone> SingleFlight<T> {
+    pub async fn join(&self, start: impl FnOnce() -> LocalBoxFuture<'static, T>) -> T {
+        let flight = self.0.borrow_mut().get_or_insert_with(|| start().shared()).clone();
+        let outcome = flight.clone().await;
+        self.0.borrow_mut().take_if(|current| current.ptr_eq(&flight));
+        outcome
+    }
+
+    /// Later callers start afresh. Those who are waiting keep what they joined.
+    pub fn forget(&self) {
+        self.0.take();
+    }
+}
+
+impl<T> Default for SingleFlight<T> {
+    fn default() -> Self {
+        Self(RefCell::new(None))
+    }
+}

@@ -1,0 +1,93 @@
+//! Making untrusted text short, flat and visible.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// At most `most` characters, and a mark if there were more.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => Cow::Owned(format!("{}…", prefix(text, end))),
+        None => Cow::Borrowed(text),
+    }
+}
+
+/// The longest start of `text` that has at most `bytes` bytes.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    text.get(..text.floor_char_boundary(bytes)).unwrap_or_default()
+}
+
+/// One line of at most `most` characters, with invisible ones shown as escapes.
+pub fn line(text: &str, most: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(most).collect();
+    visible(&clip(&words.join(" "), most))
+}
+
+/// A name in quotation marks, for a message.
+pub fn quoted(name: &str) -> String {
+    format!("\"{}\"", visible(&clip(name, 120)))
+}
+
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    text.chars().for_each(|character| push_visible(&mut shown, character));
+    shown
+}
+
+/// Appends the character, or its JSON escape if a reader could not see it.
+pub fn push_visible(shown: &mut String, character: char) {
+    if !is_invisible(character) {
+        return shown.push(character);
+    }
+    for unit in character.encode_utf16(&mut [0; 2]) {
+        let _ = write!(shown, "\\u{unit:04x}");
+    }
+}
+
+/// Control, zero-width, direction-changing and tag characters, and the line and annotation separators.
+pub fn is_invisible(character: char) -> bool {
+    match character {
+        ' '..='~' => false,
+        '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}' => true,
+        _ => {
+            character.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
+        }
+    }
+}
+
+/// JavaScript's `encodeURIComponent`.
+pub fn encode_component(text: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'!')
+        .remove(b'~')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')');
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
+
+/// Replaces each run of characters that `keep` refuses with one `filler`.
+pub fn replace_runs(text: &str, filler: char, keep: impl Fn(char) -> bool) -> String {
+    let mut replaced = String::new();
+    let mut in_run = false;
+    for character in text.chars() {
+        let kept = keep(character);
+        if kept || !in_run {
+            replaced.push(if kept { character } else { filler });
+        }
+        in_run = !kept;
+    }
+    replaced
+}
+
+/// `1 tool`, `2 tools`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

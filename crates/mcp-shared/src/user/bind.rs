@@ -1,0 +1,116 @@
+//! Checking a resource URL. Agents and blueprints write these too, so this is where a grant is enforced first.
+
+use futures_util::future::join;
+
+use super::User;
+use crate::account::{Far, Server, Sharing};
+use crate::catalog::{Survey, Tool};
+use crate::connector::Resource;
+use crate::grant::Grant;
+use crate::ports::Runtime;
+use crate::props::Props;
+use crate::text::quoted;
+use crate::{Error, Result, fail, portal};
+
+impl<R: Runtime> User<R> {
+    /// The props of a new binding, and the kind of resource that it is.
+    pub async fn bind(&self, resource_url: &str) -> Result<(Props, Resource)> {
+        let (server, account) = self.server().await?;
+        let Some(grant) = self.grant_in(&server, resource_url)? else {
+            fail!(
+                "This account is connected to {}, which is not the endpoint of that URL.",
+                server.endpoint.masked()
+            );
+        };
+        self.check_shape(&grant)?;
+        let scheme = format!("{}://", server.endpoint.url().scheme());
+        let resource =
+            self.cx.connector.resources().into_iter().find(|it| it.url_pattern.starts_with(&scheme));
+        let resource = resource.ok_or_else(|| Error::new("This deployment allows only HTTPS endpoints."))?;
+
+        let upstream_name = match &grant.choice().server {
+            Some(upstream) => Some(Box::pin(self.check_upstream(&account, &grant, upstream)).await?),
+            None if grant.choice().tools.as_ref().is_none_or(Vec::is_empty) => None,
+            None => Box::pin(self.check_tools(&account, &grant)).await.map(|_| None)?,
+        };
+        let server = Server { server_name: server.labelled(&server.server_name), ..server };
+        Ok((Props::new(self.account_id.clone(), server, &grant, upstream_name), resource))
+    }
+
+    /// `None` if the URL is not of the account's endpoint.
+    pub(super) fn grant_in(&self, server: &Server, resource_url: &str) -> Result<Option<Grant>> {
+        let is_ours = |url: &url::Url| server.endpoint.is(url);
+        let resolved = server.endpoint.url().join(resource_url).ok().filter(is_ours);
+        let url = resolved.or_else(|| crate::endpoint::typed_url(resource_url).ok().filter(is_ours));
+        url.map(|url| Grant::parse(url.fragment().unwrap_or_default())).transpose()
+    }
+
+    /// What can be refused without asking the server.
+    pub(super) fn check_shape(&self, grant: &Grant) -> Result<()> {
+        match (grant.choice().server.as_deref(), self.is_portal()?) {
+            (None, false) => {}
+            (Some(_), false) => {
+                fail!("The key server= is for portals. Use the portal connector, or name tools with tool=.")
+            }
+            (None | Some(""), true) => {
+                fail!("A portal grant is for exactly one upstream server. Name it with #server=ID.")
+            }
+            (Some(id), true) if !Tool::is_name(id) || !self.cx.connector.offers(id) || id == "portal" => {
+                fail!("The server {} is not available through this portal.", quoted(id));
+            }
+            (Some(_), true) => {}
+        }
+        match grant.choice().tools.iter().flatten().find(|name| !Tool::is_name(name) || !grant.covers(name)) {
+            Some(name) => {
+                fail!("The tool {} cannot be granted: it is not a tool of that server.", quoted(name))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A recent listing can show that tools exist, but only a new one that they do not.
+    async fn check_tools(&self, account: &Far<R::Bytes>, grant: &Grant) -> Result<Survey> {
+        let names = grant.choice().tools.as_deref().unwrap_or_default();
+        let lacks_server =
+            |it: &Survey| grant.choice().server.as_ref().is_some_and(|id| !it.servers.contains(id));
+        let (mut survey, mut complete) = self.survey(account, names, Sharing::Keep).await?;
+        if !survey.missing.is_empty() || lacks_server(&survey) {
+            (survey, complete) = self.survey(account, names, Sharing::Renew).await?;
+        }
+        let is_barred = |name: &String| portal::is_own_tool(name) && (survey.is_portal || !complete);
+        if let Some(name) = names.iter().find(|name| is_barred(name)) {
+            fail!("The tool {} cannot be granted: a portal's own tools can widen access.", quoted(name));
+        }
+        if let Some(name) = survey.missing.first() {
+            let cut = if complete { "" } else { ", as far as its list could be read" };
+            fail!("The tool {} was not found: the server does not list it{cut}.", quoted(name));
+        }
+        Ok(survey)
+    }
+
+    /// Gives the upstream server's name.
+    async fn check_upstream(&self, account: &Far<R::Bytes>, grant: &Grant, id: &str) -> Result<String> {
+        let (survey, directory) = join(self.check_tools(account, grant), self.directory(account)).await;
+        let survey = survey?;
+        let directory = directory_of_portal(directory, &survey)?;
+        match directory.get(id) {
+            Some(reported) => Ok(reported.name.clone()),
+            None if survey.servers.contains(id) => Ok(id.into()),
+            None => fail!("The server {} was not found in the portal.", quoted(id)),
+        }
+    }
+}
+
+/// Without its directory, a portal's servers can still be told from the names of its tools.
+pub(super) fn directory_of_portal(
+    directory: Result<portal::Directory>,
+    survey: &Survey,
+) -> Result<portal::Directory> {
+    if directory.is_err() && !survey.is_portal {
+        fail!(
+            "This endpoint is not an MCP portal: it has no {} tool. Check MCP_PORTAL_URL.",
+            portal::LIST_SERVERS
+        );
+    }
+    Ok(directory.unwrap_or_default())
+}

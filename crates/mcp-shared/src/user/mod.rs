@@ -1,0 +1,104 @@
+//! An account as its user's host sees it: describing it, choosing a grant, and binding.
+
+mod bind;
+mod picker;
+
+use serde::Serialize;
+
+use crate::account::{AccountClient, Far, Server, Sharing};
+use crate::arguments::Arguments;
+use crate::catalog::{Job, Survey};
+use crate::connector::Image;
+use crate::context::Context;
+use crate::mcp::{self, Leases, Purpose, ToolCall};
+use crate::portal::{self, Directory};
+use crate::ports::{Field, Json, Runtime};
+use crate::tasks::before;
+use crate::{Result, fail, json, limits};
+
+pub struct User<R: Runtime> {
+    cx: Context<R>,
+    account_id: String,
+    account: AccountClient<R::Bytes>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AccountDescription {
+    display_name: String,
+    /// The host keeps one account for each of these.
+    unique_name: String,
+    avatar: Image,
+}
+
+impl<R: Runtime> User<R> {
+    pub fn new(cx: Context<R>, account_id: String, account: AccountClient<R::Bytes>) -> Self {
+        Self { cx, account_id, account }
+    }
+
+    pub fn account(&self) -> &AccountClient<R::Bytes> {
+        &self.account
+    }
+
+    pub async fn describe(&self) -> Result<AccountDescription> {
+        let server = self.account.server().await?;
+        Ok(AccountDescription {
+            display_name: server.labelled(&server.server_name),
+            unique_name: server.labelled(server.endpoint.as_str()),
+            avatar: self.cx.connector.vendor().logo,
+        })
+    }
+
+    /// The account's server, if the deployment still serves it.
+    async fn server(&self) -> Result<(Server, Far<R::Bytes>)> {
+        let server = self.account.server().await?;
+        self.cx.check_serves(&server.endpoint)?;
+        let far = self.account.at(server.endpoint.clone());
+        Ok((server, far))
+    }
+
+    fn is_portal(&self) -> Result<bool> {
+        Ok(self.cx.preset()?.is_some())
+    }
+
+    /// Gives what the listing offers, with those of `names` that it lacks, and whether it is complete.
+    async fn survey(
+        &self,
+        account: &Far<R::Bytes>,
+        names: &[String],
+        sharing: Sharing,
+    ) -> Result<(Survey, bool)> {
+        let listing = account.list(sharing).await?;
+        let survey = Job::Survey(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;
+        let survey: Survey = json::read(&survey.as_string().unwrap_or_default())?;
+        if survey.hides_tools && survey.servers.is_empty() && self.is_portal()? {
+            fail!(
+                "The portal hides its tools behind Code Mode or context optimization, where one tool can reach \
+                 every server, so nothing can be granted. An administrator has to add ?codemode=off to \
+                 MCP_PORTAL_URL, drop any optimize_context from it, and make sure that Code Mode is not enforced."
+            );
+        }
+        Ok((survey, listing.complete))
+    }
+
+    /// The portal's own account of its upstream servers.
+    async fn directory(&self, account: &Far<R::Bytes>) -> Result<Directory> {
+        let arguments = &Arguments::new("{}".into())?;
+        let call = ToolCall {
+            name: portal::LIST_SERVERS,
+            arguments,
+            header_parameters: &[],
+            purpose: Purpose::Read,
+        };
+        let lease = account.lease().await?;
+        let deadline = self.cx.runtime.now() + limits::STEP;
+        let calling = mcp::call_tool(&self.cx, &account.endpoint, account, lease, &call);
+        let answer = before(&self.cx.runtime, || deadline, calling).await;
+        let answer = answer.unwrap_or_else(|| Err(mcp::Failure::timed_out(limits::STEP)))?;
+        if answer.is_error() {
+            fail!("The portal could not list its servers.");
+        }
+        let structured = answer.result.get(Field::StructuredContent).and_then(|value| value.stringify());
+        Ok(Directory::read(structured.as_deref(), &answer.text()))
+    }
+}

@@ -1,0 +1,88 @@
+//! What the picker's page asks.
+
+use futures_util::future::join;
+use serde::Serialize;
+
+use super::User;
+use super::bind::directory_of_portal;
+use crate::account::Sharing;
+use crate::catalog::Job;
+use crate::grant::{Choice, Grant};
+use crate::portal::Upstream;
+use crate::ports::{Json, Runtime};
+use crate::trust::ServerTrust;
+use crate::{Error, Result, fail, json, limits};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PickerDescription {
+    name: String,
+    endpoint: String,
+    portal: bool,
+    max_named_tools: usize,
+    max_limited_arguments: usize,
+    max_limit_values: usize,
+}
+
+impl<R: Runtime> User<R> {
+    pub async fn describe_picker(&self) -> Result<PickerDescription> {
+        let (server, _) = self.server().await?;
+        Ok(PickerDescription {
+            name: server.labelled(&server.server_name),
+            endpoint: server.endpoint.masked(),
+            portal: self.is_portal()?,
+            max_named_tools: limits::NAMED_TOOLS,
+            max_limited_arguments: limits::LIMITED_ARGUMENTS,
+            max_limit_values: limits::LIMIT_VALUES,
+        })
+    }
+
+    /// Lists the tools meanwhile, since they are asked for next and show whether the portal hides them.
+    pub async fn list_servers(&self) -> Result<Vec<Upstream>> {
+        if !self.is_portal()? {
+            return Ok(Vec::new());
+        }
+        let (_, account) = self.server().await?;
+        let (surveyed, directory) =
+            join(self.survey(&account, &[], Sharing::Keep), self.directory(&account)).await;
+        let (survey, complete) = surveyed?;
+        let directory = directory_of_portal(directory, &survey)?;
+        let mut servers = match (directory.complete, complete) {
+            (true, _) => directory.servers,
+            (false, false) => {
+                fail!("The portal did not list its servers, and has too many tools to find them all.")
+            }
+            (false, true) => {
+                let named =
+                    |id: &String| directory.get(id).cloned().unwrap_or_else(|| Upstream::new(id, id, true));
+                let mut servers = Vec::from_iter(survey.servers.iter().map(named));
+                servers.sort_by_key(|server| server.name.to_lowercase());
+                servers
+            }
+        };
+        servers.retain(|server| self.cx.connector.offers(&server.id));
+        Ok(servers)
+    }
+
+    pub async fn list_tools(&self, upstream: Option<String>) -> Result<R::Json> {
+        self.check_shape(&Grant::new(Choice { server: upstream.clone(), ..Choice::default() })?)?;
+        let listing = self.server().await?.1.list(Sharing::Keep).await?;
+        let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
+        let job = Job::Offer { server: upstream, complete: listing.complete, vetted };
+        job.text(&self.cx.runtime, &listing.pages)?.parse().ok_or_else(json::unreadable)
+    }
+
+    /// `None` for a pattern, or a URL of another endpoint.
+    pub async fn read_choice(&self, resource_url: &str) -> Result<Option<Choice>> {
+        let (server, _) = self.server().await?;
+        Ok(self.grant_in(&server, resource_url)?.map(|grant| grant.choice().clone()))
+    }
+
+    /// Takes a [`Choice`] as JSON text.
+    pub async fn resource_url(&self, choice: &str) -> Result<String> {
+        let grant =
+            Grant::new(json::read(choice).map_err(|_| Error::new("The choice is not well formed."))?)?;
+        self.check_shape(&grant)?;
+        Ok(grant.resource_url(&self.server().await?.0.endpoint))
+    }
+}
