@@ -55,6 +55,15 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The length of a string, or of an object's keys together.
+    pub fn text_bytes(&self) -> usize {
+        match self {
+            Self::String(text) => text.len(),
+            Self::Object { entries, .. } => entries.iter().map(|entry| entry.0.len()).sum(),
+            _ => 0,
+        }
+    }
+
     pub fn items(&self) -> &[Self] {
         if let Self::Array(items) = self { items } else { &[] }
     }

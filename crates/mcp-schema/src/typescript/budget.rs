@@ -6,8 +6,9 @@ use super::catalog::Catalog;
 use super::detail::Detail;
 use super::graph::Graph;
 use super::outline::{Outline, Scope, outline};
+use super::syntax::push_line_break;
 use super::text::quoted;
-use super::writer::{Place, Slot, push_line_break};
+use super::writer::{Place, Slot};
 
 /// The start of each tool's description outranks deep types: without it an agent cannot choose a tool.
 const MIN_TOOL_COMMENT_BYTES: usize = 60;
@@ -41,8 +42,10 @@ pub fn fit(session: &Session, catalog: &Catalog, scope: Scope, max_bytes: usize)
 
     let tools = catalog.tools.len();
     let most = max_bytes / MAX_TOOL_BYTES_DIVISOR;
-    let detail = |tools, top_bytes, nested_bytes| Detail { tools, top_bytes, nested_bytes };
-    let (detail, outline) = fitting(detail(tools, usize::MAX, usize::MAX))
+    let detail = |tools, top_bytes, nested_bytes| Detail { tools, top_bytes, nested_bytes, uses_bases: true };
+    let whole = detail(tools, usize::MAX, usize::MAX);
+    let (detail, outline) = fitting(Detail { uses_bases: false, ..whole })
+        .or_else(|| fitting(whole))
         .or_else(|| largest(most / BYTES_STEP, &|steps| fitting(detail(tools, most, steps * BYTES_STEP))))
         .or_else(|| largest(most / BYTES_STEP, &|steps| fitting(detail(tools, steps * BYTES_STEP, 0))))
         .or_else(|| largest(tools, &|tools| fitting(detail(tools, 0, 0))))

@@ -53,7 +53,8 @@ fn facts<'j, 'a: 'j>(schemas: &[&Json], keyword: &dyn Fn(&str) -> Option<&'j Jso
     if schemas.iter().any(|schema| Kinds::declared(schema).without(Kinds::NULL) == Kinds::INTEGER) {
         add("integer", &"");
     }
-    match (keyword("format").and_then(Json::as_str), keyword("pattern").and_then(Json::as_str)) {
+    let short_text = |name| keyword(name).filter(|value| is_small(value)).and_then(Json::as_str);
+    match (short_text("format"), short_text("pattern")) {
         (Some(format), _) => add("format ", &format),
         (None, Some(pattern)) => add("pattern ", &pattern),
         (None, None) => {}
@@ -88,7 +89,7 @@ fn facts<'j, 'a: 'j>(schemas: &[&Json], keyword: &dyn Fn(&str) -> Option<&'j Jso
 fn is_small(value: &Json) -> bool {
     let mut size = 0;
     !value.any(&mut |part| {
-        size += 1 + part.as_str().map_or(0, str::len);
+        size += 1 + part.len() + if part.len() > MAX_FACT_CHARS { 0 } else { part.text_bytes() };
         size > MAX_FACT_CHARS
     })
 }

@@ -16,6 +16,8 @@ pub struct Detail {
     pub top_bytes: usize,
     /// The bytes that it may spend beneath them. A type that an earlier tool paid for is free.
     pub nested_bytes: usize,
+    /// Whether arguments that many tools have are moved into base interfaces, which is shorter but harder to read.
+    pub uses_bases: bool,
 }
 
 /// How often each written type is mentioned.

@@ -186,7 +186,7 @@ impl<'a> Graph<'a> {
             Node::Array { leading, rest, .. } => leading.iter().chain(rest).copied().for_each(visit),
             Node::Object { members, rest } => {
                 members.iter().for_each(|member| visit(member.ty));
-                rest.iter().flat_map(|&rest| self.index_types(members, rest)).for_each(visit);
+                rest.iter().flat_map(|&rest| self.index_types(members.iter(), rest)).for_each(visit);
             }
             Node::Union(parts) | Node::Intersection(parts) => parts.iter().copied().for_each(visit),
             Node::Alias { .. } => self.alias_target(id).into_iter().for_each(visit),
@@ -194,11 +194,11 @@ impl<'a> Graph<'a> {
     }
 
     /// The types that an index signature must allow: TypeScript applies it to the named members too.
-    pub fn index_types(&self, members: &[Member], rest: Id) -> Vec<Id> {
+    pub fn index_types<'m>(&self, members: impl Iterator<Item = &'m Member<'m>>, rest: Id) -> Vec<Id> {
         let mut types = vec![rest];
         if *self.node(rest) != Node::Any(Kinds::ALL) {
             let mut seen = HashSet::from([rest]);
-            types.extend(members.iter().map(|member| member.ty).filter(|&ty| seen.insert(ty)));
+            types.extend(members.map(|member| member.ty).filter(|&ty| seen.insert(ty)));
         }
         types
     }

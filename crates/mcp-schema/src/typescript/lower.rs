@@ -13,6 +13,7 @@ use crate::kinds::{Kinds, listed_values};
 use crate::names::pascal_case;
 
 const MAX_DEPTH: usize = 48;
+const BYTES_PER_WORK: usize = 64;
 const MAX_NAME_BYTES: usize = 48;
 /// Keywords that can allow properties which `properties` does not list.
 const OPENING_KEYWORDS: [&str; 5] =
@@ -57,7 +58,7 @@ impl<'a> Lowering<'_, 'a> {
         let (values, all_of) = (listed_values(schema), schema.list("allOf"));
         let unions = [schema.list("anyOf"), schema.list("oneOf")];
         let work = values.len() + all_of.len() + unions.iter().map(|union| union.len()).sum::<usize>();
-        if self.depth > MAX_DEPTH || !self.document.afford(work) {
+        if self.depth > MAX_DEPTH || !self.document.afford(work) || !self.afford_text(values) {
             return self.graph.any(kinds);
         }
         if !values.is_empty() {
@@ -73,6 +74,10 @@ impl<'a> Lowering<'_, 'a> {
             parts.push(self.graph.union(&branches));
         }
         if let [only] = *parts { only } else { self.graph.intersection(&parts, kinds) }
+    }
+
+    fn afford_text(&self, values: &[Json]) -> bool {
+        self.document.afford(values.iter().map(Json::text_bytes).sum::<usize>() / BYTES_PER_WORK)
     }
 
     fn literals(&mut self, values: &[Json], kinds: Kinds) -> Id {
@@ -99,7 +104,11 @@ impl<'a> Lowering<'_, 'a> {
     fn object(&mut self, schema: &Json<'a>) -> Option<Id> {
         let declared = properties(schema);
         let patterns = schema.get("patternProperties").map_or(0, Json::len);
-        if !self.document.afford(declared.len() + schema.list("required").len() + patterns) {
+        let listed = schema.list("required");
+        if !self.document.afford(declared.len() + listed.len() + patterns)
+            || !self.afford_text(listed)
+            || !self.afford_text(std::slice::from_ref(declared))
+        {
             return Some(self.graph.any(Kinds::OBJECT));
         }
         let mut required: HashSet<&str> = required_names(schema).collect();

@@ -3,6 +3,7 @@
 //! `lower` turns each schema into nodes of one `graph`, in which equal types are one node. `outline` writes
 //! the file without its comments at some level of `detail`, and `budget` picks the level and the comments.
 
+mod bases;
 mod budget;
 mod catalog;
 mod comment;
@@ -12,6 +13,7 @@ mod limits;
 mod lower;
 mod outline;
 mod recursion;
+mod syntax;
 mod text;
 mod writer;
 
@@ -70,6 +72,7 @@ pub struct Session<'a> {
 /// The session's `.d.ts`, in at most [`MAX_TYPES_BYTES`].
 ///
 /// To fit, it gives up repeated comments, then the ends of long ones, then deep types, and last whole tools.
+/// Before cutting any type, it moves arguments that many tools share into base interfaces.
 pub fn session_types(session: &Session) -> String {
     let catalog = Catalog::new(session.tools, SESSION_COMMENT_CHARS);
     budget::fit(session, &catalog, Scope::Session, MAX_TYPES_BYTES)

@@ -52,6 +52,9 @@ pub fn outline(
     let mut out = Writer::new(&catalog.graph, Selection::new(catalog, detail), type_name, max_bytes);
     out.push(&[if scope == Scope::Session { BASE_TYPES } else { include_str!("results.d.ts") }, "\n"]);
     notes(&mut out, session.notes);
+    if detail.uses_bases {
+        out.declare_bases(tools.iter().map(|typed| typed.arguments));
+    }
     for typed in tools {
         if let Some(name) = arguments_name(type_name, typed) {
             out.export(&name, typed.arguments);

@@ -9,6 +9,7 @@ use crate::json::Json;
 
 /// Looking at a value is this many times cheaper than giving it a type.
 const VALUES_PER_WORK: usize = 32;
+const BYTES_PER_VALUE: usize = 256;
 
 /// A digest of `definition` and all that it refers to, whatever those definitions are called. It lets tools
 /// share a recursive type. `None` if the document's allowance does not cover it.
@@ -36,7 +37,7 @@ pub fn digest(document: &Document, definition: &Json) -> Option<u64> {
                 });
                 number.hash(&mut hasher);
             }
-            unpaid += 1 + value.as_str().map_or(0, |text| text.len() / 256);
+            unpaid += 1 + value.text_bytes() / BYTES_PER_VALUE;
             let work = unpaid / VALUES_PER_WORK;
             unpaid %= VALUES_PER_WORK;
             !document.afford(work)

@@ -13,7 +13,7 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
         return text.trim().to_owned();
     }
     let mut line = String::new();
-    let mut chars = text.trim().chars();
+    let mut chars = text.chars();
     for c in chars.by_ref().take(max_chars) {
         match c {
             '/' if line.ends_with('*') => line.push_str("\\/"),
@@ -21,10 +21,13 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
             '~' if line.ends_with("~~") => {}
             // The compiler obeys `@ts-expect-error` and its kin at the start of a comment.
             '@' if line.bytes().all(|byte| b"/* ".contains(&byte)) => line.push_str("\\@"),
-            _ if c.is_whitespace() || is_invisible(c) => line.extend((!line.ends_with(' ')).then_some(' ')),
+            _ if c.is_whitespace() || is_invisible(c) => {
+                line.extend((!line.is_empty() && !line.ends_with(' ')).then_some(' '))
+            }
             _ => line.push(c),
         }
     }
+    line.truncate(line.trim_end().len());
     if chars.next().is_some() {
         line.push_str(CUT_MARK);
     }

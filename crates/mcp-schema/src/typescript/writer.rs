@@ -1,11 +1,10 @@
-//! Writes types as TypeScript, leaving a slot wherever a comment could go.
+//! Decides which types get a name, and declares them. It leaves a slot wherever a comment could go.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::bases::{Base, common_members};
 use super::detail::Selection;
-use super::graph::{CommentId, Graph, Id, Member, Node};
-use super::text::push_key;
-use crate::kinds::Kinds;
+use super::graph::{CommentId, Graph, Id, Node};
 use crate::names::pascal_case;
 
 /// A type this long that is mentioned twice is shorter with a name.
@@ -14,16 +13,6 @@ const MAX_HINT_BYTES: usize = 40;
 /// Globals that the file uses, or that a reader would take a definition for.
 const TAKEN_NAMES: &str = "Array Boolean Date Error Exclude Function Map Name Number Object Parameters Promise \
     Record ReturnType Set String";
-/// Every object has these, so the compiler checks an optional member of that name even when it is omitted.
-const INHERITED_MEMBERS: [&str; 7] = [
-    "constructor",
-    "hasOwnProperty",
-    "isPrototypeOf",
-    "propertyIsEnumerable",
-    "toLocaleString",
-    "toString",
-    "valueOf",
-];
 
 /// Where a comment goes in the text.
 pub struct Slot {
@@ -43,15 +32,16 @@ pub enum Place {
 pub struct Writer<'w> {
     pub text: String,
     pub slots: Vec<Slot>,
-    graph: &'w Graph<'w>,
+    pub graph: &'w Graph<'w>,
     selection: Selection,
     /// Writing stops soon after the text passes this length.
-    max_bytes: usize,
+    pub max_bytes: usize,
     type_name: &'w str,
     names: HashMap<Id, String>,
     name_counts: HashMap<String, usize>,
     undeclared: VecDeque<(String, Id)>,
-    commented: HashSet<(&'w str, CommentId)>,
+    pub commented: HashSet<(&'w str, CommentId)>,
+    bases: Vec<(String, Base<'w>)>,
 }
 
 impl<'w> Writer<'w> {
@@ -67,6 +57,7 @@ impl<'w> Writer<'w> {
             name_counts: TAKEN_NAMES.split(' ').map(|name| (name.to_owned(), 1)).collect(),
             undeclared: VecDeque::new(),
             commented: HashSet::new(),
+            bases: Vec::new(),
         }
     }
 
@@ -78,15 +69,39 @@ impl<'w> Writer<'w> {
         self.slots.extend(comment.map(|comment| Slot { offset: self.text.len(), comment, place }));
     }
 
+    /// Declares what `objects` have in common, for [`Self::export`] to extend.
+    pub fn declare_bases(&mut self, objects: impl Iterator<Item = Id>) {
+        for base in common_members(self.graph, objects.filter(|&id| self.is_written(id))) {
+            let name = self.unused_name("Common");
+            self.push(&["interface ", &name, " "]);
+            self.object(&base.members, base.rest, "", 0);
+            self.push(&["\n"]);
+            self.bases.push((name, base));
+        }
+    }
+
     /// Declares a tool's arguments under the name that Gadgets know them by.
     pub fn export(&mut self, name: &str, id: Id) {
-        if matches!(self.graph.node(id), Node::Object { .. })
+        if let Node::Object { members, rest } = self.graph.node(id)
             && self.is_written(id)
             && !self.names.contains_key(&id)
         {
             self.claim(id, name);
-            self.push(&["export interface ", name, " "]);
-            self.body(id, "", 0);
+            self.push(&["export interface ", name]);
+            let (mut inherited, mut rest) = (HashSet::new(), *rest);
+            let bases = self.bases.iter().filter(|(_, base)| base.heirs.contains(&id));
+            for (position, (name, base)) in bases.enumerate() {
+                self.text.extend([if position == 0 { " extends " } else { ", " }, name]);
+                inherited.extend(base.members.iter().copied());
+                rest = rest.filter(|_| base.rest.is_none());
+            }
+            self.push(&[" "]);
+            self.object(
+                &Vec::from_iter(members.iter().filter(|member| !inherited.contains(member))),
+                rest,
+                "",
+                0,
+            );
             self.push(&["\n"]);
         } else {
             self.push(&["export type ", name, " = "]);
@@ -119,7 +134,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn name(&mut self, id: Id, hint: &str) -> Option<String> {
+    pub fn name(&mut self, id: Id, hint: &str) -> Option<String> {
         let mentions = self.selection.mentions(id)?;
         if let Some(name) = self.names.get(&id) {
             return Some(name.clone());
@@ -159,148 +174,7 @@ impl<'w> Writer<'w> {
         if *count == 1 { stem } else { format!("{stem}{count}") }
     }
 
-    fn is_written(&self, id: Id) -> bool {
+    pub fn is_written(&self, id: Id) -> bool {
         self.graph.is_tiny(id) || self.selection.mentions(id).is_some()
     }
-
-    fn body(&mut self, id: Id, hint: &str, indent: usize) {
-        if self.text.len() > self.max_bytes {
-            return;
-        }
-        let graph = self.graph;
-        match graph.node(id) {
-            Node::Literal(text, _) if self.is_written(id) => self.text.push_str(text),
-            Node::Array { leading, required, rest } if self.is_written(id) => {
-                self.array(leading, *required, *rest, hint, indent);
-            }
-            Node::Object { members, rest } if self.is_written(id) => {
-                self.object(members, *rest, hint, indent)
-            }
-            Node::Union(parts) if self.is_written(id) => self.join(parts, " | ", hint, indent, Self::mention),
-            Node::Intersection(parts) if self.is_written(id) => {
-                self.join(parts, " & ", hint, indent, Self::operand)
-            }
-            Node::Alias { .. } if self.is_written(id) => self.mention(id, hint, indent),
-            _ => self.any(graph.measures(id).kinds),
-        }
-    }
-
-    fn any(&mut self, kinds: Kinds) {
-        match kinds {
-            Kinds::ALL => self.text.push_str("unknown"),
-            Kinds::NONE => self.text.push_str("never"),
-            _ => {
-                for (position, name) in kinds.names().enumerate() {
-                    let name = match name {
-                        "integer" => "number",
-                        "array" => "unknown[]",
-                        "object" => "Record<string, unknown>",
-                        primitive => primitive,
-                    };
-                    self.push(&[if position == 0 { "" } else { " | " }, name]);
-                }
-            }
-        }
-    }
-
-    fn join(
-        &mut self,
-        parts: &[Id],
-        separator: &str,
-        hint: &str,
-        indent: usize,
-        write: fn(&mut Self, Id, &str, usize),
-    ) {
-        let mut widened = HashSet::new();
-        for (position, &part) in parts.iter().enumerate() {
-            if self.is_written(part) || widened.insert(self.graph.measures(part).kinds) {
-                self.text.push_str(if position == 0 { "" } else { separator });
-                write(self, part, hint, indent);
-            }
-        }
-    }
-
-    /// A mention that binds tighter than `|` and `&`.
-    fn operand(&mut self, id: Id, hint: &str, indent: usize) {
-        let kinds = self.graph.measures(id).kinds;
-        let is_compound = self.name(id, hint).is_none()
-            && match self.graph.node(id) {
-                Node::Union(_) | Node::Intersection(_) if self.is_written(id) => true,
-                _ => kinds != Kinds::ALL && kinds.names().count() > 1,
-            };
-        self.text.push_str(if is_compound { "(" } else { "" });
-        self.mention(id, hint, indent);
-        self.text.push_str(if is_compound { ")" } else { "" });
-    }
-
-    fn array(&mut self, leading: &[Id], required: usize, rest: Option<Id>, hint: &str, indent: usize) {
-        let is_tuple = !leading.is_empty() || rest.is_none();
-        self.text.push_str(if is_tuple { "[" } else { "" });
-        for (position, &item) in leading.iter().enumerate() {
-            self.text.push_str(if position == 0 { "" } else { ", " });
-            self.operand(item, hint, indent);
-            self.text.push_str(if position < required { "" } else { "?" });
-        }
-        if let Some(rest) = rest {
-            self.text.push_str(if is_tuple { ", ..." } else { "" });
-            self.operand(rest, hint, indent);
-            self.text.push_str("[]");
-        }
-        self.text.push_str(if is_tuple { "]" } else { "" });
-    }
-
-    fn object(&mut self, members: &'w [Member], rest: Option<Id>, hint: &str, indent: usize) {
-        if members.is_empty() {
-            match rest.map(|rest| self.graph.node(rest)) {
-                None => return self.text.push_str("{}"),
-                Some(Node::Any(Kinds::NONE)) => return self.text.push_str("Record<string, never>"),
-                Some(_) => {}
-            }
-        }
-        let is_multiline = members.iter().any(|member| member.comment.is_some());
-        let inner = indent + usize::from(is_multiline);
-        self.text.push('{');
-        for member in members {
-            self.separate(is_multiline, inner);
-            let repeats =
-                member.comment.is_some_and(|comment| !self.commented.insert((&member.name, comment)));
-            self.slot(member.comment, Place::Line { indent: inner, repeats });
-            push_key(&mut self.text, &member.name);
-            self.text.push_str(if member.required { ": " } else { "?: " });
-            self.mention(member.ty, &member.name, inner);
-            self.text.push_str(if is_inherited(member) { " | Function;" } else { ";" });
-        }
-        if let Some(rest) = rest {
-            self.separate(is_multiline, inner);
-            self.text.push_str("[key: string]: ");
-            self.join(&self.graph.index_types(members, rest), " | ", hint, inner, Self::mention);
-            if *self.graph.node(rest) != Node::Any(Kinds::ALL) {
-                self.text.push_str(if members.iter().any(is_inherited) { " | Function" } else { "" });
-                self.text.push_str(if members.iter().all(|member| member.required) {
-                    ""
-                } else {
-                    " | undefined"
-                });
-            }
-            self.text.push(';');
-        }
-        if !is_multiline {
-            self.text.pop();
-        }
-        self.separate(is_multiline, indent);
-        self.text.push('}');
-    }
-
-    fn separate(&mut self, is_multiline: bool, indent: usize) {
-        if is_multiline { push_line_break(&mut self.text, indent) } else { self.text.push(' ') }
-    }
-}
-
-pub fn push_line_break(text: &mut String, indent: usize) {
-    text.push('\n');
-    text.extend(std::iter::repeat_n('\t', indent));
-}
-
-fn is_inherited(member: &Member) -> bool {
-    !member.required && INHERITED_MEMBERS.contains(&&*member.name)
 }

@@ -1,5 +1,6 @@
 //! Words for validation errors, so that a caller can fix its call in one try.
 
+use std::cell::Cell;
 use std::fmt::Write;
 
 use jsonschema::ValidationError;
@@ -11,12 +12,14 @@ use crate::names::is_identifier;
 use crate::nearest::nearest;
 
 const MAX_PROBLEMS: usize = 5;
+const MAX_SUGGESTIONS: usize = 16;
 const MAX_LISTED: usize = 12;
 const MAX_VALUE_CHARS: usize = 60;
 const MAX_PROBLEM_CHARS: usize = 360;
 
 pub fn describe(excerpt: &Excerpt, arguments: &Value, errors: &[ValidationError]) -> String {
-    let mut problems = Problems { excerpt, arguments, found: Vec::new() };
+    let mut problems =
+        Problems { excerpt, arguments, suggestions_left: &Cell::new(MAX_SUGGESTIONS), found: Vec::new() };
     errors.iter().for_each(|error| problems.add(error));
     problems.found.join("; ")
 }
@@ -24,6 +27,8 @@ pub fn describe(excerpt: &Excerpt, arguments: &Value, errors: &[ValidationError]
 struct Problems<'p> {
     excerpt: &'p Excerpt<'p>,
     arguments: &'p Value,
+    /// Each search for a near name is bounded, and so must their number be.
+    suggestions_left: &'p Cell<usize>,
     found: Vec<String>,
 }
 
@@ -39,7 +44,7 @@ impl Problems<'_> {
             Kind::Required { property: Value::String(name) } => {
                 let is_stray = |key: &&str| declared().is_none_or(|declared| declared.get(key).is_none());
                 let keys = value.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-                let hint = nearest(name, keys.filter(is_stray)).map(|stray| {
+                let hint = self.nearest(name, keys.filter(is_stray)).map(|stray| {
                     format!(" (found {}: did you mean {}?)", show(&stray.into()), show(&name.as_str().into()))
                 });
                 self.push(error, Some(name), &format!("is required{}", hint.unwrap_or_default()));
@@ -49,7 +54,7 @@ impl Problems<'_> {
                 let names =
                     || declared.iter().flat_map(|declared| declared.entries()).map(|(name, _)| &**name);
                 for key in unexpected.iter().take(MAX_PROBLEMS) {
-                    let hint = match nearest(key, names()) {
+                    let hint = match self.nearest(key, names()) {
                         Some(name) => format!(" (did you mean {}?)", show(&name.into())),
                         None if names().next().is_none() => String::new(),
                         None => format!(" (expected {})", list(names().map(|name| show(&name.into())))),
@@ -58,7 +63,9 @@ impl Problems<'_> {
                 }
             }
             Kind::FalseSchema => self.push(error, None, "is not allowed"),
-            _ => self.push(error, None, &format!("expected {}, got {}", expectation(error), show(value))),
+            _ => {
+                self.push(error, None, &format!("expected {}, got {}", self.expectation(error), show(value)))
+            }
         }
     }
 
@@ -76,7 +83,7 @@ impl Problems<'_> {
         let plausible = || branches.iter().filter(|errors| !errors.iter().any(|error| is_mismatch(&error)));
         let Some(best) = plausible().map(|errors| rank(errors)).min() else {
             let mismatches = branches.iter().filter_map(|errors| errors.iter().rfind(is_mismatch));
-            let expected = list(mismatches.map(expectation));
+            let expected = list(mismatches.take(4 * MAX_LISTED).map(|error| self.expectation(error)));
             return self.push(union, None, &format!("expected {expected}, got {}", show(union.instance())));
         };
         let closest: Vec<_> = plausible().filter(|errors| rank(errors) == best).take(MAX_PROBLEMS).collect();
@@ -116,35 +123,40 @@ impl Problems<'_> {
         }
         path
     }
-}
 
-fn expectation(error: &ValidationError) -> String {
-    match error.kind() {
-        Kind::Type { kind: TypeKind::Single(kind) } => kind.to_string(),
-        Kind::Type { kind: TypeKind::Multiple(kinds) } => list(kinds.iter().map(|kind| kind.to_string())),
-        Kind::Enum { options } => {
-            let options = options.as_array().map_or(&[][..], Vec::as_slice);
-            // The likeliest value comes first, where a long list cannot lose it.
-            let near = error
-                .instance()
-                .as_str()
-                .and_then(|text| nearest(text, options.iter().filter_map(Value::as_str)));
-            list(near.map(Value::from).iter().chain(options).map(show))
+    fn nearest<'n>(&self, name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+        self.suggestions_left.set(self.suggestions_left.get().checked_sub(1)?);
+        nearest(name, candidates)
+    }
+
+    fn expectation(&self, error: &ValidationError) -> String {
+        match error.kind() {
+            Kind::Type { kind: TypeKind::Single(kind) } => kind.to_string(),
+            Kind::Type { kind: TypeKind::Multiple(kinds) } => list(kinds.iter().map(|kind| kind.to_string())),
+            Kind::Enum { options } => {
+                let options = options.as_array().map_or(&[][..], Vec::as_slice);
+                // The likeliest value comes first, where a long list cannot lose it.
+                let near = error
+                    .instance()
+                    .as_str()
+                    .and_then(|text| self.nearest(text, options.iter().filter_map(Value::as_str)));
+                list(near.map(Value::from).iter().chain(options).map(show))
+            }
+            Kind::Minimum { limit } => format!("at least {limit}"),
+            Kind::Maximum { limit } => format!("at most {limit}"),
+            Kind::ExclusiveMinimum { limit } => format!("more than {limit}"),
+            Kind::ExclusiveMaximum { limit } => format!("less than {limit}"),
+            Kind::MultipleOf { multiple_of } => format!("a multiple of {multiple_of}"),
+            Kind::MinLength { limit } => format!("a length of at least {limit}"),
+            Kind::MaxLength { limit } => format!("a length of at most {limit}"),
+            Kind::MinItems { limit } | Kind::MinProperties { limit } => format!("a size of at least {limit}"),
+            Kind::MaxItems { limit } | Kind::MaxProperties { limit } => format!("a size of at most {limit}"),
+            Kind::AdditionalItems { limit } => format!("a size of at most {limit}"),
+            Kind::UniqueItems => "no repeated items".to_owned(),
+            Kind::Pattern { pattern } => format!("a match for /{}/", cut(pattern, 2 * MAX_VALUE_CHARS)),
+            Kind::FalseSchema => "nothing".to_owned(),
+            _ => format!("a value that passes the schema's `{}`", error.kind().keyword()),
         }
-        Kind::Minimum { limit } => format!("at least {limit}"),
-        Kind::Maximum { limit } => format!("at most {limit}"),
-        Kind::ExclusiveMinimum { limit } => format!("more than {limit}"),
-        Kind::ExclusiveMaximum { limit } => format!("less than {limit}"),
-        Kind::MultipleOf { multiple_of } => format!("a multiple of {multiple_of}"),
-        Kind::MinLength { limit } => format!("a length of at least {limit}"),
-        Kind::MaxLength { limit } => format!("a length of at most {limit}"),
-        Kind::MinItems { limit } | Kind::MinProperties { limit } => format!("a size of at least {limit}"),
-        Kind::MaxItems { limit } | Kind::MaxProperties { limit } => format!("a size of at most {limit}"),
-        Kind::AdditionalItems { limit } => format!("a size of at most {limit}"),
-        Kind::UniqueItems => "no repeated items".to_owned(),
-        Kind::Pattern { pattern } => format!("a match for /{}/", cut(pattern, 2 * MAX_VALUE_CHARS)),
-        Kind::FalseSchema => "nothing".to_owned(),
-        _ => format!("a value that passes the schema's `{}`", error.kind().keyword()),
     }
 }
 

@@ -3,13 +3,15 @@
 //! Following the arguments unrolls recursion, skips what the call does not use, and counts the work of
 //! validating before any is done. An excerpt accepts everything that the schema accepts.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod containers;
+
+use std::collections::BTreeSet;
 
 use jsonschema::PatternCache;
 use serde_json::{Map, Value, json};
 
 use super::patterns::Patterns;
-use crate::document::{Document, array_parts, properties, required_names};
+use crate::document::{Document, array_parts, required_names};
 use crate::json::Json;
 use crate::kinds::{Kinds, listed_values};
 
@@ -66,7 +68,7 @@ impl<'e> Cutter<'e> {
         }
         self.depth += 1;
         let excerpt = if schema.is_true("nullable") {
-            self.or_null(schema, values)
+            self.allowing_null(values, &mut |cutter, others| cutter.keywords(schema, others))
         } else {
             self.keywords(schema, values)
         };
@@ -95,14 +97,10 @@ impl<'e> Cutter<'e> {
     /// Pays for copying `json` into the excerpt and comparing it with `values`.
     fn afford_copy(&self, json: &Json, values: &[&Value]) -> bool {
         !json.any(&mut |part| {
-            let bytes =
-                part.as_str().map_or(0, str::len) + part.entries().map(|(key, _)| key.len()).sum::<usize>();
-            !self.document.afford(values.len().saturating_mul(1 + bytes / BYTES_PER_WORK))
+            let work = 1 + part.len();
+            !self.document.afford(values.len().saturating_mul(work))
+                || !self.document.afford(values.len().saturating_mul(part.text_bytes() / BYTES_PER_WORK))
         })
-    }
-
-    fn or_null(&mut self, schema: &'e Json<'e>, values: &[&Value]) -> Value {
-        self.allowing_null(values, &mut |cutter, others| cutter.keywords(schema, others))
     }
 
     fn allowing_null(
@@ -270,89 +268,6 @@ impl<'e> Cutter<'e> {
             self.doubts += usize::from(dependencies.insert(trigger.to_string(), excerpt).is_some());
         }
         Some(())
-    }
-
-    /// Lists a schema for each key that the values have, so that no pattern is left to match keys.
-    fn object(&mut self, schema: &'e Json<'e>, values: &[&Value], out: &mut Keywords) {
-        let declared = properties(schema);
-        let additional = schema.get("additionalProperties");
-        let is_closed = matches!(additional, Some(Json::Bool(false)));
-        let required: BTreeSet<&str> =
-            out.get("required").map_or_else(BTreeSet::new, |_| required_names(schema).collect());
-        let mut by_key = BTreeMap::<&str, Vec<&Value>>::new();
-        for (key, value) in values.iter().filter_map(|value| value.as_object()).flatten() {
-            by_key.entry(key).or_default().push(value);
-        }
-        let mut excerpts = Keywords::new();
-        for (key, values) in by_key {
-            let schemas = match self.schemas_for_key(schema, key) {
-                Some(schemas) if schemas.is_empty() && is_closed && !required.contains(key) => continue,
-                Some(schemas) if schemas.is_empty() => Vec::from_iter(additional.filter(|_| !is_closed)),
-                Some(schemas) => schemas,
-                None => {
-                    self.doubts += 1;
-                    Vec::from_iter(declared.get(key))
-                }
-            };
-            let mut cut = |cutter: &mut Self, values: &[&Value]| match *schemas {
-                [] => Value::Bool(true),
-                [only] => cutter.schema(only, values),
-                _ => {
-                    json!({ "allOf": schemas.iter().map(|part| cutter.schema(part, values)).collect::<Vec<_>>() })
-                }
-            };
-            if is_closed || !schemas.is_empty() {
-                let excerpt = if required.contains(key) {
-                    cut(self, &values)
-                } else {
-                    self.allowing_null(&values, &mut cut)
-                };
-                excerpts.insert(key.into(), excerpt);
-            }
-        }
-        if is_closed {
-            out.insert("additionalProperties".into(), false.into());
-        }
-        if is_closed || !excerpts.is_empty() || !required.is_empty() {
-            out.insert("properties".into(), excerpts.into());
-            out.insert(SOURCE.into(), self.sources.len().into());
-            self.sources.push(declared);
-        }
-    }
-
-    /// What `properties` and `patternProperties` say of `key`. `None` if we cannot tell.
-    fn schemas_for_key(&mut self, schema: &'e Json<'e>, key: &str) -> Option<Vec<&'e Json<'e>>> {
-        let is_readable = |keyword| schema.get(keyword).is_none_or(Json::is_object);
-        (is_readable("properties") && is_readable("patternProperties")).then_some(())?;
-        let mut schemas = Vec::from_iter(properties(schema).get(key));
-        for (pattern, inner) in schema.get("patternProperties").into_iter().flat_map(Json::entries) {
-            schemas.extend(self.patterns.matches(pattern, key)?.then_some(inner));
-        }
-        Some(schemas)
-    }
-
-    fn array(&mut self, schema: &'e Json<'e>, values: &[&Value], out: &mut Keywords) {
-        let (leading, rest) = array_parts(schema);
-        let arrays = || values.iter().filter_map(|value| value.as_array());
-        let longest = arrays().map(Vec::len).max().unwrap_or(0);
-        let mut excerpts = Vec::new();
-        for (position, item) in leading.iter().take(longest).enumerate() {
-            if !self.document.afford(values.len()) {
-                self.doubts += 1;
-                return;
-            }
-            excerpts.push(
-                self.schema(item, &arrays().filter_map(|array| array.get(position)).collect::<Vec<_>>()),
-            );
-        }
-        let rest_keyword = if excerpts.is_empty() { "items" } else { "additionalItems" };
-        if !excerpts.is_empty() {
-            out.insert("items".into(), excerpts.into());
-        }
-        if let Some(rest) = rest.filter(|_| longest > leading.len()) {
-            let others: Vec<&Value> = arrays().flat_map(|array| array.iter().skip(leading.len())).collect();
-            out.insert(rest_keyword.into(), self.schema(rest, &others));
-        }
     }
 }
 
