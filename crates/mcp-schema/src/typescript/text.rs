@@ -6,6 +6,8 @@ use std::fmt::Write;
 use crate::names::is_identifier;
 
 pub const CUT_MARK: &str = "...";
+/// Runs of whitespace count as one character, but reading them must end somewhere.
+const MAX_READ_PER_KEPT: usize = 3;
 
 /// `text` as one line that is safe inside a block comment, cut after `max_chars`.
 pub fn comment_line(text: &str, max_chars: usize) -> String {
@@ -14,7 +16,9 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
     }
     let mut line = String::new();
     let mut chars = text.chars();
-    for c in chars.by_ref().take(max_chars) {
+    let mut kept = 0;
+    for c in chars.by_ref().take(max_chars.saturating_mul(MAX_READ_PER_KEPT)) {
+        let length = line.len();
         match c {
             '/' if line.ends_with('*') => line.push_str("\\/"),
             '`' if line.ends_with("``") => {}
@@ -25,6 +29,10 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
                 line.extend((!line.is_empty() && !line.ends_with(' ')).then_some(' '))
             }
             _ => line.push(c),
+        }
+        kept += usize::from(line.len() > length);
+        if kept == max_chars {
+            break;
         }
     }
     line.truncate(line.trim_end().len());

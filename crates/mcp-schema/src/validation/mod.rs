@@ -14,8 +14,8 @@ use crate::document::Document;
 use excerpt::Excerpt;
 
 /// Counted in values that a subschema is applied to, and in values that the subschema holds.
-const MAX_WORK: usize = 200_000;
-const MAX_REGEX_BYTES: usize = 256 * 1024;
+const MAX_WORK: usize = 100_000;
+const MAX_REGEX_BYTES: usize = 64 * 1024;
 
 /// What is wrong with the arguments: for each of the first few faults, its path and what was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

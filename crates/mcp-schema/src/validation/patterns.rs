@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 const MAX_PATTERNS: usize = 16;
 const MAX_PATTERN_BYTES: usize = 512;
 /// Matching is linear in the text, but times the size of the compiled pattern.
-const MAX_MATCHED_BYTES: usize = 8 * 1024;
+const MAX_MATCHED_BYTES: usize = 4 * 1024;
 
 pub struct Patterns<'p> {
     cache: &'p PatternCache,

@@ -240,6 +240,15 @@ fn a_shared_definition_is_written_once_whatever_each_tool_calls_it() {
 }
 
 #[test]
+fn a_declaration_keeps_the_description_that_the_session_cuts() {
+    let description = "é\n  ".repeat(400) + "END";
+    let long = Tool { description: Some(&description), ..tool("t", "{}") };
+    assert!(tool_declaration("S", &long).contains("é END */"));
+    let text = types(&[long]);
+    assert!(text.contains("é... */") && text.matches('é').count() == 300, "{text}");
+}
+
+#[test]
 fn comments_give_approval_defaults_formats_and_bounds() {
     let schema = json!({ "properties": {
         "n": { "type": "integer", "description": "Page\nsize.", "minimum": 1, "maximum": 9007199254740991_u64, "default": 30 },
