@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::connector::{Connector, Preset};
+use crate::connector::{Connector, Preset, Resource};
 use crate::endpoint::{Endpoint, Reach};
 use crate::ports::Runtime;
 use crate::settings::Settings;
-use crate::{Result, fail};
+use crate::{Result, audit, fail};
 
 #[derive(Clone)]
 pub struct Context<R> {
@@ -27,7 +27,21 @@ impl<R: Runtime> Context<R> {
 
     /// The deployment's server, if it has one. A wrong setting is logged.
     pub fn preset(&self) -> Result<Option<&Preset>> {
-        self.connector.preset().inspect_err(|error| crate::audit::wrong_setting(&self.runtime, error))
+        self.connector.preset().inspect_err(|error| audit::wrong_setting(&self.runtime, error))
+    }
+
+    /// Whether users choose their own server.
+    pub fn has_form(&self) -> bool {
+        matches!(self.connector.preset(), Ok(None))
+    }
+
+    /// The host asks for these often, so this is where an administrator finds a wrong setting logged.
+    pub fn resources(&self) -> Vec<Resource> {
+        let _ = self.preset();
+        if let Err(error) = self.settings.allows_insecure() {
+            audit::wrong_setting(&self.runtime, &error);
+        }
+        self.connector.resources()
     }
 
     /// Fails once the deployment has unset its portal or pointed it elsewhere.

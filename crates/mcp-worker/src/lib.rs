@@ -1,0 +1,12 @@
+//! `mcp-shared` on workerd: its ports, the objects and entrypoints that the shell forwards to, and the
+//! connect pages. A Worker adds only its [`mcp_shared::Connector`], through [`Deployment`].
+
+mod deployment;
+mod exports;
+mod faults;
+mod js;
+mod pages;
+mod ports;
+mod task;
+
+pub use deployment::Deployment;

@@ -1,0 +1,60 @@
+//! `gatekeeper-mcp`: any MCP endpoint that a user names.
+
+use mcp_shared::connector::{Image, Preset, Resource, Vendor};
+use mcp_shared::text::encode_component;
+use mcp_shared::{Connector, Grant, Identity, Props, Reach, Result, ServerTrust, Settings};
+use mcp_worker::Deployment;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub fn deployment(env: JsValue) -> Deployment {
+    Deployment::new(env, AnyServer)
+}
+
+struct AnyServer(Settings);
+
+impl Connector for AnyServer {
+    fn vendor(&self) -> Vendor {
+        Vendor {
+            display_name: "MCP Server".into(),
+            url: "https://modelcontextprotocol.io",
+            logo: Image::svg(include_str!("logo.svg")),
+            color: "#1a1d21",
+            tagline: "Use the tools of any MCP server".into(),
+            description: "Paste the address of a Model Context Protocol server, and its tools become typed methods. \
+                Reads run at once. Everything else waits for your approval.",
+        }
+    }
+
+    fn resources(&self) -> Vec<Resource> {
+        let resource = |pattern: &str, title: &str| Resource {
+            url_pattern: pattern.into(),
+            title: title.into(),
+            description: "All of a server's tools, or the ones that you choose.",
+        };
+        let insecure = (self.0.reach() == Reach::Insecure)
+            .then(|| resource("http://*", "Any MCP server (insecure HTTP)"));
+        [resource("https://*", "Any MCP server")].into_iter().chain(insecure).collect()
+    }
+
+    fn path(&self) -> &'static str {
+        "/gatekeeper/mcp"
+    }
+
+    fn preset(&self) -> Result<Option<&Preset>> {
+        Ok(None)
+    }
+
+    /// Nobody has vouched for a server that a user pasted.
+    fn trust(&self) -> ServerTrust {
+        ServerTrust::Byo
+    }
+
+    fn identity(&self, props: &Props, _: &Grant) -> Identity {
+        Identity {
+            label: props.server_name.clone(),
+            id: props.server_id.clone(),
+            tag_scope: format!("mcp:{}", encode_component(props.endpoint.as_str())),
+        }
+    }
+}

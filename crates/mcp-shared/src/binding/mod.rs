@@ -28,6 +28,17 @@ use crate::{Error, Result, json, limits};
 use actions::Actions;
 use load::Load;
 
+/// The answer to a request to revert an action.
+pub const NO_REVERT: &str = "MCP has no way to undo a call. Undo it by hand in the server's own application.";
+
+/// MCP cannot tell whether another person may see what the owner's account has read.
+pub fn refuse_observer() -> Error {
+    Error::new(
+        "This workspace uses an MCP server with its owner's account, so only the owner can open it. \
+         Share it as a Blueprint instead, so that each person connects their own account.",
+    )
+}
+
 pub struct Binding<R: Runtime> {
     cx: Context<R>,
     account: Far<R::Bytes>,

@@ -1,0 +1,123 @@
+// The stateless entrypoints that the host binds to or stores.
+import { RpcStub, RpcTarget, WorkerEntrypoint } from "cloudflare:workers";
+import pickerHtml from "core:picker";
+import type { EntrypointState, Task } from "core:types";
+import { Core } from "./core.ts";
+
+type Run = <T>(start: (state: EntrypointState) => Task) => Promise<T>;
+
+function runner(ctx: ExecutionContext, env: unknown): Run {
+  return (start) => new Core(ctx, env, (rust) => rust.EntrypointState).runOnce(start);
+}
+
+export const pages: ExportedHandler = {
+  fetch: (request, env, ctx) => runner(ctx, env)((state) => state.fetch(request)),
+};
+
+export class GatekeeperVendor extends WorkerEntrypoint {
+  #run = runner(this.ctx, this.env);
+
+  describe(): Promise<unknown> {
+    return this.#run((state) => state.describeVendor());
+  }
+
+  async connectAccount(callback: unknown): Promise<{ url: string }> {
+    return { url: await this.#run((state) => state.connectAccount(callback)) };
+  }
+
+  getSupportedResources(): Promise<unknown> {
+    return this.#run((state) => state.resources());
+  }
+
+  getTypeScriptTypes(): Promise<string> {
+    return this.#run((state) => state.baseTypes());
+  }
+
+  versionTag(): string | undefined {
+    const tag = this.env.CF_VERSION_METADATA?.tag;
+    return typeof tag === "string" && tag ? tag : undefined;
+  }
+}
+
+export class GatekeeperUserImpl extends WorkerEntrypoint {
+  #run = runner(this.ctx, this.env);
+
+  describe(): Promise<unknown> {
+    return this.#run((state) => state.describeUser());
+  }
+
+  getSupportedResources(): Promise<unknown> {
+    return this.#run((state) => state.resources());
+  }
+
+  async getGatekeeperClassFor(url: unknown): Promise<{ class: unknown; resource: object }> {
+    const [props, resource] = await this.#run<[object, object]>((state) => state.bind(url));
+    return { class: this.ctx.exports.McpGatekeeperImpl({ props }), resource };
+  }
+
+  startResourceConfigurator(): { iframeHtml: string; ui: unknown } {
+    return { iframeHtml: pickerHtml, ui: new RpcStub(new Picker(this.#run)) };
+  }
+
+  async reconnect(): Promise<{ url: string }> {
+    return { url: await this.#run((state) => state.reconnect()) };
+  }
+
+  commitReconnect(stageId: unknown): Promise<void> {
+    return this.#run((state) => state.commitReconnect(stageId));
+  }
+
+  revoke(): Promise<void> {
+    return this.#run((state) => state.revoke());
+  }
+
+  async getVerifier(): Promise<unknown> {
+    const { McpPortalVerifier, McpVerifier } = this.ctx.exports;
+    return (await this.#run((state) => state.isPortal())) ? McpPortalVerifier({}) : McpVerifier({});
+  }
+
+  getAuthenticatedEmail(): null {
+    return null;
+  }
+
+  ensureResources(): object {
+    return {};
+  }
+}
+
+/** The host wants a verifier for each visitor. None is consulted, since every observer is refused. */
+export class McpVerifier extends WorkerEntrypoint {
+  verify(): void {}
+}
+
+export class McpPortalVerifier extends McpVerifier {}
+
+/** What the picker's page calls. */
+class Picker extends RpcTarget {
+  #run: Run;
+
+  constructor(run: Run) {
+    super();
+    this.#run = run;
+  }
+
+  describe(): Promise<unknown> {
+    return this.#run((state) => state.describePicker());
+  }
+
+  listServers(): Promise<unknown> {
+    return this.#run((state) => state.listServers());
+  }
+
+  listTools(server?: unknown): Promise<unknown> {
+    return this.#run((state) => state.listTools(server));
+  }
+
+  readChoice(resourceUrl: unknown): Promise<unknown> {
+    return this.#run((state) => state.readChoice(resourceUrl));
+  }
+
+  resourceUrl(choice: unknown): Promise<string> {
+    return this.#run((state) => state.resourceUrl(choice));
+  }
+}

@@ -1,0 +1,60 @@
+// Instances of the wasm module. All objects share one; work on a server's schemas has another.
+import * as workers from "cloudflare:workers";
+import makeGlue from "core:glue";
+import module from "./core.wasm";
+import { decode, encode, plainJson } from "./values.ts";
+
+export type Rust = ReturnType<typeof makeGlue>;
+
+/** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
+const RETIREMENT_BYTES = 24 << 20;
+
+const imports = { decode, encode, plainJson, runInScratch };
+
+export class Instance {
+  #rust = makeGlue((name) => (name === "shell:imports" ? imports : workers));
+  #wasm = this.#rust.initSync({ module }) as unknown as {
+    memory: WebAssembly.Memory;
+    __stack_pointer: WebAssembly.Global;
+  };
+  #stackTop = this.#wasm.__stack_pointer.value;
+  /** Stays above zero after a trap, or after a termination that no `catch` sees. */
+  #unfinished = 0;
+
+  constructor() {
+    this.#rust.setup();
+  }
+
+  get retired(): boolean {
+    return this.#unfinished > 0 || this.#wasm.memory.buffer.byteLength > RETIREMENT_BYTES;
+  }
+
+  /** Never nested, so after a trap the stack can be put back to its top for the calls that remain. */
+  enter<T>(work: (rust: Rust) => T): T {
+    this.#unfinished++;
+    try {
+      const value = work(this.#rust);
+      this.#unfinished--;
+      return value;
+    } catch (trap) {
+      this.#wasm.__stack_pointer.value = this.#stackTop;
+      throw trap;
+    }
+  }
+}
+
+let shared = new Instance();
+let scratch: Instance | undefined;
+
+export function sharedInstance(): Instance {
+  return shared.retired ? (shared = new Instance()) : shared;
+}
+
+function runInScratch(job: string, inputs: Uint8Array[]): Uint8Array[] | undefined {
+  if (!scratch || scratch.retired) scratch = new Instance();
+  try {
+    return scratch.enter((rust) => rust.runJob(job, inputs));
+  } finally {
+    if (scratch.retired) scratch = undefined;
+  }
+}

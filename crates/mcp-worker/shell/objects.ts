@@ -1,0 +1,67 @@
+// The two Durable Object classes. The host probes for optional methods, so unknown ones must fail natively.
+import { DurableObject } from "cloudflare:workers";
+import { Core } from "./core.ts";
+import { type Methods, type Queue, type Session, sessionClass } from "./session.ts";
+
+export class McpAccount extends DurableObject {
+  #core = new Core(this.ctx, this.env, (rust) => rust.AccountState);
+
+  begin(callback: unknown): Promise<string> {
+    return this.#core.run((account) => account.begin(callback));
+  }
+
+  answer(question: string): Promise<string> {
+    return this.#core.run((account) => account.answer(question));
+  }
+
+  list(question: string): Promise<unknown> {
+    return this.#core.run((account) => account.list(question));
+  }
+
+  alarm(): Promise<void> {
+    return this.#core.run((account) => account.alarm());
+  }
+}
+
+export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
+  #core = new Core(this.ctx, this.env, (rust) => rust.BindingState);
+
+  describe(): Promise<unknown> {
+    return this.#core.run((binding) => binding.describe());
+  }
+
+  getTypeScriptTypes(): Promise<string> {
+    return this.#core.run((binding) => binding.types());
+  }
+
+  getAutoApprovableActions(): Promise<unknown> {
+    return this.#core.run((binding) => binding.autoApprovableActions());
+  }
+
+  async startSession(queue: Queue): Promise<Session> {
+    const methods = await this.#core.run<Methods | undefined>((binding) => binding.methods());
+    return new (sessionClass(methods))(this.#core, queue);
+  }
+
+  applyAction(id: unknown): Promise<void> {
+    return this.#core.run((binding) => binding.applyAction(id));
+  }
+
+  rejectAction(id: unknown): Promise<void> {
+    return this.#core.run((binding) => binding.rejectAction(id));
+  }
+
+  async revertAction(): Promise<{ message: string }> {
+    return { message: await this.#core.run((binding) => binding.revertAction()) };
+  }
+
+  addObserver(): Promise<never> {
+    return this.#core.run((binding) => binding.addObserver());
+  }
+
+  removeObserver(): void {}
+
+  verifyObserverAccess(): { allowedObserverIds: string[] } {
+    return { allowedObserverIds: [] };
+  }
+}

@@ -1,0 +1,59 @@
+use std::rc::Rc;
+
+use js_sys::Array;
+use mcp_shared::Account;
+use wasm_bindgen::prelude::*;
+
+use crate::js::{Ctx, Driver};
+use crate::ports::{HostOfAccount, Workerd};
+use crate::task::Task;
+use crate::{Deployment, faults};
+
+#[wasm_bindgen]
+pub struct AccountState {
+    account: Rc<Account<Workerd>>,
+    ctx: Ctx,
+}
+
+#[wasm_bindgen]
+impl AccountState {
+    #[wasm_bindgen(constructor)]
+    pub fn new(deployment: Deployment, driver: Driver, ctx: Ctx) -> Self {
+        let host = HostOfAccount(ctx.clone());
+        let store = Box::new(ctx.storage().kv());
+        Self {
+            account: Account::new(deployment.context(driver), host.account_id(), store, Box::new(host)),
+            ctx,
+        }
+    }
+
+    pub fn begin(&self, callback: JsValue) -> Task {
+        let (account, host) = (self.account.clone(), HostOfAccount(self.ctx.clone()));
+        Task::new(async move {
+            let link = account.begin().await?;
+            host.keep_callback(&callback).map(|()| link.into())
+        })
+    }
+
+    pub fn answer(&self, question: String) -> Task {
+        faults::trigger("fault@account:", &question);
+        let account = self.account.clone();
+        Task::new(async move { account.answer(&question).await.map(JsValue::from) })
+    }
+
+    pub fn list(&self, question: String) -> Task {
+        let account = self.account.clone();
+        Task::new(async move {
+            let (flags, pages) = account.list(&question).await?;
+            Ok(Array::from_iter(
+                [JsValue::from(flags)].into_iter().chain(pages.into_iter().map(|it| it.0.into())),
+            )
+            .into())
+        })
+    }
+
+    pub fn alarm(&self) -> Task {
+        let account = self.account.clone();
+        Task::unit(async move { account.alarm().await })
+    }
+}

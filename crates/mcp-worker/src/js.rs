@@ -1,0 +1,87 @@
+//! The seam to JavaScript. An import that can throw is declared `catch`, since a throw is a fault.
+
+use js_sys::{Promise, Uint8Array};
+use mcp_shared::{Error, Result, json, text};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+use worker::wasm_bindgen_futures::JsFuture;
+
+use crate::task::Task;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The shell's `Core`, which polls an object's tasks.
+    #[derive(Clone)]
+    pub type Driver;
+    #[wasm_bindgen(method)]
+    pub fn spawn(this: &Driver, task: Task);
+
+    /// The `ctx` of a Durable Object or an entrypoint.
+    #[derive(Clone)]
+    pub type Ctx;
+    #[wasm_bindgen(method, getter)]
+    pub fn props(this: &Ctx) -> JsValue;
+
+    /// Any object, read by key.
+    pub type Members;
+    #[wasm_bindgen(method, indexing_getter)]
+    pub fn member(this: &Members, key: &JsValue) -> JsValue;
+    #[wasm_bindgen(method, indexing_setter)]
+    pub fn set_member(this: &Members, key: &JsValue, value: &JsValue);
+
+    #[wasm_bindgen(catch, js_namespace = JSON, js_name = parse)]
+    pub fn parse(text: &JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_namespace = JSON, js_name = parse)]
+    pub fn parse_str(text: &str) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_namespace = JSON)]
+    pub fn stringify(value: &JsValue) -> Result<JsValue, JsValue>;
+}
+
+#[wasm_bindgen(raw_module = "shell:imports")]
+extern "C" {
+    #[wasm_bindgen(catch)]
+    pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
+    pub fn decode(bytes: &Uint8Array) -> JsValue;
+    /// JSON text, or the number of a flaw.
+    #[wasm_bindgen(catch, js_name = plainJson)]
+    pub fn plain_json(value: &JsValue, depth: usize, size: usize) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = runInScratch)]
+    pub fn run_in_scratch(job: &str, inputs: Vec<Uint8Array>) -> Result<Option<Vec<Uint8Array>>, JsValue>;
+}
+
+/// Waits for a promise that a call gave. What is thrown becomes an error with the same message.
+pub fn settled(call: Result<Promise, JsValue>) -> impl Future<Output = Result<JsValue>> {
+    let future = call.map(JsFuture::from);
+    async { future.map_err(error)?.await.map_err(error) }
+}
+
+pub fn error(thrown: JsValue) -> Error {
+    const LONGEST: usize = 4000;
+    let message = if thrown.is_object() { member(&thrown, "message") } else { thrown };
+    Error::new(text::clip(
+        &short_string(&message, LONGEST).unwrap_or_else(|| "An unknown error.".into()),
+        LONGEST,
+    ))
+}
+
+pub fn member(object: &JsValue, key: &str) -> JsValue {
+    if object.is_null_or_undefined() {
+        JsValue::UNDEFINED
+    } else {
+        object.unchecked_ref::<Members>().member(&key.into())
+    }
+}
+
+/// A string from a caller, who may have made it huge. What is over `most` characters is cut, but stays over.
+pub fn short_string(value: &JsValue, most: usize) -> Option<String> {
+    value.dyn_ref::<js_sys::JsString>()?.slice(0, 2 * most as u32 + 2).as_string()
+}
+
+/// `None` for `undefined`.
+pub fn json_text(value: &JsValue) -> Option<String> {
+    stringify(value).ok()?.as_string()
+}
+
+pub fn to_value(value: &impl Serialize) -> Result<JsValue> {
+    parse_str(&json::write(value)).map_err(error)
+}

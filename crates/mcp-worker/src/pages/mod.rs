@@ -1,0 +1,120 @@
+//! The Worker's HTTP routes: the connect link, the OAuth callback and the client metadata document.
+
+mod form;
+mod layout;
+mod outcome;
+
+use mcp_shared::account::{Fields, Page, Problem};
+use mcp_shared::oauth::{self, Return};
+use mcp_shared::{Context, Error, Result, Secret, json, text};
+use url::Url;
+use wasm_bindgen::JsValue;
+use worker::{Response, ResponseBuilder};
+
+use crate::js::{self, Ctx};
+use crate::ports::{Body, Workerd, account_client};
+use layout::Document;
+
+const FORM_BYTES: usize = 128 * 1024;
+const RETURNED_BYTES: usize = 16 * 1024;
+
+pub async fn serve(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<JsValue> {
+    let response = match route(cx, ctx, request).await {
+        Ok(response) => Ok(response),
+        Err(error) => show(cx, Page::Failed(error.into())),
+    };
+    Ok(worker::web_sys::Response::from(response?).into())
+}
+
+async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Response> {
+    let text_of = |member| js::member(request, member).as_string().unwrap_or_default();
+    let base_url = match cx.base_url() {
+        Ok(base_url) => base_url,
+        Err(error) => return show(cx, Page::Failed(Problem::in_settings(error))),
+    };
+    let [base, url] = [base_url, text_of("url")].map(|url| Url::parse(&url).map_err(failed));
+    let (base, url) = (base?, url?);
+    let path = url.path().strip_prefix(base.path().trim_end_matches('/')).unwrap_or_default();
+    let is_link = |id: &str, nonce: &str| id.len() == 64 && nonce.len() == 64;
+
+    match (text_of("method").as_str(), Vec::from_iter(path.split('/')).as_slice()) {
+        ("GET", ["", "oauth"]) => show(cx, come_back(ctx, &url).await?),
+        ("GET", ["", "client-metadata.json"]) => {
+            let body = json::write(&oauth::client_metadata(cx)?).into_bytes();
+            Ok(headers(200, &[("content-type", "application/json")])?.fixed(body))
+        }
+        ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
+        ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
+            let Ok(body) = Body::of(request).text(None, FORM_BYTES).await else {
+                return outcome::notice(
+                    413,
+                    "The form is too large",
+                    "Go back and shorten what you entered.",
+                )
+                .send(cx);
+            };
+            show(cx, open(ctx, id, nonce, Some(Fields::parse(&body.as_string().unwrap_or_default()))).await?)
+        }
+        (_, ["", id, nonce]) if is_link(id, nonce) => {
+            not_allowed(if cx.has_form() { "GET, POST" } else { "GET" })
+        }
+        (_, ["", "oauth" | "client-metadata.json"]) => not_allowed("GET"),
+        _ => outcome::notice(404, "Not found", "There is no page at this address.").send(cx),
+    }
+}
+
+async fn open(ctx: &Ctx, id: &str, nonce: &str, posted: Option<Fields>) -> Result<Page> {
+    let Ok(account) = account_client(ctx, id) else { return Ok(Page::Expired) };
+    account.open(Secret::new(nonce), posted).await
+}
+
+async fn come_back(ctx: &Ctx, url: &Url) -> Result<Page> {
+    let parameter = |name| {
+        let (_, value) = url.query_pairs().find(|(key, value)| key == name && !value.is_empty())?;
+        Some(text::prefix(&value, RETURNED_BYTES).to_owned())
+    };
+    let state = parameter("state").unwrap_or_default();
+    let Some((Ok(account), nonce)) =
+        state.split_once(':').map(|(id, nonce)| (account_client(ctx, id), nonce))
+    else {
+        return Ok(Page::Expired);
+    };
+    let error = parameter("error").map(|code| parameter("error_description").unwrap_or(code));
+    let answer = Return { code: parameter("code").map(Secret::new), iss: parameter("iss"), error };
+    account.come_back(Secret::new(nonce), answer).await
+}
+
+fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
+    let document: Document = match page {
+        Page::Redirect(location) => return Ok(headers(302, &[("location", &location)])?.empty()),
+        Page::Form(form) => form::page(&form),
+        Page::Done(handoff) => outcome::done(handoff.as_ref()),
+        Page::Failed(problem) => outcome::failed(&problem),
+        Page::Expired => outcome::expired(),
+    };
+    document.send(cx)
+}
+
+fn not_allowed(allowed: &str) -> Result<Response> {
+    Ok(headers(405, &[("allow", allowed)])?.empty())
+}
+
+/// A connect link is a credential, so no response is cached or names it as a referrer.
+fn headers(status: u16, own: &[(&str, &str)]) -> Result<ResponseBuilder> {
+    const ALWAYS: [(&str, &str); 4] = [
+        ("cache-control", "no-store"),
+        ("referrer-policy", "no-referrer"),
+        ("x-content-type-options", "nosniff"),
+        ("x-frame-options", "DENY"),
+    ];
+    let start = ResponseBuilder::new().with_status(status);
+    ALWAYS
+        .iter()
+        .chain(own)
+        .try_fold(start, |response, (name, value)| response.with_header(name, value))
+        .map_err(failed)
+}
+
+fn failed(cause: impl ToString) -> Error {
+    Error::new(cause.to_string())
+}

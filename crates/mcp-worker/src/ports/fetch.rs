@@ -1,0 +1,124 @@
+use js_sys::Promise;
+use mcp_shared::json;
+use mcp_shared::ports::{BodyError, Millis, Request, Response, Runtime};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use super::{Body, JsJson, Workerd};
+use crate::js;
+
+/// How long the end of a body is awaited once its answer has been read.
+const LINGER: Millis = 50;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = fetch)]
+    fn global_fetch(url: &str, init: &Init) -> Result<Promise, JsValue>;
+
+    type Init;
+    #[wasm_bindgen(method, setter)]
+    fn set_body(this: &Init, body: &str);
+    #[wasm_bindgen(method, setter)]
+    fn set_signal(this: &Init, signal: JsValue);
+
+    type AbortController;
+    #[wasm_bindgen(constructor)]
+    fn new() -> AbortController;
+    #[wasm_bindgen(method, getter)]
+    fn signal(this: &AbortController) -> JsValue;
+    #[wasm_bindgen(method, catch)]
+    fn abort(this: &AbortController) -> Result<(), JsValue>;
+
+    #[wasm_bindgen(js_name = Response)]
+    type JsResponse;
+    #[wasm_bindgen(method, getter)]
+    fn status(this: &JsResponse) -> u16;
+    #[wasm_bindgen(method, getter)]
+    fn headers(this: &JsResponse) -> Headers;
+
+    type Headers;
+    #[wasm_bindgen(method, catch)]
+    fn get(this: &Headers, name: &str) -> Result<Option<String>, JsValue>;
+}
+
+pub struct Fetched {
+    runtime: Workerd,
+    status: u16,
+    headers: Headers,
+    /// Taken only on drop.
+    open: Option<(Body, Connection)>,
+}
+
+/// Closes the connection when dropped, unless it has been released.
+struct Connection(Option<AbortController>);
+
+pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, String> {
+    #[derive(Serialize)]
+    struct Options<'a> {
+        method: &'a str,
+        headers: &'a [(&'a str, &'a str)],
+        redirect: &'a str,
+    }
+    let options =
+        json::write(&Options { method: request.method, headers: request.headers, redirect: "manual" });
+    let init: Init = js::parse_str(&options).unwrap_or_default().unchecked_into();
+    let controller = AbortController::new();
+    init.set_signal(controller.signal());
+    request.body.into_iter().for_each(|body| init.set_body(body));
+    let connection = Connection(Some(controller));
+
+    let response = js::settled(global_fetch(request.url, &init)).await.map_err(|error| error.to_string())?;
+    let response: JsResponse = response.unchecked_into();
+    let open = Some((Body::of(&response), connection));
+    Ok(Fetched { runtime: runtime.clone(), status: response.status(), headers: response.headers(), open })
+}
+
+impl Response for Fetched {
+    type Json = JsJson;
+
+    fn status(&self) -> u16 {
+        self.status
+    }
+
+    fn header(&self, name: &str) -> Option<String> {
+        self.headers.get(name).ok()?
+    }
+
+    async fn text(&mut self, limit: usize) -> Result<JsJson, BodyError> {
+        let expected = self.header("content-length").and_then(|length| length.parse().ok());
+        self.body()?.text(expected, limit).await.map(JsJson)
+    }
+
+    async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
+        self.body()?.lines(limit).await
+    }
+}
+
+impl Fetched {
+    fn body(&mut self) -> Result<&mut Body, BodyError> {
+        self.open.as_mut().map(|(body, _)| body).ok_or(BodyError::Broken)
+    }
+}
+
+/// An event stream usually ends just after its answer. Seeing that end keeps the connection for the next call.
+impl Drop for Fetched {
+    fn drop(&mut self) {
+        let Some((mut body, mut connection)) = self.open.take() else { return };
+        if body.has_ended() {
+            connection.0 = None;
+        } else if body.is_idle() {
+            let runtime = self.runtime.clone();
+            self.runtime.spawn(Box::pin(async move {
+                let deadline = runtime.now() + LINGER;
+                mcp_shared::before(&runtime, || deadline, body.skip_to_end()).await;
+                connection.0.take_if(|_| body.has_ended());
+            }));
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(AbortController::abort);
+    }
+}

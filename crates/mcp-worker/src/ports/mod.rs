@@ -1,0 +1,16 @@
+//! The ports of `mcp-shared`, on workerd.
+
+mod body;
+mod fetch;
+mod runtime;
+mod storage;
+mod stubs;
+mod table;
+mod timer;
+mod values;
+
+pub use body::Body;
+pub use runtime::{Env, Workerd};
+pub use stubs::{HostOfAccount, QueueStub, account_client, new_account};
+pub use table::SqlActions;
+pub use values::{JsBytes, JsJson};

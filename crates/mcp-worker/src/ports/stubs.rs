@@ -1,0 +1,164 @@
+//! RPC to the host, and to an account object.
+
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use js_sys::{Array, Date, Promise};
+use mcp_shared::account::AccountClient;
+use mcp_shared::ports::{AccountHost, AccountLink, Callback, Millis, Queue};
+use mcp_shared::{Result, json};
+use wasm_bindgen::prelude::*;
+
+use super::{JsBytes, JsJson};
+use crate::js::{self, Ctx};
+
+const CALLBACK: &str = "callback";
+
+#[wasm_bindgen]
+extern "C" {
+    pub type QueueStub;
+    #[wasm_bindgen(method, catch, js_name = authorizeObservation)]
+    fn authorize(this: &QueueStub, description: &JsValue) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = submitAction)]
+    fn submit(this: &QueueStub, id: f64, description: &JsValue) -> Result<Promise, JsValue>;
+
+    type CallbackStub;
+    #[wasm_bindgen(method, catch)]
+    fn complete(this: &CallbackStub, user: JsValue, expires_at: Option<Date>) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = reconnectComplete)]
+    fn reconnect_complete(
+        this: &CallbackStub,
+        stage_id: &str,
+        expires_at: Option<Date>,
+    ) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = credentialsRestored)]
+    fn credentials_restored(this: &CallbackStub, expires_at: Option<Date>) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = credentialsExpired)]
+    fn credentials_expired(this: &CallbackStub) -> Result<Promise, JsValue>;
+
+    #[wasm_bindgen(method, getter)]
+    fn exports(this: &Ctx) -> Exports;
+    #[wasm_bindgen(method, getter)]
+    fn id(this: &Ctx) -> ObjectId;
+
+    type Exports;
+    #[wasm_bindgen(method, getter, js_name = McpAccount)]
+    fn accounts(this: &Exports) -> Namespace;
+    #[wasm_bindgen(method, catch, js_name = GatekeeperUserImpl)]
+    fn user(this: &Exports, options: &JsValue) -> Result<JsValue, JsValue>;
+
+    type Namespace;
+    #[wasm_bindgen(method, js_name = newUniqueId)]
+    fn new_unique_id(this: &Namespace) -> ObjectId;
+    #[wasm_bindgen(method, catch, js_name = idFromString)]
+    fn id_from_string(this: &Namespace, id: &str) -> Result<ObjectId, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn get(this: &Namespace, id: &ObjectId) -> Result<AccountStub, JsValue>;
+
+    type ObjectId;
+    #[wasm_bindgen(method, js_name = toString)]
+    fn text(this: &ObjectId) -> String;
+
+    type AccountStub;
+    #[wasm_bindgen(method, catch)]
+    fn begin(this: &AccountStub, callback: &JsValue) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn answer(this: &AccountStub, question: &str) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn list(this: &AccountStub, question: &str) -> Result<Promise, JsValue>;
+}
+
+impl Queue<JsJson> for QueueStub {
+    async fn authorize_observation(&self, description: JsJson) -> Result<()> {
+        js::settled(self.authorize(&description.0)).await.map(drop)
+    }
+
+    async fn submit_action(&self, id: u64, description: JsJson) -> Result<()> {
+        js::settled(self.submit(id as f64, &description.0)).await.map(drop)
+    }
+}
+
+/// Fails for an id that the namespace did not make.
+pub fn account_client(ctx: &Ctx, id: &str) -> Result<AccountClient<JsBytes>> {
+    let namespace = ctx.exports().accounts();
+    let id = namespace.id_from_string(id).map_err(js::error)?;
+    Ok(AccountClient::new(Rc::new(Link { namespace, id })))
+}
+
+/// Gives the new account's connect link.
+pub async fn new_account(ctx: &Ctx, callback: &JsValue) -> Result<JsValue> {
+    let namespace = ctx.exports().accounts();
+    js::settled(namespace.get(&namespace.new_unique_id()).and_then(|account| account.begin(callback))).await
+}
+
+/// Each call gets a new stub, because one stays broken once its object has been reset.
+struct Link {
+    namespace: Namespace,
+    id: ObjectId,
+}
+
+impl AccountLink<JsBytes> for Link {
+    fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String>> {
+        let answer = js::settled(self.namespace.get(&self.id).and_then(|account| account.answer(question)));
+        async { answer.await?.as_string().ok_or_else(json::unreadable) }.boxed_local()
+    }
+
+    fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<JsBytes>)>> {
+        let answer = js::settled(self.namespace.get(&self.id).and_then(|account| account.list(question)));
+        async {
+            let mut items = answer.await?.unchecked_into::<Array>().into_iter();
+            let flags = items.next().and_then(|flags| flags.as_string()).ok_or_else(json::unreadable)?;
+            Ok((flags, items.map(|page| JsBytes(page.unchecked_into())).collect()))
+        }
+        .boxed_local()
+    }
+}
+
+pub struct HostOfAccount(pub Ctx);
+
+impl HostOfAccount {
+    pub fn account_id(&self) -> String {
+        self.0.id().text()
+    }
+
+    pub fn keep_callback(&self, callback: &JsValue) -> Result<()> {
+        self.0.storage().kv().put_value(CALLBACK, callback).map_err(js::error)
+    }
+
+    fn start(&self, call: Callback) -> Result<Promise, JsValue> {
+        let stub: CallbackStub = self.0.storage().kv().get_value(CALLBACK)?.unchecked_into();
+        let date = |at: Option<Millis>| at.map(|at| Date::new(&(at as f64).into()));
+        match call {
+            Callback::Complete { expires_at } => {
+                let options = format!(r#"{{"props":{{"accountObjectId":"{}"}}}}"#, self.account_id());
+                stub.complete(self.0.exports().user(&js::parse_str(&options)?)?, date(expires_at))
+            }
+            Callback::ReconnectComplete { stage_id, expires_at } => {
+                stub.reconnect_complete(&stage_id, date(expires_at))
+            }
+            Callback::CredentialsRestored { expires_at } => stub.credentials_restored(date(expires_at)),
+            Callback::CredentialsExpired => stub.credentials_expired(),
+        }
+    }
+}
+
+impl AccountHost for HostOfAccount {
+    fn set_alarm(&self, at: Option<Millis>) -> LocalBoxFuture<'static, Result<()>> {
+        let storage = self.0.storage();
+        done(at.map_or_else(|| storage.delete_alarm(), |at| storage.set_alarm(at as f64)))
+    }
+
+    fn erase(&self) -> LocalBoxFuture<'static, Result<()>> {
+        done(self.0.storage().delete_all())
+    }
+
+    fn call_back(&self, call: Callback) -> LocalBoxFuture<'static, Result<Option<String>>> {
+        let answer = js::settled(self.start(call));
+        async { Ok(js::json_text(&answer.await?).filter(|answer| answer != "null")) }.boxed_local()
+    }
+}
+
+fn done(call: Result<Promise, JsValue>) -> LocalBoxFuture<'static, Result<()>> {
+    js::settled(call).map(|outcome| outcome.map(drop)).boxed_local()
+}
