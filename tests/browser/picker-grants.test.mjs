@@ -49,7 +49,7 @@ for (const worker of ["mcp", "portal"]) {
     }
     async function assertRefused(binding, name, args) {
       const before = [server.calls(wire(name)).length, rig.actions.length];
-      await assert.rejects(rig.call(binding, wire(name), args));
+      await assert.rejects(rig.call(binding, wire(name), args), /not granted|grant limits/);
       assert.deepEqual([server.calls(wire(name)).length, rig.actions.length], before);
     }
 
@@ -152,6 +152,8 @@ for (const worker of ["mcp", "portal"]) {
       await picker.limit("number", "007");
       await picker.ready(false);
       await picker.shows('takes a whole number here, not "007"');
+      await picker.frame.getByLabel("Value for number").fill("9007199254740993");
+      await picker.shows("too large to send exactly");
       await picker.frame.getByLabel("Value for number").fill("7");
       const { binding } = await picker.grant();
       await rig.call(binding, wire("get_issue"), SITE);

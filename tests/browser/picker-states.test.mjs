@@ -139,7 +139,7 @@ test("any of 5,000 tools can be chosen, up to the cap of 200, from a few drawn r
   assert.equal(names.length, 200);
   assert.ok(names.includes(last));
   assert.equal((await rig.call(binding, last, { project: "p" })).status, "pending");
-  await assert.rejects(rig.call(binding, "update_record_4997", { project: "p" }));
+  await assert.rejects(rig.call(binding, "update_record_4997", { project: "p" }), /not granted/);
 });
 
 test("a limited grant of chosen tools can be made by keyboard alone", async (t) => {

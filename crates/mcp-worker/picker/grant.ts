@@ -47,8 +47,8 @@ export function standingOf(
 
 const READS_AS: Record<Scalar, (value: string) => boolean> = {
   string: () => true,
-  integer: (value) => /^(0|-?[1-9]\d*)$/.test(value),
-  number: (value) => /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(value) && Number.isFinite(Number(value)),
+  integer: (value) => /^(0|-?[1-9]\d*)$/.test(value) && isSafe(value),
+  number: (value) => /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(value) && isSafe(value),
   boolean: (value) => value === "true" || value === "false",
 };
 
@@ -61,6 +61,11 @@ function exclusionOf(tool: Tool, { readOnly, limits }: Narrowing): Exclusion | u
     if (value !== undefined) return { why: "type", argument, value, scalar };
   }
   return undefined;
+}
+
+/** A larger number would change on its way through JavaScript. */
+function isSafe(value: string): boolean {
+  return Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
 }
 
 function argumentOf(tool: Tool, name: string) {

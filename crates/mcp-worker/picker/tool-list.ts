@@ -126,7 +126,7 @@ export class ToolList {
 function rowContent(row: Standing): Content {
   const { name, title, summary } = row.tool;
   const heading: Content = [code(name)];
-  if (title && title !== name) heading.push(" ", element("bdi", {}, prose(title)));
+  if (!name.endsWith(title)) heading.push(" ", element("bdi", {}, prose(title)));
   const caveat = row.exclusion
     ? exclusionNote(row.exclusion)
     : row.optional.length && optionalNote(row.optional);

@@ -34,6 +34,14 @@ export function exclusionNote(exclusion: Exclusion): Content {
     case "optional":
       return [argument, " is optional here, so this tool is granted only if you choose it by name."];
     case "type":
+      if (exclusion.scalar !== "boolean" && Math.abs(Number(exclusion.value)) > Number.MAX_SAFE_INTEGER) {
+        return [
+          argument,
+          " is a number here, and ",
+          quoted(exclusion.value),
+          " is too large to send exactly.",
+        ];
+      }
       return [argument, ` takes ${SCALARS[exclusion.scalar]} here, not `, quoted(exclusion.value), "."];
   }
 }
