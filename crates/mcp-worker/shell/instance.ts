@@ -2,14 +2,14 @@
 import * as workers from "cloudflare:workers";
 import makeGlue from "core:glue";
 import module from "./core.wasm";
-import { decode, encode, plainJson } from "./values.ts";
+import * as values from "./values.ts";
 
 export type Rust = ReturnType<typeof makeGlue>;
 
 /** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
 const RETIREMENT_BYTES = 24 << 20;
 
-const imports = { decode, encode, plainJson, runInScratch };
+const imports = { ...values, runInScratch };
 
 export class Instance {
   #rust = makeGlue((name) => (name === "shell:imports" ? imports : workers));

@@ -2,9 +2,11 @@
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
+const wideDecoder = new TextDecoder("utf-16le", { fatal: false, ignoreBOM: true });
 
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
+export const appendUtf16 = (start: string, units: Uint16Array): string => start + wideDecoder.decode(units);
 
 const Flaw = { tooLarge: 0, tooDeep: 1, notJson: 2 } as const;
 type Flaw = (typeof Flaw)[keyof typeof Flaw];

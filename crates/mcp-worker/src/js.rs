@@ -42,6 +42,8 @@ extern "C" {
     #[wasm_bindgen(catch)]
     pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
     pub fn decode(bytes: &Uint8Array) -> JsValue;
+    #[wasm_bindgen(catch, js_name = appendUtf16)]
+    pub fn append_utf16(start: &JsValue, units: &[u16]) -> Result<JsValue, JsValue>;
     /// JSON text, or the number of a flaw.
     #[wasm_bindgen(catch, js_name = plainJson)]
     pub fn plain_json(value: &JsValue, depth: usize, size: usize) -> Result<JsValue, JsValue>;

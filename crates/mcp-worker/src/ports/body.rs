@@ -1,4 +1,4 @@
-//! Reading a body into one buffer that stays in JavaScript's memory, and never past a limit.
+//! Reading a body into JavaScript's memory, and never past a limit.
 
 use js_sys::{Promise, Uint8Array};
 use mcp_shared::ports::BodyError;
@@ -6,14 +6,20 @@ use wasm_bindgen::prelude::*;
 
 use crate::js;
 
-const FIRST_BUFFER: usize = 4096;
+const FIRST_BUFFER: usize = 8192;
 const GROWTH: usize = 16;
 
 #[wasm_bindgen]
 extern "C" {
+    /// A `Request` or a `Response`.
+    #[wasm_bindgen(js_name = Response)]
     type Message;
+    #[wasm_bindgen(constructor, catch, js_class = Response)]
+    fn new(body: &Uint8Array) -> Result<Message, JsValue>;
     #[wasm_bindgen(method, getter)]
     fn body(this: &Message) -> Option<JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn text(this: &Message) -> Result<Promise, JsValue>;
 
     #[wasm_bindgen(js_name = ReadableStreamBYOBReader)]
     type Reader;
@@ -29,95 +35,127 @@ extern "C" {
 }
 
 pub struct Body {
-    /// `None` once the body has ended.
-    reader: Option<Reader>,
-    /// `None` while a read holds it, and for good if that read failed or was dropped.
+    state: State,
+    /// What has been read and not yet handed on is at its start.
     buffer: Option<Uint8Array>,
     filled: usize,
 }
 
+enum State {
+    Unread(Message),
+    Idle(Reader),
+    /// A read is under way, has failed, or was dropped.
+    Busy,
+    Ended,
+}
+
 impl Body {
     /// The body of a `Request` or a `Response`.
-    pub fn of(message: &JsValue) -> Self {
-        let reader = message.unchecked_ref::<Message>().body().and_then(|stream| Reader::new(&stream).ok());
-        Self { reader, buffer: Some(Uint8Array::new_with_length(0)), filled: 0 }
+    pub fn of(message: JsValue) -> Self {
+        Self { state: State::Unread(message.unchecked_into()), buffer: None, filled: 0 }
     }
 
     pub fn has_ended(&self) -> bool {
-        self.reader.is_none()
+        matches!(self.state, State::Ended)
     }
 
     pub fn is_idle(&self) -> bool {
-        self.buffer.is_some()
+        matches!(self.state, State::Unread(_) | State::Idle(_))
     }
 
-    /// `expected` only sizes the buffer: a header can lie, and says nothing of a compressed body.
-    pub async fn text(&mut self, expected: Option<usize>, limit: usize) -> Result<JsValue, BodyError> {
-        let mut capacity = expected.map_or(FIRST_BUFFER, |expected| expected.saturating_add(1));
-        while !self.has_ended() {
-            capacity = capacity.min(limit + 1);
-            self.read(capacity - self.filled, capacity, limit).await?;
-            capacity = FIRST_BUFFER.max(capacity * GROWTH);
-        }
-        Ok(js::decode(&self.take()?))
+    /// Give a `length` only if HTTP's framing holds the body to it.
+    pub async fn text(&mut self, length: Option<usize>, limit: usize) -> Result<JsValue, BodyError> {
+        let whole = match (length, std::mem::replace(&mut self.state, State::Busy)) {
+            (Some(length), _) if length > limit => return Err(BodyError::TooLarge),
+            (Some(_), State::Unread(message)) => message,
+            (_, state) => Box::pin(self.gather(state, limit)).await?,
+        };
+        let text = js::settled(whole.text()).await.map_err(|_| BodyError::Broken)?;
+        self.state = State::Ended;
+        Ok(text)
     }
 
     /// A long line waits here, so that many slow streams do not each hold one in wasm memory.
     pub async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
         while !self.has_ended() {
-            let (held, capacity) = (self.filled, self.buffer()?.length() as usize);
-            let capacity =
-                if held < capacity { capacity } else { FIRST_BUFFER.max(capacity * GROWTH).min(limit + 1) };
-            self.read(1, capacity, limit).await?;
-            let latest = self.buffer()?.subarray(held as u32, self.filled as u32).to_vec();
+            let is_fresh = self.filled == 0;
+            let latest = self.read(false, limit).await?.to_vec();
             if memchr::memchr2(b'\n', b'\r', &latest).is_some() {
-                let all = self.take()?;
-                return Ok(Some(if held == 0 { latest } else { all.to_vec() }));
+                let all = self.take();
+                return Ok(Some(if is_fresh { latest } else { all.to_vec() }));
             }
         }
-        Ok(Some(self.take()?.to_vec()).filter(|rest| !rest.is_empty()))
+        Ok(Some(self.take().to_vec()).filter(|rest| !rest.is_empty()))
     }
 
     /// Reads on only if little is left.
     pub async fn skip_to_end(&mut self) {
         const LITTLE: usize = 256;
-        (self.buffer, self.filled) = (Some(Uint8Array::new_with_length(0)), 0);
-        let _ = self.read(LITTLE, LITTLE, LITTLE).await;
+        (self.buffer, self.filled) = (None, 0);
+        let _ = self.read(true, LITTLE).await;
     }
 
-    async fn read(&mut self, least: usize, capacity: usize, limit: usize) -> Result<(), BodyError> {
-        let (Some(reader), Some(mut buffer)) = (&self.reader, self.buffer.take()) else {
-            return Err(BodyError::Broken);
-        };
-        if (buffer.length() as usize) < capacity {
-            let larger = Uint8Array::new_with_length(capacity as u32);
-            if self.filled > 0 {
-                larger.set(&buffer, 0);
-            }
-            buffer = larger;
+    /// A `Response` decodes UTF-8 several times as fast as a `TextDecoder` does.
+    async fn gather(&mut self, state: State, limit: usize) -> Result<Message, BodyError> {
+        self.state = state;
+        while !self.has_ended() {
+            self.read(true, limit).await?;
         }
-        let read =
-            js::settled(reader.read_at_least(least, &buffer.subarray(self.filled as u32, capacity as u32)))
-                .await;
-        // The read has moved the memory into the view that it gives back.
-        let view =
+        Message::new(&self.take()).map_err(|_| BodyError::Broken)
+    }
+
+    /// Reads into the rest of the buffer, until that is full or else as soon as anything comes.
+    async fn read(&mut self, until_full: bool, limit: usize) -> Result<Uint8Array, BodyError> {
+        let Some(reader) = self.reader()? else { return Ok(Uint8Array::new_with_length(0)) };
+        let room = self.room(limit);
+        let least = if until_full { room.length() as usize } else { 1 };
+        let read = js::settled(reader.read_at_least(least, &room)).await;
+        let latest =
             read.ok().and_then(|read| read.unchecked_into::<Read>().value()).ok_or(BodyError::Broken)?;
-        let count = view.length() as usize;
+        let count = latest.length() as usize;
         self.filled += count;
         if self.filled > limit {
             return Err(BodyError::TooLarge);
         }
-        self.buffer = Some(Uint8Array::new(&view.buffer()));
-        self.reader.take_if(|_| count < least);
-        Ok(())
+        // The read has moved the memory into the view that it gave back.
+        self.buffer = Some(Uint8Array::new(&latest.buffer()));
+        self.state = if count < least { State::Ended } else { State::Idle(reader) };
+        Ok(latest)
     }
 
-    fn buffer(&self) -> Result<&Uint8Array, BodyError> {
-        self.buffer.as_ref().ok_or(BodyError::Broken)
+    /// `None` if there is no body.
+    fn reader(&mut self) -> Result<Option<Reader>, BodyError> {
+        let stream = match std::mem::replace(&mut self.state, State::Busy) {
+            State::Idle(reader) => return Ok(Some(reader)),
+            State::Busy => return Err(BodyError::Broken),
+            State::Unread(message) => message.body(),
+            State::Ended => None,
+        };
+        if stream.is_none() {
+            self.state = State::Ended;
+        }
+        stream.map(|stream| Reader::new(&stream).map_err(|_| BodyError::Broken)).transpose()
     }
 
-    fn take(&mut self) -> Result<Uint8Array, BodyError> {
-        let filled = std::mem::take(&mut self.filled);
-        Ok(self.buffer()?.subarray(0, filled as u32))
+    /// The free end of the buffer, which grows when it is full.
+    fn room(&mut self, limit: usize) -> Uint8Array {
+        let filled = self.filled as u32;
+        let buffer = match self.buffer.take() {
+            Some(buffer) if filled < buffer.length() => buffer,
+            full => {
+                let larger =
+                    Uint8Array::new_with_length(FIRST_BUFFER.max(self.filled * GROWTH).min(limit + 1) as u32);
+                full.iter().for_each(|full| larger.set(full, 0));
+                larger
+            }
+        };
+        buffer.subarray(filled, buffer.length())
+    }
+
+    fn take(&mut self) -> Uint8Array {
+        let filled = std::mem::take(&mut self.filled) as u32;
+        self.buffer
+            .as_ref()
+            .map_or_else(|| Uint8Array::new_with_length(0), |buffer| buffer.subarray(0, filled))
     }
 }

@@ -13,7 +13,7 @@ extern "C" {
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
     fn fill_randomly(bytes: &mut [u8]);
     #[wasm_bindgen(js_namespace = console)]
-    fn log(event: &JsValue);
+    fn log(event: &str);
     #[wasm_bindgen(catch, js_name = String)]
     fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
@@ -49,9 +49,8 @@ impl Runtime for Workerd {
         }));
     }
 
-    /// Workers Logs indexes the members of an object.
     fn log(&self, event: &str) {
-        js::parse_str(event).iter().for_each(log);
+        log(event);
     }
 
     fn fetch(&self, request: &Request) -> impl Future<Output = Result<Fetched, String>> {

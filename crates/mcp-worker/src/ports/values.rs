@@ -8,6 +8,8 @@ use wasm_bindgen::prelude::*;
 
 use crate::js::{self, Members};
 
+const PIECE_BYTES: usize = 32 * 1024;
+
 thread_local! {
     static KEYS: Vec<JsValue> = Field::NAMES.iter().map(|name| JsValue::from_str(name)).collect();
 }
@@ -20,7 +22,7 @@ pub struct JsBytes(pub Uint8Array);
 
 impl Json for JsJson {
     fn string(text: &str) -> Self {
-        Self(text.into())
+        Self(if text.len() < PIECE_BYTES || text.is_ascii() { text.into() } else { wide_string(text) })
     }
 
     fn object(members: &[(Field, &Self)]) -> Self {
@@ -99,6 +101,21 @@ impl Bytes for JsBytes {
     fn to_vec(&self) -> Vec<u8> {
         self.0.to_vec()
     }
+}
+
+/// The runtime decodes UTF-16 four times as fast as UTF-8 that is not ASCII.
+#[inline(never)]
+fn wide_string(mut text: &str) -> JsValue {
+    let mut units = vec![0; PIECE_BYTES];
+    let mut string = JsValue::from_str("");
+    while let Some((piece, rest)) = text.split_at_checked(text.floor_char_boundary(PIECE_BYTES))
+        && !piece.is_empty()
+    {
+        let count = encoding_rs::mem::convert_str_to_utf16(piece, &mut units);
+        string = js::append_utf16(&string, units.get(..count).unwrap_or_default()).unwrap_or_default();
+        text = rest;
+    }
+    string
 }
 
 fn with_key<T>(field: Field, work: impl FnOnce(&JsValue) -> T) -> Option<T> {
