@@ -6,6 +6,9 @@ use std::fmt::Write;
 use icu_properties::CodePointSetData;
 use icu_properties::props::DefaultIgnorableCodePoint;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+use crate::json;
 
 /// At most `most` characters, and a mark if there were more.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
@@ -28,7 +31,12 @@ pub fn line(text: &str, most: usize) -> String {
 
 /// A name in quotation marks, for a message.
 pub fn quoted(name: &str) -> String {
-    format!("\"{}\"", visible(&clip(name, 120)))
+    literal(&clip(name, 120))
+}
+
+/// A whole value as JSON, so that no string can end its own quotation.
+pub fn literal(value: &impl Serialize) -> String {
+    visible(&json::write(value))
 }
 
 pub fn visible(text: &str) -> String {
@@ -47,11 +55,11 @@ pub fn push_visible(shown: &mut String, character: char) {
     }
 }
 
-/// Control, zero-width, direction-changing and tag characters, and the line and annotation separators.
+/// Control, zero-width, direction-changing and tag characters, and those that only lay out other text.
 pub fn is_invisible(character: char) -> bool {
     match character {
         ' '..='~' => false,
-        '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}' => true,
+        '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}' | '\u{13430}'..='\u{1343f}' => true,
         _ => {
             character.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
         }

@@ -108,7 +108,7 @@ impl<R: Runtime> Binding<R> {
                 (
                     "argument-limit",
                     format!(
-                        "the grant always sends {limit}, and this tool does not require such an argument"
+                        "the grant always sends {limit}, and this tool requires no argument of that name and type"
                     ),
                 )
             }

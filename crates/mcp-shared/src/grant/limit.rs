@@ -43,16 +43,24 @@ impl ArgumentLimit {
                     limits::LIMIT_CHARS
                 );
             }
-            merged.entry(argument).or_default().extend(values);
-        }
-        if merged.len() > limits::LIMITED_ARGUMENTS
-            || merged.values().any(|set| set.len() > limits::LIMIT_VALUES)
-        {
-            fail!(
-                "A grant can limit at most {} arguments, to {} values each.",
-                limits::LIMITED_ARGUMENTS,
-                limits::LIMIT_VALUES
-            );
+            // The second limit would let through a spelling that the first refuses.
+            if let Some(other) = merged.keys().find(|other| **other != argument && is_alike(other, &argument))
+            {
+                fail!(
+                    "A grant cannot limit both {} and {}: a server may read them as one argument.",
+                    quoted(other),
+                    quoted(&argument)
+                );
+            }
+            let allowed = merged.entry(argument).or_default();
+            allowed.extend(values);
+            if allowed.len() > limits::LIMIT_VALUES || merged.len() > limits::LIMITED_ARGUMENTS {
+                fail!(
+                    "A grant can limit at most {} arguments, to {} values each.",
+                    limits::LIMITED_ARGUMENTS,
+                    limits::LIMIT_VALUES
+                );
+            }
         }
         Ok(merged
             .into_iter()
@@ -63,8 +71,9 @@ impl ArgumentLimit {
 
 impl fmt::Display for ArgumentLimit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let values: Vec<String> = self.values.iter().map(|value| quoted(value)).collect();
-        write!(f, "{} = {}", text::line(&self.argument, 120), values.join(" or "))
+        let is_word = self.argument.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let name = if is_word { self.argument.clone() } else { text::literal(&self.argument) };
+        write!(f, "{name} = {}", either(&self.values))
     }
 }
 
@@ -116,7 +125,7 @@ impl Limited {
             };
         }
         // Some servers read `Repo` as `repo`, even if their schema declares both.
-        if let Some((name, _)) = self.values.iter().find(|(name, _)| fold(name).eq(fold(key))) {
+        if let Some((name, _)) = self.values.iter().find(|(name, _)| is_alike(name, key)) {
             fail!(
                 "The grant limits the argument {}, and refuses the spelling {}.",
                 quoted(name),
@@ -134,8 +143,11 @@ impl Limited {
 }
 
 fn refuse<T>(name: &str, allowed: &[Value]) -> Result<T> {
-    let allowed: Vec<String> = allowed.iter().map(|value| text::visible(&json::write(value))).collect();
-    fail!("The grant limits the argument {} to {}.", quoted(name), allowed.join(" or "))
+    fail!("The grant limits the argument {} to {}.", quoted(name), either(allowed))
+}
+
+fn either(values: &[impl Serialize]) -> String {
+    Vec::from_iter(values.iter().map(text::literal)).join(" or ")
 }
 
 fn typed_value(text: &str, scalar: Scalar) -> Option<Value> {
@@ -161,7 +173,11 @@ fn is_same(allowed: &Value, given: &str) -> bool {
     }
 }
 
-/// A key as the most forgiving decoders compare it.
+/// Whether the most forgiving decoders take two keys for one.
+fn is_alike(one: &str, other: &str) -> bool {
+    fold(one).eq(fold(other))
+}
+
 fn fold(key: &str) -> impl Iterator<Item = char> {
     key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).flat_map(char::to_lowercase)
 }

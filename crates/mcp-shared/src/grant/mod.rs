@@ -64,8 +64,9 @@ impl Grant {
             let only = |known: &str| match value.trim().eq_ignore_ascii_case(known) {
                 true => Ok(true),
                 false => Err(Error::new(format!(
-                    "The grant has the unknown value {} for {key}. The only value is \"{known}\".",
-                    quoted(&value)
+                    "The grant has the unknown value {} for {}. The only value is \"{known}\".",
+                    quoted(&value),
+                    key.trim()
                 ))),
             };
             let (kind, argument) =
