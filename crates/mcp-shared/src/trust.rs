@@ -47,7 +47,7 @@ pub enum ClassifiedBy {
 pub enum Ground {
     ClaimedReadOnly,
     NotClaimedReadOnly,
-    /// The server's present claim is looser than one that it made before.
+    /// The server's present claim would count, had it not made a stricter one before.
     StricterBefore,
     /// The grant gives the server's word no weight.
     AlwaysAsk,
@@ -62,7 +62,8 @@ pub struct Classification {
 }
 
 pub fn classify_tool(claims: Claims, trust: ServerTrust) -> Classification {
-    let loosened = claims.has(READ_ONLY) || claims.has(ONCE_MANUAL | NOT_DESTRUCTIVE | IDEMPOTENT);
+    let is_vetted = trust == ServerTrust::Vetted;
+    let loosened = claims.has(READ_ONLY) || is_vetted && claims.has(ONCE_MANUAL) && claims.has(REPEATABLE);
     let ground = match (claims.is_read(), loosened) {
         (true, _) => Ground::ClaimedReadOnly,
         (false, true) => Ground::StricterBefore,
@@ -70,7 +71,7 @@ pub fn classify_tool(claims: Claims, trust: ServerTrust) -> Classification {
     };
     Classification {
         ground,
-        auto_approvable: trust == ServerTrust::Vetted && !claims.is_read() && claims.is_repeatable(),
+        auto_approvable: is_vetted && !claims.is_read() && claims.is_repeatable(),
         destructive: claims.has(DESTRUCTIVE),
     }
 }
@@ -130,7 +131,7 @@ impl Claims {
     }
 
     fn is_repeatable(self) -> bool {
-        self.has(NOT_DESTRUCTIVE | IDEMPOTENT) && !self.has(ONCE_MANUAL)
+        self.has(REPEATABLE) && !self.has(ONCE_MANUAL)
     }
 
     fn has(self, bits: u8) -> bool {
@@ -175,4 +176,5 @@ const IDEMPOTENT: u8 = 1 << 4;
 const NOT_IDEMPOTENT: u8 = 1 << 5;
 const ONCE_ACTION: u8 = 1 << 6;
 const ONCE_MANUAL: u8 = 1 << 7;
+const REPEATABLE: u8 = NOT_DESTRUCTIVE | IDEMPOTENT;
 const HINTS: u8 = !(ONCE_ACTION | ONCE_MANUAL);

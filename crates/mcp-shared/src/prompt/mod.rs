@@ -15,6 +15,9 @@ const TITLE_PART_CHARS: usize = 120;
 /// What the host charges for a field, on top of its label and value.
 const FIELD_OVERHEAD: usize = 128;
 const ARGUMENTS_LABEL: &str = "Arguments";
+const WHOLE: &str = "Arguments, exactly as they will be sent:";
+const DESTRUCTIVE: &str =
+    "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n";
 
 /// The title is plain text, and the description is Markdown.
 #[derive(Debug, Serialize)]
@@ -60,9 +63,11 @@ pub fn describe_call(
     if verdict.mode() == Mode::Read {
         return Ok(prompt.for_read(arguments));
     }
-    let (heading, closing) = ("Arguments, exactly as they will be sent:", why_asked(verdict));
+    // The warning comes first, because arguments may run to many screens.
+    let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
+    let (heading, closing) = ([warning, WHOLE].concat(), why_asked(verdict.ground()));
     let room =
-        limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + prompt.around(heading, "", &closing).len());
+        limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + prompt.around(&heading, "", &closing).len());
     let Some(json) = whole_json(arguments, room) else {
         fail!(
             "The arguments are too large to show whole to the person who approves them: with invisible \
@@ -70,7 +75,7 @@ pub fn describe_call(
             limits::size(limits::PROMPT_BYTES)
         );
     };
-    let description = prompt.around(heading, &json, &closing);
+    let description = prompt.around(&heading, &json, &closing);
     let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
     let fields =
         Vec::from_iter(fits_twice.then_some(JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }));
@@ -93,7 +98,8 @@ impl CallPrompt {
         let description = match whole_json(arguments, limits::OBSERVED_ARGUMENT_BYTES) {
             Some(json) => self.around("Arguments:", &json, CLOSING),
             None => {
-                let start = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
+                let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
+                let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
                 let heading = format!("Arguments, shortened from {} bytes:", arguments.as_str().len());
                 self.around(&heading, &format!("{start}…"), CLOSING)
             }
@@ -143,17 +149,11 @@ fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
     if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
 }
 
-fn why_asked(verdict: Classification) -> String {
-    let warning = match verdict.is_called_destructive() {
-        true => {
-            "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n"
-        }
-        false => "",
-    };
-    let reason = match verdict.ground() {
-        Ground::AlwaysAsk => "this connection asks before every call.",
+fn why_asked(ground: Ground) -> String {
+    let reason = match ground {
+        Ground::AlwaysAsk => "this binding is set to ask before every call.",
         Ground::StricterBefore => {
-            "the server has listed this tool as needing approval before, although it now claims otherwise. \
+            "the server once listed this tool as needing it, and has since changed its claim. \
              A new binding would accept the new claim."
         }
         Ground::NotClaimedReadOnly | Ground::ClaimedReadOnly => {
@@ -161,6 +161,7 @@ fn why_asked(verdict: Classification) -> String {
         }
     };
     format!(
-        "{warning}This needs approval because {reason} Nothing is sent until then, and it cannot be undone from here."
+        "This needs approval because {reason} Nothing is sent until it is approved, and once sent it cannot be \
+         undone from here."
     )
 }
