@@ -1,0 +1,11 @@
+#![cfg(test)]
+
+mod argument_limits;
+mod endpoints;
+mod grants;
+mod limits_table;
+mod names;
+mod narrowing;
+mod prompts;
+mod support;
+mod trust;
