@@ -21,7 +21,7 @@ impl<'a> Document<'a> {
         let root = Json::parse(text).filter(Json::is_object)?;
         let predates_ref_siblings = root.text("$schema").is_some_and(|dialect| dialect.contains("draft-0"));
         let rebases_references =
-            text.contains("$id") && root.entries().any(|(_, value)| value.any(&mut rebases));
+            text.contains("$id") && root.entries().any(|(_, value)| rebases(value, false));
         Some(Self { root, predates_ref_siblings, rebases_references, work_left: Cell::new(work) })
     }
 
@@ -72,7 +72,10 @@ pub fn properties<'j, 'a>(schema: &'j Json<'a>) -> &'j Json<'a> {
     schema.get("properties").filter(|properties| properties.is_object()).unwrap_or(&Json::Null)
 }
 
-fn rebases(schema: &Json) -> bool {
-    schema.text("$id").is_some_and(|id| !id.starts_with('#'))
-        && schema.any(&mut |inner| inner.text("$ref").is_some_and(|target| target.starts_with('#')))
+/// Whether a local reference stands at or beneath an `$id`.
+fn rebases(schema: &Json, is_under_id: bool) -> bool {
+    let is_under_id = is_under_id || schema.text("$id").is_some_and(|id| !id.starts_with('#'));
+    let mut inner = schema.items().iter().chain(schema.entries().map(|(_, value)| value));
+    is_under_id && schema.text("$ref").is_some_and(|target| target.starts_with('#'))
+        || inner.any(|value| rebases(value, is_under_id))
 }

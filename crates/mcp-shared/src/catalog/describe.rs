@@ -100,7 +100,8 @@ impl<B: Bytes> Shelf<'_, B> {
         }
     }
 
-    /// Words are cut until every tool fits. Then schemas are added while there is room.
+    /// Words are cut until every tool fits, or failing that the list is. Then schemas are added while there
+    /// is room.
     fn within_budget(&self, tools: &[(Tool, Rules)]) -> Vec<ToolInfo> {
         let cut_to = |chars| {
             let info =
@@ -110,6 +111,11 @@ impl<B: Bytes> Shelf<'_, B> {
         };
         let mut cuts = [limits::DESCRIPTION_CHARS, limits::SUMMARY_CHARS, 80].into_iter().map(cut_to);
         let (mut room, mut infos) = cuts.find(|(room, _)| room.is_some()).unwrap_or_else(|| cut_to(0));
+        let mut bytes = "[".len();
+        infos.retain(|info| {
+            bytes += json::write(info).len() + ",".len();
+            bytes <= limits::DESCRIBED_BYTES
+        });
         for (info, (tool, _)) in infos.iter_mut().zip(tools) {
             let cost = tool.input_schema.map_or(0, |schema| schema.len() + r#","inputSchema":"#.len());
             if let Some(left) = room.and_then(|room| room.checked_sub(cost)) {
@@ -190,7 +196,10 @@ impl<B: Bytes> Shelf<'_, B> {
     }
 }
 
+/// One value that is too deep for RPC would fail the whole answer.
 fn described_schema(tool: &Tool) -> Option<Box<RawValue>> {
-    let schema = tool.input_schema.filter(|schema| schema.len() <= limits::DESCRIBED_SCHEMA_BYTES)?;
+    let schema = tool.input_schema.filter(|schema| {
+        schema.len() <= limits::DESCRIBED_SCHEMA_BYTES && json::depth(schema) <= limits::ARGUMENT_DEPTH
+    })?;
     RawValue::from_string(schema.into()).ok()
 }

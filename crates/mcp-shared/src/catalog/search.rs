@@ -39,12 +39,13 @@ impl Ranker<'_> {
     /// `None` unless every term occurs in the name, the title or the description.
     pub fn rank(&self, tool: &Tool) -> Option<Rank> {
         let name = words(&tool.name);
-        let [title, description] =
-            [&tool.title, &tool.description].map(|it| words(it.as_deref().unwrap_or_default()));
+        // These are not split into words, so that "github" finds "GitHub".
+        let texts = [Some(&tool.name), tool.title.as_ref(), tool.description.as_ref()]
+            .map(|text| text.map(|text| text.to_lowercase()).unwrap_or_default());
         let (mut worst, mut sum) = (0, 0);
         for term in self.words.split(' ') {
             let is_word_of_name = name.split(' ').any(|word| word == term);
-            let place = [&name, &title, &description].iter().position(|text| text.contains(term))?;
+            let place = texts.iter().position(|text| text.contains(term))?;
             let place = if is_word_of_name { 0 } else { place + 1 };
             (worst, sum) = (worst.max(place), sum + place);
         }
@@ -58,19 +59,16 @@ fn words(text: &str) -> String {
     let mut words = String::with_capacity(text.len());
     let mut previous = ' ';
     for character in text.chars() {
-        let is_separator = |c: char| c.is_whitespace() || c == '_' || c == '-';
+        let is_separator = |c: char| c.is_whitespace() || "_-./:,".contains(c);
         if !is_separator(character) {
             let is_hump = character.is_ascii_uppercase()
                 && (previous.is_ascii_lowercase() || previous.is_ascii_digit());
             if !words.is_empty() && (is_hump || is_separator(previous)) {
                 words.push(' ');
             }
-            match character.is_ascii() {
-                true => words.push(character.to_ascii_lowercase()),
-                false => words.extend(character.to_lowercase()),
-            }
+            words.push(character);
         }
         previous = character;
     }
-    words
+    words.to_lowercase()
 }

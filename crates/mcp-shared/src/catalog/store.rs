@@ -45,8 +45,12 @@ impl<R: Runtime> CatalogStore<R> {
         Ok(self.last()?.filter(|_| self.runtime.now() < self.fresh_until.get()))
     }
 
-    /// Serves the last catalog for this much longer. Zero lists again at the next use.
+    /// Serves the last catalog for this much longer. Zero lists again at the next use, even after a restart.
     pub fn keep_for(&self, duration: Millis) {
+        if duration == 0 {
+            // If this fails, the catalog still lapses in its own time.
+            let _ = self.store.delete(LISTED_AT);
+        }
         self.fresh_until.set(self.runtime.now() + duration);
     }
 

@@ -43,7 +43,31 @@ impl<'a> Tool<'a> {
     pub(super) fn each(pages: &[impl Bytes], mut visit: impl FnMut(Tool)) {
         for page in pages {
             let page = String::from_utf8(page.to_vec()).unwrap_or_default();
-            json::items(&page).into_iter().flatten().filter_map(Tool::parse).for_each(&mut visit);
+            for item in json::items(&page).into_iter().flatten() {
+                // The name is read first, because a mended one would not be the server's.
+                let Some(tool) = Tool::parse(item) else { continue };
+                let mended = without_lone_surrogates(item);
+                visit(mended.as_deref().and_then(Tool::parse).unwrap_or(tool));
+            }
         }
     }
+}
+
+/// A server that cuts a description through an emoji leaves half of it, which would make the whole schema
+/// unreadable. `None` if there is nothing to mend.
+fn without_lone_surrogates(json: &str) -> Option<String> {
+    let unit_at = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut at) = (None, 0);
+    while let Some(offset) = json.get(at..).and_then(|rest| rest.find('\\')) {
+        at += offset;
+        at += match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
+            (Some(0xd800..=0xdfff), _) => {
+                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, r"\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
 }
