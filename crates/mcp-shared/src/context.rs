@@ -37,10 +37,14 @@ impl<R: Runtime> Context<R> {
 
     /// The host asks for these often, so this is where an administrator finds a wrong setting logged.
     pub fn resources(&self) -> Vec<Resource> {
-        let _ = self.preset();
-        if let Err(error) = self.settings.allows_insecure() {
-            audit::wrong_setting(&self.runtime, &error);
-        }
+        let mut problems = vec![
+            self.connector.preset().err(),
+            self.settings.allows_insecure().err(),
+            self.settings.client_metadata_url().err(),
+            self.base_url().err(),
+        ];
+        problems.dedup();
+        problems.iter().flatten().for_each(|problem| audit::wrong_setting(&self.runtime, problem));
         self.connector.resources()
     }
 

@@ -42,7 +42,7 @@ mod mcp;
 pub mod oauth;
 #[cfg(peek_at_annotations)]
 mod peek;
-mod portal;
+pub mod portal;
 pub mod ports;
 mod prompt;
 mod props;

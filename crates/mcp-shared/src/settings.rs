@@ -57,7 +57,14 @@ impl Settings {
 
     /// The Worker's public address, without a trailing slash.
     pub fn base_url(&self, default_path: &str) -> Result<String> {
-        let set = self.parsed("BASE_URL", typed_url)?;
+        let set = self.parsed("BASE_URL", |typed| {
+            let url = typed_url(typed)?;
+            Reach::Insecure.check(&url)?;
+            if url.query().or(url.fragment()).is_some() {
+                fail!("Links are made by adding to its path, so it cannot have a ? or # part.");
+            }
+            Ok(url)
+        })?;
         Ok(set.map_or_else(
             || format!("http://localhost:8787{default_path}"),
             |url| url.as_str().trim_end_matches('/').to_owned(),

@@ -2,7 +2,7 @@
 
 use mcp_shared::connector::{Preset, PresetAuth};
 use mcp_shared::oauth::OwnClient;
-use mcp_shared::{Credential, Endpoint, Error, Result, Secret, ServerTrust, Settings, fail};
+use mcp_shared::{Credential, Endpoint, Error, Result, Secret, ServerTrust, Settings, fail, portal};
 
 pub const SERVER_ID: &str = "portal";
 
@@ -10,6 +10,7 @@ const ACCESS_ID: &str = "MCP_PORTAL_ACCESS_CLIENT_ID";
 const ACCESS_SECRET: &str = "MCP_PORTAL_ACCESS_CLIENT_SECRET";
 
 pub fn preset(settings: &Settings) -> Result<Preset> {
+    settings.allows_insecure()?;
     let (endpoint, name) = address(settings)?;
     trust(settings)?;
     let auth = match settings.text("MCP_PORTAL_AUTH").map(|mode| mode.to_ascii_lowercase()).as_deref() {
@@ -37,9 +38,12 @@ pub fn trust(settings: &Settings) -> Result<ServerTrust> {
     Ok(if settings.flag("MCP_PORTAL_TRUST_ANNOTATIONS")? { ServerTrust::Vetted } else { ServerTrust::Byo })
 }
 
+/// The tools of `hr_data` count as those of `hr`, so hiding the first must hide the second.
 pub fn hides(settings: &Settings, server: &str) -> bool {
     let hidden = settings.text("MCP_PORTAL_HIDDEN_SERVER_IDS").unwrap_or_default();
-    hidden.split([',', '\n']).any(|id| id.trim() == server)
+    let is_separator = |c: char| c.is_whitespace() || ",;[]\"'".contains(c);
+    let mut ids = hidden.split(',').map(str::trim).chain(hidden.split(is_separator));
+    ids.any(|id| id == server || portal::server_of(id) == Some(server))
 }
 
 /// A bearer token, a Cloudflare Access service token, or both.

@@ -55,7 +55,7 @@ impl<R: Runtime> User<R> {
             (None | Some(""), true) => {
                 fail!("A portal grant is for exactly one upstream server. Name it with #server=ID.")
             }
-            (Some(id), true) if !Tool::is_name(id) || !self.cx.connector.offers(id) || id == "portal" => {
+            (Some(id), true) if !self.offers(id) => {
                 fail!("The server {} is not available through this portal.", quoted(id));
             }
             (Some(_), true) => {}
@@ -66,6 +66,11 @@ impl<R: Runtime> User<R> {
             }
             None => Ok(()),
         }
+    }
+
+    /// The tools with the prefix `portal` are the portal's own.
+    pub(super) fn offers(&self, upstream: &str) -> bool {
+        Tool::is_name(upstream) && upstream != "portal" && self.cx.connector.offers(upstream)
     }
 
     /// A recent listing can show that tools exist, but only a new one that they do not.

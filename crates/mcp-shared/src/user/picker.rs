@@ -60,7 +60,7 @@ impl<R: Runtime> User<R> {
                 servers
             }
         };
-        servers.retain(|server| self.cx.connector.offers(&server.id));
+        servers.retain(|server| self.offers(&server.id));
         Ok(servers)
     }
 
