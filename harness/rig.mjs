@@ -18,6 +18,7 @@ import { pageText, visit } from "./visit.mjs";
  * - `compatibilityDate`: instead of the configured one.
  * - `outbound(request)`: answers every request that the gatekeeper makes, instead of the network.
  * - `scripts`: the path of a module whose exports `rig.run` calls inside the host.
+ * - `inspectorPort`: where the DevTools protocol is served, at `/gatekeeper`.
  */
 export async function start({ worker = "mcp", config, env, built, vars, ...runtime } = {}) {
   built ??= config ? await bundle({ config, env }) : loadBuild(worker);

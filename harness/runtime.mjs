@@ -10,6 +10,7 @@ export async function launch(options) {
     convertV4MiniflareOptions({
       host: "127.0.0.1",
       port: options.port,
+      inspectorPort: options.inspectorPort,
       cf: false,
       logRequests: false,
       resourcePersistencePath: options.stateDir,
