@@ -1,5 +1,6 @@
 //! Listing the server's tools, so that the picker, binding and a new binding can share one listing.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Account;
 use crate::mcp::{self, Lease, Leases, Listing, Trouble};
 use crate::ports::{Millis, Runtime};
+use crate::secrets::Redactor;
 use crate::{Result, json, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,9 +37,9 @@ impl<R: Runtime> Account<R> {
         let listing = match shared.filter(|(listed_at, _)| now < listed_at + limits::LISTING_SHARED) {
             Some((_, listing)) => listing,
             None => {
-                let start =
-                    || Near { account: self.clone(), endpoint: endpoint.clone() }.list().boxed_local();
-                let listing = self.listing.join(start).await?;
+                let near =
+                    Near { account: self.clone(), endpoint: endpoint.clone(), sent: RefCell::default() };
+                let listing = self.listing.join(|| near.list().boxed_local()).await?;
                 self.live_at(&endpoint, Some(generation))?;
                 if matches!(sharing, Sharing::Keep | Sharing::Renew) {
                     self.share(self.cx.runtime.now(), listing.clone());
@@ -62,21 +64,35 @@ impl<R: Runtime> Account<R> {
 struct Near<R: Runtime> {
     account: Rc<Account<R>>,
     endpoint: String,
+    sent: RefCell<Redactor>,
 }
 
 impl<R: Runtime> Near<R> {
+    /// A listing goes into types and prompts, so a credential that it echoes is taken out here.
     async fn list(self) -> Result<Listing<R::Bytes>> {
         let live = self.account.live_at(&self.endpoint, None)?;
-        Ok(mcp::list_tools(&self.account.cx, &live.server.endpoint, &self).await?)
+        let listing = mcp::list_tools(&self.account.cx, &live.server.endpoint, &self).await?;
+        let mut sent = self.sent.take();
+        let keys = live.server.endpoint.url().query_pairs().filter(|(name, _)| may_name_key(name));
+        keys.for_each(|(_, key)| sent.add(&key));
+        Ok(Listing { pages: listing.pages.into_iter().map(|page| sent.scrub(page)).collect(), ..listing })
     }
 }
 
 impl<R: Runtime> Leases for Near<R> {
     async fn lease(&self) -> Result<Lease> {
-        self.account.lease(&self.endpoint).await
+        let lease = self.account.lease(&self.endpoint).await?;
+        lease.credential.hide_in(&mut self.sent.borrow_mut());
+        Ok(lease)
     }
 
     async fn recover(&self, trouble: Trouble) -> Result<()> {
         self.account.recover(&self.endpoint, trouble).await
     }
+}
+
+/// Other values of a query, such as a project's id, may be part of a schema.
+fn may_name_key(parameter: &str) -> bool {
+    let name = parameter.to_ascii_lowercase();
+    ["key", "token", "secret", "auth", "pass", "sig"].iter().any(|word| name.contains(word))
 }
