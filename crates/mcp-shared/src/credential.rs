@@ -1,5 +1,7 @@
 //! The headers that authenticate a request.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::{Redactor, Secret};
@@ -7,6 +9,7 @@ use crate::text::{self, quoted};
 use crate::{Result, fail, limits};
 
 const AUTHORIZATION: &str = "Authorization";
+const BEARER: &str = "Bearer";
 
 /// Headers that the protocol, the connection or the platform owns.
 const RESERVED: &[&str] = &[
@@ -30,6 +33,12 @@ const RESERVED_PREFIXES: &[&str] = &["content-", "mcp-", "proxy-"];
 #[serde(transparent)]
 pub struct Credential(Vec<(String, Secret)>);
 
+/// Where a key goes: `X-API-Key`, or with a scheme, `Authorization: Token`.
+pub struct KeyHeader<'a> {
+    name: &'a str,
+    scheme: Option<&'a str>,
+}
+
 impl Credential {
     pub fn bearer(token: &Secret) -> Self {
         Self(vec![(AUTHORIZATION.into(), Secret::new(format!("Bearer {}", token.expose())))])
@@ -37,12 +46,16 @@ impl Credential {
 
     /// Reads a key and the name of its header as a person types them. A blank name means a bearer token.
     pub fn from_typed(header: &str, key: &str) -> Result<Self> {
-        let (name, scheme) = header.split_once(':').unwrap_or((header, ""));
-        let name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(AUTHORIZATION);
-        check_header_name(name)?;
-
-        let key = key.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c));
-        let key = strip_word(key, &format!("{name}:")).unwrap_or(key);
+        let mut header = KeyHeader::parse(header)?;
+        let mut key = unquoted(trimmed(key));
+        // Vendors show a key as the whole header line.
+        match (strip_word(key, &format!("{}:", header.name)), key.split_once(": ")) {
+            (Some(rest), _) => key = rest,
+            (None, Some((name, rest))) if header.is_default() => {
+                (header, key) = (KeyHeader::parse(name)?, rest.trim_start());
+            }
+            _ => {}
+        }
         let key = strip_word(&format!("{key} "), "Bearer ").unwrap_or(key).trim_end().to_owned();
         if key.is_empty() || !is_header_value(&key) {
             fail!(
@@ -50,15 +63,12 @@ impl Credential {
                 limits::size(limits::FIELD_BYTES)
             );
         }
-        // A space means that the key brings its own scheme, such as `Basic`.
-        let value = match scheme.trim() {
-            _ if key.contains(' ') => key,
-            "" if name.eq_ignore_ascii_case(AUTHORIZATION) => format!("Bearer {key}"),
-            "" => key,
-            scheme if is_token(scheme) => format!("{scheme} {key}"),
-            _ => fail!("The header must be a name such as X-API-Key, without the key itself."),
+        let value = match header.scheme {
+            // A space means that the key brings its own scheme, such as `Basic`.
+            Some(scheme) if !key.contains(' ') => format!("{scheme} {key}"),
+            _ => key,
         };
-        Ok(Self(vec![(name.into(), Secret::new(value))]))
+        Ok(Self(vec![(header.name.into(), Secret::new(value))]))
     }
 
     pub fn and(mut self, other: Self) -> Self {
@@ -70,18 +80,55 @@ impl Credential {
         self.0.iter().map(|(name, value)| (name.as_str(), value.expose()))
     }
 
-    /// The first header as the connect form takes it: its name, and a scheme that is not the default.
+    /// The first header as the connect form takes it.
     pub fn typed_header(&self) -> String {
-        match self.headers().next().map(|(name, value)| (name, value.split_once(' '))) {
-            None | Some((AUTHORIZATION, Some(("Bearer", _)))) => String::new(),
-            Some((name, Some((scheme @ ("Basic" | "Bearer" | "Token"), _)))) => format!("{name}: {scheme}"),
-            Some((name, _)) => name.into(),
-        }
+        let Some((name, value)) = self.headers().next() else { return String::new() };
+        // In another header, the first word of a value may be part of the key.
+        let is_scheme = |word: &&str| {
+            ["Basic", BEARER, "Token"].contains(word)
+                || name.eq_ignore_ascii_case(AUTHORIZATION) && is_scheme(word)
+        };
+        KeyHeader { name, scheme: value.split_once(' ').map(|(word, _)| word).filter(is_scheme) }.to_string()
     }
 
     pub fn hide_in(&self, redactor: &mut Redactor) {
         self.headers().for_each(|(_, value)| redactor.add_header(value));
     }
+}
+
+impl<'a> KeyHeader<'a> {
+    pub fn parse(typed: &'a str) -> Result<Self> {
+        let (name, scheme) = typed.split_once(':').unwrap_or((typed, ""));
+        let (name, scheme) = (name.trim(), scheme.trim());
+        let name = if name.is_empty() || name.eq_ignore_ascii_case(BEARER) { AUTHORIZATION } else { name };
+        check_header_name(name)?;
+        let scheme = match scheme {
+            "" => name.eq_ignore_ascii_case(AUTHORIZATION).then_some(BEARER),
+            _ if is_scheme(scheme) => Some(scheme),
+            _ => fail!("The header must be a name such as X-API-Key, without the key itself."),
+        };
+        Ok(Self { name, scheme })
+    }
+
+    fn is_default(&self) -> bool {
+        self.name.eq_ignore_ascii_case(AUTHORIZATION) && self.scheme == Some(BEARER)
+    }
+}
+
+/// The default is blank.
+impl fmt::Display for KeyHeader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.scheme {
+            _ if self.is_default() => Ok(()),
+            Some(scheme) => write!(f, "{}: {scheme}", self.name),
+            None => f.write_str(self.name),
+        }
+    }
+}
+
+/// Without the spaces and invisible characters that copying picks up.
+pub fn trimmed(pasted: &str) -> &str {
+    pasted.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c))
 }
 
 /// Whether text can be sent as a header's value unchanged.
@@ -103,6 +150,15 @@ fn check_header_name(name: &str) -> Result<()> {
 
 fn is_token(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+/// Short and without digits, unlike a key.
+fn is_scheme(word: &str) -> bool {
+    word.len() <= 20 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte))
+}
+
+fn unquoted(text: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
 fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {

@@ -2,7 +2,7 @@
 
 use super::Account;
 use super::link::Attempt;
-use super::page::{Handoff, Page, Problem};
+use super::page::{Handoff, Page, Step};
 use super::records::{CONNECTED, Connection, HANDED_OFF, NONCE, STAGED, Staged};
 use crate::oauth::Tokens;
 use crate::ports::{Callback, Millis, Runtime};
@@ -25,10 +25,7 @@ impl<R: Runtime> Account<R> {
             false => self.complete(&connection, expires_at).await,
         };
         self.log_connect(&server, if finished.is_ok() { "ok" } else { "failed" }, began);
-        Ok(finished.map_or_else(
-            |error| Page::Failed(Problem::at("Could not save the connection", error)),
-            Page::Done,
-        ))
+        Ok(finished.map_or_else(|error| Page::Failed(Step::Saving.failed(error)), Page::Done))
     }
 
     /// Works once, and only for the stage that the host was told of.

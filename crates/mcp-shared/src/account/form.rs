@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::page::{Form, Problem};
 use super::records::{Auth, Provenance, Server};
 use crate::connector::{Preset, PresetAuth};
-use crate::credential::Credential;
+use crate::credential::{Credential, KeyHeader, trimmed};
 use crate::endpoint::{Endpoint, Reach};
 use crate::oauth::OwnClient;
 use crate::secrets::Secret;
@@ -57,7 +57,7 @@ impl Fields {
                 "label" => &mut fields.label,
                 _ => continue,
             };
-            *field = value.trim().into();
+            *field = trimmed(&value).into();
         }
         fields
     }
@@ -75,7 +75,14 @@ impl Fields {
         };
 
         let method = match (self.api_key.as_str(), old_key) {
-            ("", Some(old)) if client.is_none() => Method::Key(old.clone()),
+            ("", Some(old)) if client.is_none() => {
+                let is_same =
+                    |header: KeyHeader| header.to_string().eq_ignore_ascii_case(&old.typed_header());
+                if !self.api_key_header.is_empty() && !is_same(KeyHeader::parse(&self.api_key_header)?) {
+                    fail!("To send the key in another header, enter the key again.");
+                }
+                Method::Key(old.clone())
+            }
             ("", _) => Method::SignIn(client),
             _ if client.as_ref().is_some_and(is_new) => {
                 fail!("Give either an API key or an OAuth client, not both.")
@@ -97,10 +104,11 @@ impl Fields {
         let mut form = Form {
             url: self.url.clone(),
             // A key pasted into this field by mistake is not shown again.
-            api_key_header: Credential::from_typed(&self.api_key_header, "key").map_or_else(
-                |_| self.api_key_header.split(':').next().unwrap_or_default().into(),
-                |credential| credential.typed_header(),
-            ),
+            api_key_header: KeyHeader::parse(&self.api_key_header)
+                .ok()
+                .filter(|_| self.api_key_header != self.api_key)
+                .map(|header| header.to_string())
+                .unwrap_or_default(),
             client_id: self.client_id.clone(),
             label: self.label.clone(),
             is_reconnect: existing.is_some(),
@@ -108,10 +116,10 @@ impl Fields {
             redirect_uri,
             problem,
         };
-        if let Some(Existing { server, api_key, own_client }) = existing {
+        if let Some(existing @ Existing { server, api_key, own_client }) = existing {
             form.url = server.endpoint.masked();
             form.label = server.label.clone().unwrap_or_default();
-            form.had_secret |= api_key.is_some() || own_client.is_some();
+            form.had_secret |= existing.has_typed_secret();
             if form.api_key_header.is_empty() {
                 form.api_key_header = api_key.as_ref().map(Credential::typed_header).unwrap_or_default();
             }
@@ -151,6 +159,13 @@ impl Fields {
             None => return Ok(None),
         };
         Ok(Some(OwnClient { id, secret, issuer: None }.tied_like(old)))
+    }
+}
+
+impl Existing {
+    /// Only then does a reconnect show the form first, so that it can be replaced.
+    pub fn has_typed_secret(&self) -> bool {
+        self.api_key.is_some() || self.own_client.is_some()
     }
 }
 

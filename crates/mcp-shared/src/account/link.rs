@@ -1,7 +1,7 @@
 //! The life of an account and of its connect links.
 
 use super::Account;
-use super::records::{CONNECTED, NONCE, Nonce, SERVER, Server, Stage};
+use super::records::{CONNECTED, Connection, NONCE, Nonce, SERVER, STAGED, Server, Stage};
 use crate::audit::Event;
 use crate::oauth::Issuer;
 use crate::ports::Runtime;
@@ -37,6 +37,7 @@ impl<R: Runtime> Account<R> {
         // A user must be able to disconnect even if what is stored cannot be read.
         let server = self.server().ok();
         let signed_in = self.signed_in().ok().flatten();
+        let staged = self.records.get(STAGED).ok().flatten();
         self.change();
         self.forget_connection();
         self.host.erase().await?;
@@ -46,8 +47,25 @@ impl<R: Runtime> Account<R> {
         if let Some((discovery, client, tokens)) = &signed_in {
             Issuer { endpoint, discovery, client }.revoke(&self.cx, tokens).await;
         }
+        if let Some(staged) = &staged {
+            self.give_back(&staged.connection).await;
+        }
         Event::new("account.disconnect", endpoint, "ok").log(&self.cx.runtime, began);
         Ok(())
+    }
+
+    /// Revokes the tokens of a connection that will never be the live one.
+    pub(super) async fn give_back(&self, connection: &Connection) {
+        if let Connection {
+            server,
+            discovery: Some(discovery),
+            client: Some(client),
+            tokens: Some(tokens),
+            ..
+        } = connection
+        {
+            Issuer { endpoint: &server.endpoint, discovery, client }.revoke(&self.cx, tokens).await;
+        }
     }
 
     /// The stored nonce, if it is this one, at this stage, and still good.

@@ -13,9 +13,10 @@ mod listing;
 mod page;
 mod records;
 mod renewal;
+mod sign_in;
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +24,7 @@ pub use client::AccountClient;
 pub(crate) use client::Far;
 pub use form::Fields;
 pub(crate) use listing::Sharing;
-pub use page::{Form, Handoff, Need, Page, Problem};
+pub use page::{Form, Handoff, Page, Problem, Step};
 pub use records::{Auth, Server};
 
 use crate::context::Context;
@@ -45,6 +46,8 @@ pub struct Account<R: Runtime> {
     live: RefCell<Option<Rc<Live>>>,
     last_request: Cell<u64>,
     refresh_not_before: Cell<Millis>,
+    /// Alive while the host is being told of an expiry.
+    telling_host: RefCell<Weak<()>>,
     refresh: SingleFlight<Result<()>>,
     handshake: SingleFlight<Result<(), HandshakeFailure>>,
     listing: SingleFlight<Result<Listing<R::Bytes>>>,
@@ -79,6 +82,7 @@ impl<R: Runtime> Account<R> {
             live: RefCell::default(),
             last_request: Cell::default(),
             refresh_not_before: Cell::default(),
+            telling_host: RefCell::default(),
             refresh: SingleFlight::default(),
             handshake: SingleFlight::default(),
             listing: SingleFlight::default(),
@@ -117,6 +121,7 @@ impl<R: Runtime> Account<R> {
 
     /// Drops what belongs to a connection that has been replaced or erased.
     fn forget_connection(&self) {
+        self.telling_host.take();
         self.refresh.forget();
         self.handshake.forget();
         self.listing.forget();

@@ -35,19 +35,30 @@ pub struct Form {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Problem {
-    /// The HTTP status of the page.
-    pub status: u16,
-    /// Which step failed.
-    pub step: String,
+    pub step: Step,
     pub cause: String,
-    pub need: Option<Need>,
 }
 
-/// What the user must supply before the server will let them in.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Need {
-    ApiKey,
-    OwnClient { redirect_uri: String },
+/// Where connecting stopped. The pages say what to try for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    Settings,
+    Input,
+    Greeting,
+    /// The server refused a key or the deployment's token.
+    Key,
+    /// The deployment calls its portal public, and it is not.
+    NeedsAuthentication,
+    NeedsKey,
+    NeedsClient,
+    Discovery,
+    Registration,
+    Consent,
+    Exchange,
+    /// The first request with a new token.
+    FirstUse,
+    Saving,
+    Other,
 }
 
 /// A newer host's proof that the browser which finished is the one that began.
@@ -57,28 +68,15 @@ pub struct Handoff {
     ticket: String,
 }
 
-impl Problem {
-    /// A failure of the server, or on the way to it.
-    pub(super) fn at(step: &str, cause: impl ToString) -> Self {
-        Self { status: 502, step: step.into(), cause: cause.to_string(), need: None }
-    }
-
-    pub(super) fn in_request(step: &str, cause: Error) -> Self {
-        Self { status: 400, ..Self::at(step, cause) }
-    }
-
-    pub fn in_settings(cause: Error) -> Self {
-        Self { status: 503, ..Self::at("An administrator has to set this connector up", cause) }
-    }
-
-    pub(super) fn needing(self, need: Need) -> Self {
-        Self { need: Some(need), ..self }
+impl Step {
+    pub fn failed(self, cause: impl ToString) -> Problem {
+        Problem { step: self, cause: cause.to_string() }
     }
 }
 
 impl From<Error> for Problem {
     fn from(cause: Error) -> Self {
-        Self::at("Connecting failed", cause)
+        Step::Other.failed(cause)
     }
 }
 

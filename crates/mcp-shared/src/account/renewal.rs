@@ -15,6 +15,7 @@ use crate::connector::PresetAuth;
 use crate::mcp::{Cause, Trouble};
 use crate::oauth::{Challenge, Client, Discovery, Issuer, TokenError, Tokens};
 use crate::ports::{Callback, Millis, Runtime};
+use crate::secrets::Redactor;
 use crate::{Error, Result, fail};
 
 /// Refusals in a row after which a refresh token counts as dead, whatever the server calls it.
@@ -27,7 +28,7 @@ impl<R: Runtime> Account<R> {
         let now = self.cx.runtime.now();
         live.tokens.as_ref().is_some_and(|tokens| {
             let is_early = tokens.refresh_token.is_some() && now >= self.refresh_not_before.get();
-            has_expired(tokens, now) || is_early && tokens.refresh_from().is_some_and(|from| now >= from)
+            tokens.has_expired(now) || is_early && tokens.refresh_from().is_some_and(|from| now >= from)
         })
     }
 
@@ -35,7 +36,7 @@ impl<R: Runtime> Account<R> {
     pub(super) async fn refresh_when_due(self: &Rc<Self>, live: &Rc<Live>) -> Result<()> {
         let refreshed = self.refresh_once(live).await;
         let now = self.cx.runtime.now();
-        if refreshed.is_ok() || live.tokens.as_ref().is_none_or(|tokens| has_expired(tokens, now)) {
+        if refreshed.is_ok() || live.tokens.as_ref().is_none_or(|tokens| tokens.has_expired(now)) {
             return refreshed;
         }
         self.refresh_not_before.set(now + REFRESH_PAUSE);
@@ -61,11 +62,14 @@ impl<R: Runtime> Account<R> {
     pub(super) async fn expire(&self, live: &Live, why: Error) -> Error {
         let began = self.cx.runtime.now();
         let is_live = || self.live_at(live.server.endpoint.as_str(), Some(live.generation)).is_ok();
-        let is_first = is_live() && self.records.is_set(EXPIRED_NOTIFIED) == Ok(false);
-        if is_first && self.change().put(EXPIRED_NOTIFIED, &true).is_ok() {
+        let is_telling = self.telling_host.borrow().strong_count() > 0;
+        if !is_telling && is_live() && self.records.is_set(EXPIRED_NOTIFIED) == Ok(false) {
+            let telling = Rc::new(());
+            self.telling_host.replace(Rc::downgrade(&telling));
             let told = self.host.call_back(Callback::CredentialsExpired).await.is_ok();
-            if !told && is_live() {
-                let _ = self.change().delete(EXPIRED_NOTIFIED);
+            // Noted only afterwards: a crash may then tell the host twice, but never leaves it untold.
+            if told && is_live() {
+                let _ = self.change().put(EXPIRED_NOTIFIED, &true);
             }
             let outcome = if told { "ok" } else { "failed" };
             Event::new("account.expired", &live.server.endpoint, outcome).log(&self.cx.runtime, began);
@@ -92,6 +96,7 @@ impl<R: Runtime> Account<R> {
     }
 
     /// Within its stated lifetime, a refused token is a rejection. With none stated, it may just be old.
+    /// So may one that is due for a refresh: the issuer drops it before its reply with the next one arrives.
     async fn recover_token(
         self: &Rc<Self>,
         live: &Rc<Live>,
@@ -99,8 +104,8 @@ impl<R: Runtime> Account<R> {
         is_repeat: bool,
     ) -> Result<()> {
         let now = self.cx.runtime.now();
-        let may_be_old = live.tokens.as_ref().is_some_and(|it| it.expiry().is_none() || has_expired(it, now));
-        self.remember_challenge(challenge)?;
+        let may_be_old = live.tokens.as_ref().is_some_and(|it| it.may_be_old(now));
+        self.remember_challenge(live, challenge)?;
         if may_be_old && !is_repeat && !self.records.is_set(EXPIRED_NOTIFIED)? {
             return self.refresh_once(live).await;
         }
@@ -114,7 +119,7 @@ impl<R: Runtime> Account<R> {
 
     /// The host offers to reconnect only an account that has expired, so a new scope is reported as that.
     async fn ask_for_scopes(&self, live: &Live, challenge: &Challenge) -> Result<()> {
-        let asked = live.tokens.as_ref().and_then(|it| it.requested_scope.as_deref()).unwrap_or_default();
+        let asked = live.tokens.as_ref().and_then(Tokens::scopes).unwrap_or_default();
         let is_new = |scope: &String| !asked.split(' ').any(|asked| asked == scope);
         let mut redactor = live.server.endpoint.redactor();
         live.credential.iter().for_each(|credential| credential.hide_in(&mut redactor));
@@ -125,14 +130,20 @@ impl<R: Runtime> Account<R> {
         if live.server.auth == Auth::Token || !challenge.scopes.iter().any(is_new) {
             fail!("{needs} Signing in again would ask for nothing new.");
         }
-        self.remember_challenge(challenge)?;
+        self.remember_challenge(live, challenge)?;
         Err(self.expire(live, Error::new(needs)).await)
     }
 
-    fn remember_challenge(&self, challenge: &Challenge) -> Result<()> {
+    /// The next sign-in sends a challenge's URLs and scopes elsewhere, so those that echo a credential go.
+    fn remember_challenge(&self, live: &Live, challenge: &Challenge) -> Result<()> {
+        let mut sent = Redactor::default();
+        live.credential.iter().for_each(|credential| credential.hide_in(&mut sent));
         let stored = self.records.get(CHALLENGE)?;
         let mut merged = stored.clone().unwrap_or_default();
         merged.merge(challenge);
+        for list in [&mut merged.resource_metadata, &mut merged.scopes] {
+            list.retain(|item| sent.redact(item) == *item);
+        }
         if stored.as_ref() == Some(&merged) { Ok(()) } else { self.change().put(CHALLENGE, &merged) }
     }
 
@@ -173,7 +184,7 @@ impl<R: Runtime> Account<R> {
             Err(error) => error,
         };
         let is_dead = match error {
-            TokenError::Dead(_) => true,
+            TokenError::Dead(_) | TokenError::Client(_) => true,
             TokenError::Refused(_) => self.count_refusal()? >= MOST_REFUSALS,
             TokenError::Passing(_) => false,
         };
@@ -187,8 +198,4 @@ impl<R: Runtime> Account<R> {
         let refusals = self.records.get(REFRESH_REFUSALS)?.unwrap_or(0).saturating_add(1);
         self.change().put(REFRESH_REFUSALS, &refusals).map(|()| refusals)
     }
-}
-
-fn has_expired(tokens: &Tokens, now: Millis) -> bool {
-    tokens.expiry().is_some_and(|expiry| now >= expiry)
 }

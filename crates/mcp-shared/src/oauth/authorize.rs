@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::challenge::add_scopes;
-use super::{Challenge, Client, Discovery, Issuer, Tokens};
+use super::{Challenge, Client, Discovery, Issuer, TokenError, Tokens};
 use crate::context::Context;
 use crate::endpoint::Endpoint;
 use crate::ports::Runtime;
@@ -29,7 +29,7 @@ pub struct Authorization {
 pub struct Return {
     pub code: Option<Secret>,
     pub iss: Option<String>,
-    /// The description of a refusal, or else its code.
+    /// The code of a refusal, and its description.
     pub error: Option<String>,
 }
 
@@ -100,14 +100,22 @@ impl Authorization {
         answer.code.ok_or_else(|| Error::new("The authorization server's answer has no code."))
     }
 
+    /// Nothing tells how a client that a person registered must send its secret, so both ways are tried.
     pub async fn redeem<R: Runtime>(
-        &self,
+        &mut self,
         cx: &Context<R>,
         endpoint: &Endpoint,
         code: &Secret,
     ) -> Result<Tokens> {
-        let mut tokens =
-            self.issuer(endpoint).redeem(cx, code, self.pkce_verifier(), redirect_url(cx)?).await?;
+        let redirect = redirect_url(cx)?;
+        let mut issued = self.issuer(endpoint).redeem(cx, code, self.pkce_verifier(), redirect.clone()).await;
+        if matches!(issued, Err(TokenError::Client(_) | TokenError::Refused(_)))
+            && self.client.move_secret_to_body(&self.discovery.server())
+        {
+            let again = self.issuer(endpoint).redeem(cx, code, self.pkce_verifier(), redirect).await;
+            issued = again.or(issued);
+        }
+        let mut tokens = issued?;
         tokens.requested_scope = Some(self.scopes.join(" "));
         Ok(tokens)
     }

@@ -148,6 +148,15 @@ impl Client {
             .map_or(NO_SECRET, |_| registered.or_else(|| allowed.next()).unwrap_or(SECRET_IN_BODY))
     }
 
+    /// False unless the secret goes in the header by a guess, and the server may take it in the body.
+    pub(super) fn move_secret_to_body(&mut self, server: &ServerMetadata) -> bool {
+        if self.token_endpoint_auth_method.is_some() || self.auth_method(server) != SECRET_IN_HEADER {
+            return false;
+        }
+        self.token_endpoint_auth_method = Some(SECRET_IN_BODY.into());
+        self.auth_method(server) == SECRET_IN_BODY
+    }
+
     fn public(client_id: String, server: &ServerMetadata) -> Self {
         let issuer = Some(server.issuer.clone());
         Self { client_id, client_secret: None, token_endpoint_auth_method: None, issuer, own: false }

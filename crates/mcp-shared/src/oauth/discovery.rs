@@ -165,12 +165,12 @@ impl<R: Runtime> Search<'_, R> {
     async fn server_metadata(&mut self, issuer: &str) -> Result<Option<ServerMetadata>> {
         let shown = self.step.redactor.quote(issuer);
         let Ok(url) = Url::parse(issuer) else { fail!("The authorization server \"{shown}\" is not a URL.") };
-        let path = url.path().trim_end_matches('/');
+        let (origin, path) = (url.origin().ascii_serialization(), url.path().trim_end_matches('/'));
         let well_known = [
             format!("/.well-known/oauth-authorization-server{path}"),
             format!("/.well-known/openid-configuration{path}"),
-            format!("{path}/.well-known/openid-configuration"),
-            format!("{path}/.well-known/oauth-authorization-server"),
+            format!("{origin}{path}/.well-known/openid-configuration"),
+            format!("{origin}{path}/.well-known/oauth-authorization-server"),
         ];
         let mut mismatch = None;
         for candidate in candidates(&url, &well_known) {

@@ -40,16 +40,19 @@ pub struct Tokens {
     resource: Option<String>,
     /// What was granted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub scope: Option<String>,
+    scope: Option<String>,
     #[serde(rename = "requestedScope")]
-    pub requested_scope: Option<String>,
+    pub(super) requested_scope: Option<String>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum TokenError {
-    /// The grant or the client is gone for good.
+    /// The grant is gone for good.
     #[error("{0}")]
     Dead(String),
+    /// The issuer does not know the client, or not with this secret sent in this way.
+    #[error("{0}")]
+    Client(String),
     /// A 400 or 401 that does not say why in a way that we know.
     #[error("{0}")]
     Refused(String),
@@ -68,6 +71,21 @@ impl Tokens {
     /// `None` when the server stated no lifetime.
     pub fn expiry(&self) -> Option<Millis> {
         self.expires_in.and(self.expires_at).map(|at| at as Millis)
+    }
+
+    pub fn has_expired(&self, now: Millis) -> bool {
+        self.expiry().is_some_and(|expiry| now >= expiry)
+    }
+
+    /// Whether age could be why a server refuses the access token.
+    pub fn may_be_old(&self, now: Millis) -> bool {
+        let from = if self.refresh_token.is_some() { self.refresh_from() } else { self.expiry() };
+        from.is_none_or(|from| now >= from)
+    }
+
+    /// The scopes that were asked for, with spaces between them.
+    pub fn scopes(&self) -> Option<&str> {
+        self.requested_scope.as_deref().or(self.scope.as_deref())
     }
 
     /// A short-lived token gets a shorter margin, or every call would refresh it.
@@ -262,9 +280,8 @@ fn refusal(reply: &Document, said: &Object, redactor: &Redactor) -> TokenError {
     match said.text("error").unwrap_or_default().as_str() {
         _ if reply.is_passing_fault() => TokenError::Passing(message),
         "temporarily_unavailable" | "server_error" | "slow_down" => TokenError::Passing(message),
-        "invalid_grant" | "invalid_client" | "unauthorized_client" | "invalid_scope" => {
-            TokenError::Dead(message)
-        }
+        "invalid_grant" | "invalid_scope" => TokenError::Dead(message),
+        "invalid_client" | "unauthorized_client" => TokenError::Client(message),
         "" if !matches!(reply.status, 400 | 401) => TokenError::Passing(message),
         _ => TokenError::Refused(message),
     }

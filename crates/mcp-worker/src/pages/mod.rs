@@ -3,9 +3,10 @@
 mod form;
 mod layout;
 mod outcome;
+mod problem;
 
-use mcp_shared::account::{Fields, Page, Problem};
-use mcp_shared::oauth::{self, Return};
+use mcp_shared::account::{Fields, Page, Step};
+use mcp_shared::oauth::{self, Authorization, Return};
 use mcp_shared::{Context, Error, Result, Secret, json, text};
 use url::Url;
 use wasm_bindgen::JsValue;
@@ -14,6 +15,7 @@ use worker::{Response, ResponseBuilder};
 use crate::js::{self, Ctx};
 use crate::ports::{Body, Workerd, account_client};
 use layout::Document;
+use problem::Reader;
 
 const FORM_BYTES: usize = 128 * 1024;
 const RETURNED_BYTES: usize = 16 * 1024;
@@ -30,7 +32,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
     let text_of = |member| js::member(request, member).as_string().unwrap_or_default();
     let base_url = match cx.base_url() {
         Ok(base_url) => base_url,
-        Err(error) => return show(cx, Page::Failed(Problem::in_settings(error))),
+        Err(error) => return show(cx, Page::Failed(Step::Settings.failed(error))),
     };
     let [base, url] = [base_url, text_of("url")].map(|url| Url::parse(&url).map_err(failed));
     let (base, url) = (base?, url?);
@@ -77,11 +79,20 @@ async fn come_back(ctx: &Ctx, url: &Url) -> Result<Page> {
     let Some((Ok(account), nonce)) =
         state.split_once(':').map(|(id, nonce)| (account_client(ctx, id), nonce))
     else {
-        return Ok(Page::Expired);
+        return Ok(parameter("error").and_then(stray_refusal).unwrap_or(Page::Expired));
     };
-    let error = parameter("error").map(|code| parameter("error_description").unwrap_or(code));
+    let error = parameter("error").map(|code| match parameter("error_description") {
+        Some(description) => format!("{code}: {description}"),
+        None => code,
+    });
     let answer = Return { code: parameter("code").map(Secret::new), iss: parameter("iss"), error };
     account.come_back(Secret::new(nonce), answer).await
+}
+
+/// Some servers leave `state` out of a refusal. Anyone can write such a link, so only a bare code is shown.
+fn stray_refusal(code: String) -> Option<Page> {
+    let is_code = code.len() <= 40 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    is_code.then(|| Page::Failed(Step::Consent.failed(format!("The authorization server said: \"{code}\"."))))
 }
 
 fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
@@ -89,7 +100,10 @@ fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
         Page::Redirect(location) => return Ok(headers(302, &[("location", &location)])?.empty()),
         Page::Form(form) => form::page(&form),
         Page::Done(handoff) => outcome::done(handoff.as_ref()),
-        Page::Failed(problem) => outcome::failed(&problem),
+        Page::Failed(problem) => {
+            let reader = if cx.has_form() { Reader::Owner } else { Reader::PortalUser };
+            outcome::failed(&problem, reader, &Authorization::redirect_uri(cx).unwrap_or_default())
+        }
         Page::Expired => outcome::expired(),
     };
     document.send(cx)

@@ -1,10 +1,11 @@
 //! The pages that end a connect flow.
 
-use maud::{Markup, html};
-use mcp_shared::account::{Handoff, Need, Problem};
+use maud::html;
+use mcp_shared::account::{Handoff, Problem};
 use mcp_shared::json;
 
 use super::layout::Document;
+use super::problem::{self, Reader};
 
 const START_AGAIN: &str = "Close this tab and start connecting again from Cloudflare OS.";
 
@@ -29,23 +30,7 @@ pub fn done(handoff: Option<&Handoff>) -> Document {
     Document { script: Some(script), ..notice(200, "Connected", text) }
 }
 
-pub fn failed(problem: &Problem) -> Document {
-    let content = html! {
-        (alert(problem))
-        @if let Some(Need::OwnClient { redirect_uri }) = &problem.need {
-            p {
-                "An administrator has to register a client with the redirect URI " code { (redirect_uri) }
-                ", and set " code { "MCP_PORTAL_CLIENT_ID" } " and " code { "MCP_PORTAL_CLIENT_SECRET" } "."
-            }
-        }
-        @if problem.need == Some(Need::ApiKey) {
-            p { "An administrator has to set " code { "MCP_PORTAL_AUTH" } " to token, and give the token." }
-        }
-        p { (START_AGAIN) }
-    };
-    Document { status: problem.status, title: "Not connected".into(), content, script: None }
-}
-
-pub fn alert(problem: &Problem) -> Markup {
-    html! { div.problem role="alert" { h2 { (problem.step) } p { (problem.cause) } } }
+pub fn failed(problem: &Problem, reader: Reader, redirect_uri: &str) -> Document {
+    let content = html! { (problem::alert(problem, reader, redirect_uri)) p { (START_AGAIN) } };
+    Document { status: problem::status(problem), title: "Not connected".into(), content, script: None }
 }

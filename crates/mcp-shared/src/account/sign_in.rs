@@ -1,0 +1,133 @@
+//! Signing in with OAuth: deciding to, sending the browser off, and its return.
+
+use super::Account;
+use super::connect::Progress;
+use super::page::{Page, Problem, Step};
+use super::records::{Auth, CHALLENGE, Connection, NONCE, SERVER, SIGN_IN, Server, SignIn, Stage, TOKENS};
+use crate::Result;
+use crate::credential::Credential;
+use crate::mcp::{Cause, Failure};
+use crate::oauth::{self, Authorization, Challenge, ClientError, OwnClient, Return, Tokens};
+use crate::ports::Runtime;
+use crate::secrets::Secret;
+
+impl<R: Runtime> Account<R> {
+    /// Some servers greet anyone and challenge only a call, so a greeting alone does not show one to be public.
+    pub(super) async fn public_or_sign_in(
+        &self,
+        server: Server,
+        own: Option<OwnClient>,
+    ) -> Result<Progress, Problem> {
+        let (mut challenge, earlier) = self.history(&server)?;
+        let mut connection = Connection::to(Server { auth: Auth::None, ..server });
+        let mut refusal = String::new();
+        if let Err(failure) = self.greet(&mut connection, &Credential::default()).await {
+            challenge.get_or_insert_default().merge(challenge_in(&failure)?);
+            refusal = failure.message;
+        }
+        let is_required = challenge.is_some();
+        let public = |connection| {
+            let client = own.clone().map(OwnClient::into_client);
+            Ok(Progress::Connected(Box::new(Connection { client, ..connection })))
+        };
+        if !is_required && own.is_none() && earlier.is_none() {
+            return public(connection);
+        }
+
+        let (endpoint, challenge) = (&connection.server.endpoint, challenge.unwrap_or_default());
+        let discovery = oauth::discover(&self.cx, endpoint, &challenge).await;
+        let discovery = discovery.map_err(|error| Step::Discovery.failed(error))?;
+        if !is_required && discovery.is_guessed() {
+            return public(connection);
+        }
+        let scopes = Authorization::scopes(&discovery, &challenge, earlier.as_ref().and_then(Tokens::scopes));
+        let client = oauth::identify(&self.cx, endpoint, &discovery, own.clone(), &scopes).await;
+        let client = client.map_err(|error| match error {
+            ClientError::NeedsOwnClient(_) if discovery.is_guessed() && own.is_none() => {
+                Step::NeedsKey.failed(format!("{refusal} It offers no OAuth sign-in.").trim())
+            }
+            ClientError::NeedsOwnClient(cause) => Step::NeedsClient.failed(cause),
+            ClientError::Other(cause) => Step::Registration.failed(cause),
+        })?;
+        let authorization = Authorization::new(&self.cx.runtime, discovery, client, scopes);
+        Ok(Progress::SignIn(Box::new(SignIn { server: connection.server, authorization })))
+    }
+
+    pub(super) fn redirect(&self, sign_in: &SignIn) -> Result<Page> {
+        let state = format!("{}:{}", self.id, self.new_nonce(Stage::OAuth)?.expose());
+        let url = sign_in.authorization.url(&self.cx, &sign_in.server.endpoint, state)?;
+        self.change().put(SIGN_IN, sign_in)?;
+        Ok(Page::Redirect(url.into()))
+    }
+
+    /// The browser is back from the authorization server.
+    pub(super) async fn come_back(&self, nonce: Secret, answer: Return) -> Result<Page> {
+        let (Some(nonce), Some(SignIn { server, mut authorization })) =
+            (self.good_nonce(&nonce, Stage::OAuth)?, self.records.get(SIGN_IN)?)
+        else {
+            return Ok(Page::Expired);
+        };
+        let began = self.cx.runtime.now();
+        let checked = self.cx.check_serves(&server.endpoint);
+        let code = match checked.and_then(|()| authorization.code_in(&server.endpoint, answer)) {
+            Ok(code) => code,
+            Err(error) => {
+                self.log_connect(&server, "refused", began);
+                return Ok(Page::Failed(Step::Consent.failed(error)));
+            }
+        };
+        let attempt = self.spend(nonce)?;
+        self.change().delete(SIGN_IN)?;
+
+        let mut connection = Connection::to(Server { auth: Auth::OAuth, ..server });
+        let redeemed = self.redeem(&mut connection, &mut authorization, &code).await;
+        (connection.discovery, connection.client) =
+            (Some(authorization.discovery), Some(authorization.client));
+        let page = match (self.is_current(&attempt)?, redeemed) {
+            (true, Ok(())) => return self.finish(attempt, connection, began).await,
+            (true, Err(problem)) => {
+                self.change().delete(NONCE)?;
+                self.log_connect(&connection.server, "failed", began);
+                Page::Failed(problem)
+            }
+            (false, _) => Page::Expired,
+        };
+        // Some issuers revoke a user's whole grant at once, and a connected account may be using it.
+        if self.records.get(SERVER)?.is_none() {
+            self.give_back(&connection).await;
+        }
+        Ok(page)
+    }
+
+    /// What this endpoint has asked of the account, and the tokens that it has, if it is connected there.
+    fn history(&self, server: &Server) -> Result<(Option<Challenge>, Option<Tokens>)> {
+        match self.records.get(SERVER)? {
+            Some(old) if old.endpoint == server.endpoint => {
+                Ok((self.records.get(CHALLENGE)?, self.records.get(TOKENS)?))
+            }
+            _ => Ok((None, None)),
+        }
+    }
+
+    /// Gives `connection` its tokens, and tries them on the server.
+    async fn redeem(
+        &self,
+        connection: &mut Connection,
+        authorization: &mut Authorization,
+        code: &Secret,
+    ) -> Result<(), Problem> {
+        let tokens = authorization.redeem(&self.cx, &connection.server.endpoint, code).await;
+        let tokens = connection.tokens.insert(tokens.map_err(|error| Step::Exchange.failed(error))?);
+        let credential = Credential::bearer(&tokens.access_token);
+        self.greet(connection, &credential).await.map_err(|failure| Step::FirstUse.failed(failure))
+    }
+}
+
+/// A 403 without a challenge may as well be a firewall's.
+fn challenge_in(failure: &Failure) -> Result<&Challenge, Problem> {
+    match &failure.cause {
+        Cause::Unauthorized(challenge) => Ok(challenge),
+        Cause::Forbidden(challenge) if *challenge != Challenge::default() => Ok(challenge),
+        _ => Err(Step::Greeting.failed(failure)),
+    }
+}

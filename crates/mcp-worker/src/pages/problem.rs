@@ -1,0 +1,98 @@
+//! What a person is told when connecting stops: the step, its cause, and what to try.
+
+use maud::{Markup, html};
+use mcp_shared::account::{Problem, Step};
+
+pub const ID: &str = "problem";
+
+/// Who can put a problem right.
+#[derive(Clone, Copy)]
+pub enum Reader {
+    /// Someone who chose the server, and has the form.
+    Owner,
+    /// A user of the deployment's portal.
+    PortalUser,
+}
+
+pub fn status(problem: &Problem) -> u16 {
+    match problem.step {
+        Step::Input | Step::Consent => 400,
+        Step::Settings => 503,
+        _ => 502,
+    }
+}
+
+pub fn alert(problem: &Problem, reader: Reader, redirect_uri: &str) -> Markup {
+    html! {
+        div.problem id=(ID) role="alert" {
+            h2 { (heading(problem.step)) }
+            p { (problem.cause) }
+            @if let Some(advice) = advice(problem.step, reader) { p.advice { (advice) } }
+            @if problem.step == Step::NeedsClient { code.uri { (redirect_uri) } }
+        }
+    }
+}
+
+fn heading(step: Step) -> &'static str {
+    match step {
+        Step::Settings => "An administrator has to set this connector up",
+        Step::Input => "Check what you entered",
+        Step::Greeting => "Could not connect to the server",
+        Step::Key => "Could not connect with this key",
+        Step::NeedsAuthentication => "Could not connect to the portal",
+        Step::NeedsKey => "This server needs an API key",
+        Step::NeedsClient => "This server needs a pre-registered OAuth client",
+        Step::Discovery => "Could not find out how to sign in",
+        Step::Registration => "Could not register with the authorization server",
+        Step::Consent => "Signing in did not succeed",
+        Step::Exchange => "Could not exchange the sign-in for a token",
+        Step::FirstUse => "You signed in, but could not connect to the server",
+        Step::Saving => "Could not save the connection",
+        Step::Other => "Connecting failed",
+    }
+}
+
+/// `None` where the cause says it already, or where starting again is all that there is to try.
+fn advice(step: Step, reader: Reader) -> Option<&'static str> {
+    use Reader::{Owner, PortalUser};
+    Some(match (step, reader) {
+        (Step::Settings | Step::Input | Step::Saving | Step::Other, _) => return None,
+        (Step::Greeting, Owner) => {
+            "Try again. If it keeps failing, look up the address in the provider's instructions, and \
+             whether the server needs an API key."
+        }
+        (Step::Key, Owner) => "Check the API key and the name of its header.",
+        (Step::Key, PortalUser) => "An administrator has to check the portal's token.",
+        (Step::NeedsAuthentication, _) => {
+            "The portal needs authentication, but MCP_PORTAL_AUTH is none. An administrator has to change that."
+        }
+        (Step::NeedsKey, Owner) => "Get an API key from the server's provider, and enter it below.",
+        (Step::NeedsKey, PortalUser) => {
+            "An administrator has to set MCP_PORTAL_AUTH to token, and give MCP_PORTAL_TOKEN."
+        }
+        (Step::NeedsClient, Owner) => {
+            "Enter an API key below, if the provider gives them out. Or register an OAuth client with the \
+             provider, and enter its ID and secret below. Give it this redirect URI:"
+        }
+        (Step::NeedsClient, PortalUser) => {
+            "An administrator has to register a client, and set MCP_PORTAL_CLIENT_ID and \
+             MCP_PORTAL_CLIENT_SECRET. Give it this redirect URI:"
+        }
+        (Step::Discovery, Owner) => {
+            "If the provider gives out API keys, enter one under More options. Otherwise send this message \
+             to the server's owner."
+        }
+        (Step::Registration, Owner) => "Try again later, or enter your own OAuth client under More options.",
+        (Step::Consent, _) => {
+            "Sign in with an account that may use this server, and allow access when asked."
+        }
+        (Step::Exchange, Owner) => "If you entered your own OAuth client, check its ID and secret.",
+        (Step::FirstUse, _) => {
+            "Check that the account you signed in with may use this server. If it may, send this message to \
+             the server's owner."
+        }
+        (Step::Greeting | Step::Discovery | Step::Registration | Step::Exchange, PortalUser) => {
+            "If it keeps failing, send this message to an administrator."
+        }
+    })
+}
