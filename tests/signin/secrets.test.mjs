@@ -1,0 +1,188 @@
+// Servers that echo marked credentials wherever they can, and a search of all that we show or log.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { sampleTools } from "../../harness/index.mjs";
+import { rigForFile } from "../support/fixtures.mjs";
+import {
+  acceptAnyClient,
+  attempt,
+  backTo,
+  challenge,
+  connected,
+  formOf,
+  issue,
+  json,
+  oauthServer,
+  SERVER_METADATA,
+} from "./support.mjs";
+
+const rig = await rigForFile();
+
+const MARK = "Zq7MARKED0xv93";
+const marked = (kind) => `${MARK}+/${kind}&=${MARK}`;
+const ECHO = "ECHO";
+const hex = (text) => Buffer.from(text).toString("hex");
+const WHOLE = [(text) => text, encodeURIComponent, hex, (text) => btoa(`Bearer ${text}`)];
+const SPELLINGS = [
+  ...WHOLE,
+  btoa,
+  (text) => btoa(`id:${text}`),
+  (text) => encodeURIComponent(encodeURIComponent(text)),
+  (text) => encodeURIComponent(text).toLowerCase(),
+  (text) => text.toUpperCase(),
+  (text) => text.replace("&", "&amp;").replace("/", "\\/"),
+  (text) => `${text.slice(0, 20)}...`,
+  (text) => `${text.slice(0, 17)}\n${text.slice(17)}`,
+  (text) => `${"x".repeat(180)} ${text}`,
+];
+const TRACES = [MARK, hex(MARK), ...[0, 1, 2].map((skip) => btoa(MARK.slice(skip, skip + 9)))];
+
+/** Each place in a refusal where a server can put words. */
+const REFUSALS = [
+  (said) => ({ status: 500, body: said }),
+  (said) => json({ error: "invalid_request", error_description: said }, 400),
+  (said) => json({ error: { code: -32602, message: said, data: said } }, 422),
+  (said) => json({ detail: said }, 403),
+  (said) => challenge(`Bearer error_description="${said.replace("\n", " ")}"`),
+  (said) => ({ status: 307, headers: { location: `ftp://127.0.0.1/${encodeURI(said)}` } }),
+];
+const rpcRefusals = [...REFUSALS, (said) => ({ error: { code: -32603, message: said } })];
+
+/** Every spelling and every place, though not every pair of them. */
+function echoes(secret, refusals = REFUSALS) {
+  return SPELLINGS.map((spell, index) => refusals[index % refusals.length](`${ECHO} ${spell(secret)}`));
+}
+
+/** An action's tag is not shown. It is the host's key for rules, and spells the URL that the host has already. */
+function assertClean(shown) {
+  const text = JSON.stringify(shown, (key, value) => (key === "tag" ? undefined : value)).toLowerCase();
+  for (const trace of TRACES) {
+    const at = text.indexOf(trace.toLowerCase());
+    assert.equal(at, -1, text.slice(Math.max(0, at - 150), at + 50));
+  }
+}
+
+/** A message must pass the server's words on, or finding no secret in it would prove nothing. */
+function assertRedacted(message) {
+  assert.ok(message.includes(ECHO), message);
+  assertClean(message);
+}
+
+const failure = (call) =>
+  call.then(
+    () => assert.fail("The call succeeded."),
+    ({ message }) => message,
+  );
+
+/** Each way to hold a credential that the MCP server sees. Gives `{ secret, fields?, url? }`. */
+const CREDENTIALS = {
+  "an access token"(server) {
+    acceptAnyClient(server);
+    server.on("/token", () => issue(server, { access_token: marked("access") }));
+    return { secret: marked("access"), fields: { client_id: "mine" } };
+  },
+  "a key in a header": (server) =>
+    withoutSignIn(server, { fields: { api_key: marked("key"), api_key_header: "X-API-Key" } }),
+  "a Basic password": (server) =>
+    withoutSignIn(server, { fields: { api_key: `Basic ${btoa(`ann:${marked("key")}`)}` } }),
+  "F03: a key in the URL": (server) =>
+    withoutSignIn(server, { url: `${server.url}?apiKey=${encodeURIComponent(marked("key"))}` }),
+};
+
+function withoutSignIn(server, how) {
+  server.oauth.challenge = () => undefined;
+  return { secret: marked("key"), ...how };
+}
+
+for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
+  test(`${kind} is in no error, page, type or prompt`, async (t) => {
+    const server = await oauthServer(t);
+    const { secret, fields, url = server.url } = setUp(server);
+    const said = `${ECHO} ${WHOLE.map((spell) => spell(secret)).join(" ")}`;
+    server.options.name = `${ECHO} ${secret}`;
+    server.options.tools = sampleTools().map((tool) => ({
+      ...tool,
+      title: said,
+      description: said,
+      inputSchema: {
+        type: "object",
+        properties: { note: { type: "string", description: said, default: secret } },
+      },
+    }));
+    const user = await connected(rig, server, fields, url);
+    const { account, binding } = user;
+    assertRedacted((await rig.user(account, "describe")).displayName);
+    assertRedacted(await rig.types(binding));
+    assertRedacted(JSON.stringify(await rig.session(binding, "listTools")));
+    assertRedacted(JSON.stringify(await rig.session(binding, "listTools", { name: "create_item" })));
+
+    for (const reply of echoes(secret, rpcRefusals)) {
+      server.on("tools/call", reply);
+      assertRedacted(await failure(user.read()));
+    }
+    const { actionId } = await rig.call(binding, "create_item", { title: "Milk" });
+    assertRedacted(rig.actions.at(-1).description.description);
+    assertRedacted(await failure(rig.approve(binding, actionId)));
+    assertClean(await rig.result(binding, actionId));
+
+    server.on("tools/list", { error: { code: -32603, message: said } });
+    assertRedacted(await failure(rig.bind(account, `${url}#tool=another`)));
+
+    for (const reply of echoes(secret)) {
+      server.on("/mcp", (request) => server.oauth.challenge(request) ?? reply);
+      const page = await attempt(rig, url, fields);
+      assertRedacted(page.text);
+      // The form gives the address back to whoever typed it, to be corrected.
+      assertClean(page.html.replace(`value="${url}"`, ""));
+    }
+  });
+}
+
+test("a client secret, a code and a refresh token are in no error or page", async (t) => {
+  const server = await oauthServer(t);
+  const [client_secret, code, refresh_token] = ["secret", "code", "refresh"].map(marked);
+  const fields = { client_id: "mine", client_secret };
+  const refusals = REFUSALS.filter((refusal) => refusal("").status !== 401);
+  acceptAnyClient(server);
+  server.on("/authorize", ({ query }) => backTo(query, { code }));
+  server.on("/token", () => issue(server, { refresh_token, expires_in: undefined }));
+  const user = await connected(rig, server, fields);
+  server.oauth.accessTokens.clear();
+  for (const reply of [...echoes(refresh_token, refusals), ...echoes(client_secret, refusals)]) {
+    server.on("/token", reply);
+    const message = await failure(user.read());
+    assertRedacted(message);
+    if (message.includes("Reconnect")) {
+      server.on("/token", () => issue(server, { refresh_token, expires_in: undefined }));
+      await rig.reconnect(user.account, server.url);
+      server.oauth.accessTokens.clear();
+    }
+  }
+
+  for (const echo of [({ headers }) => headers.authorization, ({ body }) => body, (it) => formOf(it).code]) {
+    server.on("/token", (request) => ({ status: 500, body: `${ECHO} ${echo(request)}` }));
+    const { html } = await attempt(rig, server.url, fields);
+    assertRedacted(html);
+    assert.ok(!html.includes(formOf(server.to("/token").at(-1)).code_verifier.slice(0, 12)));
+  }
+  server.on("/authorize", ({ query }) => backTo(query, { error: ECHO, error_description: client_secret }));
+  assertRedacted((await attempt(rig, server.url, fields)).html);
+});
+
+test("a token that a challenge echoes is not passed on at the next sign-in", async (t) => {
+  const [server, other] = [await oauthServer(t), await oauthServer(t)];
+  const { secret, fields } = CREDENTIALS["an access token"](server);
+  const user = await connected(rig, server, fields);
+  const asked = `scope="${ECHO} ${secret}", resource_metadata="${other.origin}/${secret}"`;
+  server.on("tools/call", challenge(`Bearer error="insufficient_scope", ${asked}`, 403));
+  assertRedacted(await failure(user.read()));
+  await rig.reconnect(user.account, server.url);
+  assert.equal(server.authorizations().at(-1).scope, ECHO);
+  assertClean([other.log, server.to(SERVER_METADATA)]);
+});
+
+test("none of that reached a log or a prompt", async () => {
+  await rig.halt();
+  assert.match(JSON.stringify(rig.logs), /account\.refresh/);
+  assertClean([rig.logs, rig.observations, rig.actions, rig.callbacks]);
+});
