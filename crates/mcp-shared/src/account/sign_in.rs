@@ -127,7 +127,7 @@ impl<R: Runtime> Account<R> {
 fn challenge_in(failure: &Failure) -> Result<&Challenge, Problem> {
     match &failure.cause {
         Cause::Unauthorized(challenge) => Ok(challenge),
-        Cause::Forbidden(challenge) if *challenge != Challenge::default() => Ok(challenge),
+        Cause::Forbidden(challenge) if !challenge.is_empty() => Ok(challenge),
         _ => Err(Step::Greeting.failed(failure)),
     }
 }

@@ -47,6 +47,10 @@ impl Challenge {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub fn wants_more_scope(&self) -> bool {
         self.error.as_deref() == Some("insufficient_scope")
     }
