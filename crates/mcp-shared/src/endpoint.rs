@@ -48,16 +48,18 @@ impl Endpoint {
         masked(&self.url)
     }
 
-    /// Knows the values in the query. Short ones, such as `on`, are taken to be settings.
+    /// Knows the values in the query. A short one, such as `on`, is hidden only beside its name.
     pub fn redactor(&self) -> Redactor {
         const SHORTEST_KEY: usize = 8;
         let mut redactor = Redactor::default();
         let as_sent = self.url.query().unwrap_or_default().split('&');
-        for (sent, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url.query_pairs()) {
-            let (sent, value) = sent.split_once('=').map_or((sent, name), |(_, sent)| (sent, value));
+        for (pair, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url.query_pairs()) {
+            let (sent, value) = pair.split_once('=').map_or((pair, name), |(_, sent)| (sent, value));
             if value.len() >= SHORTEST_KEY {
                 redactor.add(&value);
                 redactor.add(sent);
+            } else if pair.contains('=') {
+                redactor.add(pair);
             }
         }
         redactor

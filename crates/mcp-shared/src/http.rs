@@ -9,6 +9,7 @@ use crate::ports::{Json, Request, Response, Runtime};
 use crate::secrets::Redactor;
 
 const USER_AGENT: (&str, &str) = ("user-agent", concat!("mcp-gatekeeper/", env!("CARGO_PKG_VERSION")));
+const NOT_A_URL: &str = "The server redirected to something that is not a URL.";
 
 pub struct Outbound<'a> {
     pub method: &'static str,
@@ -54,10 +55,13 @@ pub async fn send<R: Runtime>(
         let Some(location) = location else {
             return Ok(Arrived { response, diverted_to: redirected.filter(|_| diverted) });
         };
-        if status < 307 && method != "GET" {
+        let next = url.join(&location).map_err(|_| HttpError::Failed(NOT_A_URL.into()))?;
+        // A 301 or 302 may follow work that was done, unless it only corrects a trailing slash.
+        let keeps_method = status >= 307 || status != 303 && differ_by_slash(url, &next);
+        if !keeps_method && method != "GET" {
             (method, body, diverted) = ("GET", None, true);
         }
-        let next = next_hop(cx, url, &location, body.is_some()).map_err(HttpError::Failed)?;
+        check_hop(cx, url, &next, body.is_some()).map_err(HttpError::Failed)?;
         if next.origin() != first.origin() {
             headers.clear();
         }
@@ -71,6 +75,10 @@ pub async fn body_text<T: Response<Json: Json>>(response: &mut T) -> Option<Stri
     response.text(limits::RESPONSE_BYTES).await.ok()?.as_string()
 }
 
+pub fn has_type(response: &impl Response, media_type: &str) -> bool {
+    response.header("content-type").is_some_and(|given| given.to_ascii_lowercase().contains(media_type))
+}
+
 pub fn is_html(body: &str) -> bool {
     body.trim_start().starts_with('<')
 }
@@ -82,18 +90,22 @@ impl HttpError {
     }
 }
 
-fn next_hop<R>(cx: &Context<R>, from: &Url, location: &str, has_body: bool) -> Result<Url, String> {
-    let next = from.join(location).map_err(|_| "The server redirected to something that is not a URL.")?;
+fn differ_by_slash(a: &Url, b: &Url) -> bool {
+    let extends = |long: &Url, short: &Url| long.path().strip_suffix('/') == Some(short.path());
+    a.origin() == b.origin() && (extends(a, b) || extends(b, a))
+}
+
+fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Result<(), String> {
     let advice = if from.scheme() == "https" && next.scheme() == "http" {
-        format!("It is not secure. Try {} instead.", masked(&next).replacen("http", "https", 1))
-    } else if let Err(refusal) = cx.reach.check(&next) {
+        format!("It is not secure. Try {} instead.", masked(next).replacen("http", "https", 1))
+    } else if let Err(refusal) = cx.reach.check(next) {
         refusal.to_string()
     } else if has_body && next.origin() != from.origin() {
         "It is on another origin. If you trust it, connect to that address instead.".into()
     } else {
-        return Ok(next);
+        return Ok(());
     };
-    Err(format!("The server's redirect to {} was not followed. {advice}", masked(&next)))
+    Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
 }
 
 fn unreachable(url: &Url, cause: &str) -> HttpError {

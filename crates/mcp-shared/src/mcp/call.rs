@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use mcp_schema::HeaderParameter;
 
 use super::channel::{Rpc, Signs};
-use super::{Cause, Channel, Failure, Lease, Leases, Purpose};
+use super::{Cause, Channel, Failure, Lease, Leases, Purpose, Revision};
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::endpoint::Endpoint;
@@ -44,13 +44,16 @@ pub async fn call_tool<R: Runtime>(
     let mut state = None;
     for _ in 0..=limits::CONTINUATIONS {
         let round = async |lease: &Lease| {
-            send(&lease.channel(cx, endpoint), lease.request_id, call, state.as_deref(), began, &signs).await
+            let channel = lease.channel(cx, endpoint);
+            let result = send(&channel, lease.request_id, call, state.as_deref(), began, &signs).await?;
+            Ok((continuation(&result, lease.protocol.revision)?, result))
         };
         // Once the server has asked to be continued, the tool has started.
         let has_started = state.is_some();
         let sent = lease.spend(account, call.purpose, round).await;
-        let result = sent.map_err(|failure| if has_started { failure.after_dispatch() } else { failure })?;
-        state = continuation(&result)?;
+        let result;
+        (state, result) =
+            sent.map_err(|failure| if has_started { failure.after_dispatch() } else { failure })?;
         if state.is_none() {
             return Ok(ToolResult { result, tools_changed: signs.tools_changed.get() });
         }
@@ -62,13 +65,11 @@ pub async fn call_tool<R: Runtime>(
 impl<J: Json> ToolResult<J> {
     /// The `ok` result that a Gadget gets. What the server sent is handed on, not copied.
     pub fn for_gadget(&self) -> J {
-        let listed = |content: J| Some((content.items()?, content));
-        let (blocks, content) =
-            self.result.get(Field::Content).and_then(listed).unwrap_or_else(|| (Vec::new(), J::array(&[])));
+        let (blocks, content) = self.content();
         let texts: Vec<J> = blocks.iter().filter_map(text_of).collect();
         let (status, text) = (J::string("ok"), J::join_lines(&texts));
         let structured = self.result.get(Field::StructuredContent);
-        let is_error = self.result.get(Field::IsError).filter(|flag| flag.kind() == Kind::Boolean);
+        let is_error = self.error_flag();
 
         let mut members = vec![(Field::Status, &status), (Field::Content, &content), (Field::Text, &text)];
         members.extend(structured.as_ref().map(|value| (Field::StructuredContent, value)));
@@ -82,7 +83,29 @@ impl<J: Json> ToolResult<J> {
     }
 
     pub fn is_error(&self) -> bool {
-        self.result.get(Field::IsError).and_then(|flag| flag.stringify()).is_some_and(|flag| flag == "true")
+        self.error_flag().and_then(|flag| flag.stringify()).is_some_and(|flag| flag == "true")
+    }
+
+    /// The blocks, one by one and as an array. Some servers send a lone block, or bare text.
+    fn content(&self) -> (Vec<J>, J) {
+        let content = self.result.given(Field::Content);
+        if let Some(listed) = content.as_ref().and_then(|content| Some((content.items()?, content.clone()))) {
+            return listed;
+        }
+        let blocks = Vec::from_iter(content.and_then(|lone| match lone.kind() {
+            Kind::String => Some(J::object(&[(Field::Type, &J::string("text")), (Field::Text, &lone)])),
+            Kind::Object => Some(lone),
+            _ => None,
+        }));
+        let array = J::array(&blocks);
+        (blocks, array)
+    }
+
+    /// A boolean, even if the server wrote it in quotation marks.
+    fn error_flag(&self) -> Option<J> {
+        let flag = self.result.get(Field::IsError)?;
+        let flag = if flag.kind() == Kind::String { flag.parse()? } else { flag };
+        (flag.kind() == Kind::Boolean).then_some(flag)
     }
 }
 
@@ -101,6 +124,13 @@ async fn send<R: Runtime>(
 ) -> Result<R::Json, Failure> {
     let runtime = &channel.cx.runtime;
     let is_modern = channel.protocol.revision.is_modern();
+    // A legacy server would ignore the state, and run the call from its start.
+    if state.is_some() && !is_modern {
+        return Err(Failure::new(
+            Cause::Refused,
+            "The call is unfinished, and the server cannot continue it.",
+        ));
+    }
     let state = state.map(|state| format!(r#","requestState":{state}"#)).unwrap_or_default();
     let params =
         format!(r#""name":{},"arguments":{}{state}"#, json::write(call.name), call.arguments.as_str());
@@ -123,7 +153,7 @@ async fn send<R: Runtime>(
 }
 
 /// The JSON text of the state to continue with, if the result is not the last.
-fn continuation<J: Json>(result: &J) -> Result<Option<String>, Failure> {
+fn continuation<J: Json>(result: &J, revision: Revision) -> Result<Option<String>, Failure> {
     let Some(kind) = result.given(Field::ResultType) else { return Ok(None) };
     match kind.as_string().as_deref() {
         Some("complete") => Ok(None),
@@ -135,7 +165,8 @@ fn continuation<J: Json>(result: &J) -> Result<Option<String>, Failure> {
             let refusal = "The tool asked for input while it ran, which this gatekeeper never gives.";
             state.map(Some).ok_or_else(|| Failure::new(Cause::Refused, refusal))
         }
-        _ => Err(Failure::unreadable("its resultType is unknown")),
+        _ if revision.is_modern() => Err(Failure::unreadable("its resultType is unknown")),
+        _ => Ok(None),
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{json, limits};
 
 const JSON: &str = "application/json";
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
+/// A refusal's status is its verdict, so a body that never ends must not turn it into a timeout.
+const REFUSAL_PATIENCE: Millis = 3000;
 
 /// One endpoint, spoken to with one credential and one protocol.
 pub struct Channel<'a, R> {
@@ -109,7 +111,7 @@ impl<R: Runtime> Channel<'_, R> {
 
     async fn send(&self, outbound: Outbound<'_>) -> Result<R::Response, Failure> {
         match http::send(self.cx, outbound).await {
-            Ok(arrived) if (200..300).contains(&arrived.response.status()) => Ok(arrived.response),
+            Ok(arrived) if is_accepted(&arrived) => Ok(arrived.response),
             other => Err(Box::pin(self.failure(other)).await),
         }
     }
@@ -133,7 +135,9 @@ impl<R: Runtime> Channel<'_, R> {
             return Failure::new(Cause::Unavailable, message);
         }
         let challenge = Challenge::parse(&arrived.response.header("www-authenticate").unwrap_or_default());
-        let body = http::body_text(&mut arrived.response).await.unwrap_or_default();
+        let deadline = self.cx.runtime.now() + REFUSAL_PATIENCE;
+        let body = before(&self.cx.runtime, || deadline, http::body_text(&mut arrived.response)).await;
+        let body = body.flatten().unwrap_or_default();
         Failure::from_http(status, challenge, &body, self.protocol, &redactor)
     }
 
@@ -165,4 +169,9 @@ impl<R: Runtime> Channel<'_, R> {
             if meta.is_empty() { String::new() } else { format!(r#"{comma}"_meta":{{{}}}"#, meta.join(",")) };
         format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params}{meta}}}}}"#)
     }
+}
+
+/// A GET that took the place of a POST may fetch the answer. More often it finds a login page or an idle stream.
+fn is_accepted(http::Arrived { response, diverted_to }: &http::Arrived<impl Response>) -> bool {
+    (200..300).contains(&response.status()) && (diverted_to.is_none() || http::has_type(response, JSON))
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Protocol, Revision};
-use crate::json::Object;
+use super::Protocol;
+use super::said::Said;
 use crate::oauth::Challenge;
 use crate::ports::Millis;
 use crate::secrets::Redactor;
@@ -42,6 +42,8 @@ pub enum Cause {
     Refused,
     /// A 5xx or 429, a timeout or a lost connection.
     Unavailable,
+    /// A modern server's event stream ended before its answer. That revision cannot resume one.
+    Interrupted,
     Unreadable,
 }
 
@@ -78,6 +80,14 @@ impl Failure {
         Self::new(Cause::Unreadable, format!("The server's reply is not valid MCP: {what}."))
     }
 
+    pub fn older_transport() -> Self {
+        Self::new(
+            Cause::Refused,
+            "This address uses the older HTTP+SSE transport, which is not supported. \
+             Use the server's Streamable HTTP address, which often ends in /mcp.",
+        )
+    }
+
     pub fn timed_out(after: Millis) -> Self {
         Self::new(
             Cause::Unavailable,
@@ -95,10 +105,13 @@ impl Failure {
     }
 
     /// A JSON-RPC error in a reply that was otherwise fine.
-    pub fn from_rpc(error: &str, redactor: &Redactor) -> Self {
+    pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
         let said = Said::from_error(error);
+        let is_lost =
+            said.code == Some(UNSUPPORTED_REVISION) || sent.session.is_some() && said.names_lost_session();
+        let cause = if is_lost { Cause::SessionLost } else { Cause::Refused };
         let message = format!("The server answered with an error{}", said.quoted(redactor));
-        Self { supported: said.supported, ..Self::new(Cause::Refused, message) }
+        Self { supported: said.supported(), ..Self::new(cause, message) }
     }
 
     /// A reply whose status is not 2xx.
@@ -109,10 +122,17 @@ impl Failure {
         sent: &Protocol,
         redactor: &Redactor,
     ) -> Self {
-        let said = Said::from_body(body, &challenge);
+        let mut said = Said::from_body(body);
+        if said.words.trim().is_empty() {
+            said.words = challenge.description.clone().unwrap_or_default();
+        }
+        // Some servers report a lost session as a 401 with no challenge, or as a 500.
+        let is_lost =
+            sent.session.is_some() && challenge == Challenge::default() && said.names_lost_session();
         let modern = sent.revision.is_modern();
         let blocked = status == 403 && http::is_html(body) && !challenge.wants_more_scope();
         let cause = match (status, said.code) {
+            _ if is_lost => Cause::SessionLost,
             (401, _) => Cause::Unauthorized(challenge),
             (403, _) => Cause::Forbidden(challenge),
             (400, Some(UNSUPPORTED_REVISION)) if modern => Cause::RevisionRefused,
@@ -120,7 +140,7 @@ impl Failure {
             (400, Some(MISSING_CAPABILITY)) => Cause::CapabilityMissing,
             (404, _) if sent.session.is_some() => Cause::SessionLost,
             (400, Some(UNSUPPORTED_REVISION)) => Cause::SessionLost,
-            (400 | 404 | 409 | 410 | 422, _) if said.blames_session() => Cause::SessionLost,
+            (400 | 404 | 409 | 410 | 422, _) if said.blames_handshake() => Cause::SessionLost,
             (408 | 429 | 500.., _) => Cause::Unavailable,
             _ => Cause::Refused,
         };
@@ -133,7 +153,7 @@ impl Failure {
             _ => "The server refused the request",
         };
         let message = format!("{what} (HTTP {status}){}", said.quoted(redactor));
-        Self { cause, message, status: Some(status), supported: said.supported }
+        Self { cause, message, status: Some(status), supported: said.supported() }
     }
 
     /// The same failure at a point where the call may already have run.
@@ -152,67 +172,4 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         Self::new(failure.message)
     }
-}
-
-/// What a server said about a refusal, wherever it put it.
-#[derive(Default)]
-struct Said {
-    code: Option<i64>,
-    words: String,
-    supported: Vec<String>,
-}
-
-impl Said {
-    fn from_body(body: &str, challenge: &Challenge) -> Self {
-        // Some servers frame even their refusals as an event.
-        let json = body.lines().find_map(|line| line.strip_prefix("data:")).unwrap_or(body);
-        let mut said = match Object::parse(json) {
-            Some(reply) if reply.object("error").is_some() => {
-                Self::from_error(reply.raw("error").unwrap_or(json))
-            }
-            Some(_) => Self::from_error(json),
-            None if http::is_html(body) => Self::default(),
-            None => Self::from_words(body.into()),
-        };
-        if said.words.trim().is_empty() {
-            said.words = challenge.description.clone().unwrap_or_default();
-        }
-        said
-    }
-
-    fn from_error(error: &str) -> Self {
-        let Some(object) = Object::parse(error) else {
-            return Self::from_words(crate::json::text(error).unwrap_or_default());
-        };
-        let words =
-            ["message", "error_description", "detail", "error"].iter().find_map(|key| object.text(key));
-        let mut said = Self::from_words(words.unwrap_or_default());
-        said.code = object.integer("code");
-        let data = object.object("data").unwrap_or_default();
-        if let Some(listed) = data.raw("supported").or_else(|| data.raw("supportedVersions")) {
-            said.supported = revision_names(listed);
-        }
-        said
-    }
-
-    fn from_words(words: String) -> Self {
-        Self { code: None, supported: revision_names(&words), words }
-    }
-
-    fn blames_session(&self) -> bool {
-        let words = self.words.to_ascii_lowercase();
-        ["session", "not initialized", "protocol version"].iter().any(|blamed| words.contains(blamed))
-    }
-
-    fn quoted(&self, redactor: &Redactor) -> String {
-        let code = self.code.map(|code| format!(", code {code}")).unwrap_or_default();
-        match redactor.quote(&self.words).as_str() {
-            "" => format!("{code}."),
-            words => format!("{code}: \"{words}\"."),
-        }
-    }
-}
-
-fn revision_names(text: &str) -> Vec<String> {
-    Revision::names_in(text).take(10).map(String::from).collect()
 }

@@ -34,9 +34,10 @@ pub async fn negotiate<R: Runtime>(
             outcome => return outcome,
         }
     }
-    match handshake.discover().await? {
-        Some(greeting) => Ok(greeting),
-        None => handshake.legacy().await,
+    match handshake.discover().await {
+        Err(probe) if is_only_newer(&probe) => Err(no_shared_revision(&probe.supported)),
+        Err(probe) if may_be_another_era(&probe) => handshake.legacy(probe).await,
+        outcome => outcome,
     }
 }
 
@@ -49,61 +50,58 @@ struct Handshake<'a, R> {
 }
 
 impl<R: Runtime> Handshake<'_, R> {
-    /// `None` means a legacy server. The probe is never a `tools/call`, which such a server might run.
-    async fn discover(&self) -> Result<Option<Greeting>, Failure> {
+    /// The probe is never a `tools/call`, which a legacy server might run.
+    async fn discover(&self) -> Result<Greeting, Failure> {
         let protocol = Protocol::sessionless(Revision::NEWEST);
-        let ours = |listed: &[String]| listed.iter().any(|name| name == Revision::NEWEST.name());
-        let mut retried = false;
+        let probe = || self.ask(&protocol, "server/discover", "");
+        let (result, _) = match probe().await {
+            Err(failure) if failure.cause == Cause::RevisionRefused && has_newest(&failure.supported) => {
+                probe().await?
+            }
+            outcome => outcome?,
+        };
+        let result = Object::parse(&result).unwrap_or_default();
+        if !has_newest(&result.texts("supportedVersions").unwrap_or_default()) {
+            return Err(Failure::unreadable("it names no modern revision that we speak"));
+        }
+        let info = result.object("_meta").and_then(|meta| meta.object("io.modelcontextprotocol/serverInfo"));
+        Ok(Greeting { name: self.name_in(&protocol, info.or_else(|| result.object("serverInfo"))), protocol })
+    }
+
+    /// Offers older and older revisions, for as long as the server refuses the one offered.
+    async fn legacy(&self, probe: Failure) -> Result<Greeting, Failure> {
+        let mut offer = Revision::NEWEST_LEGACY;
         loop {
-            let failure = match self.ask(&protocol, "server/discover", "").await {
-                Ok((result, _)) => {
-                    let result = Object::parse(&result).unwrap_or_default();
-                    let meta = result.object("_meta").unwrap_or_default();
-                    let info = meta.object("io.modelcontextprotocol/serverInfo");
-                    let name = self.name_in(&protocol, info.or_else(|| result.object("serverInfo")));
-                    let is_modern = ours(&result.texts("supportedVersions").unwrap_or_default());
-                    return Ok(is_modern.then_some(Greeting { protocol, name }));
-                }
-                Err(failure) => failure,
+            let failure = match self.initialize(offer).await {
+                Err(failure) if may_be_another_era(&failure) => failure,
+                outcome => return outcome,
             };
-            let only_newer = || failure.supported.iter().all(|name| name.as_str() > Revision::NEWEST.name());
-            match failure.cause {
-                Cause::RevisionRefused if ours(&failure.supported) && !retried => retried = true,
-                Cause::RevisionRefused if !failure.supported.is_empty() && only_newer() => {
-                    return Err(no_shared_revision(&failure.supported));
+            let theirs = Vec::from_iter(failure.supported.iter().filter(|it| *it != offer.name()).cloned());
+            let blames_version = failure.message.to_ascii_lowercase().contains("version");
+            let may_work = |older: &Revision| {
+                theirs.iter().any(|name| name == older.name()) || theirs.is_empty() && blames_version
+            };
+            match Revision::ALL.into_iter().filter(|it| *it < offer).rfind(may_work) {
+                Some(older) => offer = older,
+                // A modern server that only lacks `server/discover`.
+                None if has_newest(&theirs) && probe.cause == Cause::Refused => {
+                    return Ok(Greeting { protocol: Protocol::sessionless(Revision::NEWEST), name: None });
                 }
-                _ if may_be_another_era(&failure) => return Ok(None),
-                _ => return Err(failure),
+                None if has_newest(&theirs) => return Err(probe),
+                None if blames_version && !theirs.is_empty() => return Err(no_shared_revision(&theirs)),
+                None => return Err(self.diagnose(failure).await),
             }
         }
     }
 
-    async fn legacy(&self) -> Result<Greeting, Failure> {
-        let offered = Revision::NEWEST_LEGACY;
-        let failure = match self.initialize(offered).await {
-            Err(failure) if may_be_another_era(&failure) => failure,
-            outcome => return outcome,
-        };
-        let others: Vec<String> =
-            failure.supported.iter().filter(|name| *name != offered.name()).cloned().collect();
-        let shared =
-            others.iter().filter_map(|name| Revision::named(name)).filter(|it| !it.is_modern()).max();
-        match (shared, failure.status) {
-            (Some(revision), _) => self.initialize(revision).await,
-            _ if !others.is_empty() && failure.message.to_ascii_lowercase().contains("version") => {
-                Err(no_shared_revision(&others))
-            }
-            (_, Some(400 | 404 | 405)) if self.speaks_http_sse().await => Err(Failure::new(
-                Cause::Refused,
-                "This address uses the older HTTP+SSE transport, which is not supported. \
-                 Use the server's Streamable HTTP address, which often ends in /mcp.",
-            )),
-            _ if failure.cause == Cause::Unreadable || matches!(failure.status, Some(404 | 405)) => {
-                Err(failure.with_advice(
+    async fn diagnose(&self, failure: Failure) -> Failure {
+        match failure.status {
+            Some(400 | 404 | 405) if self.speaks_http_sse().await => Failure::older_transport(),
+            status if failure.cause == Cause::Unreadable || matches!(status, Some(404 | 405)) => failure
+                .with_advice(
                     "This does not look like an MCP endpoint. Check the address: it often ends in /mcp.",
-                ))
-            }
-            _ => Err(failure),
+                ),
+            _ => failure,
         }
     }
 
@@ -161,16 +159,27 @@ impl<R: Runtime> Handshake<'_, R> {
 /// A passing fault says nothing of the era. A plain 500 or 403 is how some servers meet an unknown method.
 fn may_be_another_era(failure: &Failure) -> bool {
     match &failure.cause {
-        Cause::Refused | Cause::Unreadable | Cause::SessionLost | Cause::RevisionRefused => true,
+        Cause::Refused | Cause::Unreadable | Cause::Interrupted => true,
+        Cause::SessionLost | Cause::RevisionRefused => true,
         Cause::Forbidden(challenge) => !challenge.wants_more_scope(),
         Cause::Unavailable => matches!(failure.status, Some(500 | 501)),
         _ => false,
     }
 }
 
+fn has_newest(names: &[String]) -> bool {
+    names.iter().any(|name| name == Revision::NEWEST.name())
+}
+
+fn is_only_newer(Failure { cause, supported, .. }: &Failure) -> bool {
+    let is_newer = |name: &String| name.as_str() > Revision::NEWEST.name();
+    *cause == Cause::RevisionRefused && !supported.is_empty() && supported.iter().all(is_newer)
+}
+
+/// No other offer or era can mend this, so the handshake ends here.
 fn no_shared_revision(theirs: &[String]) -> Failure {
     let (theirs, ours) = (theirs.join(", "), Revision::ALL.map(Revision::name).join(", "));
     let message =
         format!("There is no protocol version in common. The server speaks {theirs}; we speak {ours}.");
-    Failure::new(Cause::Refused, message)
+    Failure::new(Cause::NotSent, message)
 }

@@ -56,7 +56,7 @@ impl Lease {
         }
     }
 
-    /// Sends, and tries again once for a credential and once for a session that the account has mended.
+    /// Sends, and tries again once each for a mended credential, a mended session and an interrupted read.
     pub(super) async fn spend<T>(
         mut self,
         account: &impl Leases,
@@ -68,6 +68,12 @@ impl Lease {
             match send(&self).await {
                 Err(failure) if failure.cause.concerns_account() => {
                     self = Box::pin(self.mend(account, purpose, failure, &mut mended)).await?;
+                }
+                Err(failure) if failure.cause == Cause::Interrupted && purpose == Purpose::Read => {
+                    if std::mem::replace(&mut mended.stream, true) {
+                        return Err(failure);
+                    }
+                    self = Box::pin(Self::renew(self.generation, account)).await?;
                 }
                 outcome => return outcome,
             }
@@ -101,4 +107,5 @@ impl Lease {
 struct Mended {
     credential: bool,
     session: bool,
+    stream: bool,
 }

@@ -24,8 +24,7 @@ pub async fn list_tools<R: Runtime>(
     let mut lease = account.lease().await.map_err(Failure::not_sent)?;
     let generation = lease.generation;
     let began = cx.runtime.now();
-    let mut listing =
-        Listing { pages: Vec::new(), complete: false, modern: lease.protocol.revision.is_modern() };
+    let mut listing = Listing { pages: Vec::new(), complete: false, modern: false };
     let mut cursors: Vec<String> = Vec::new();
     let (mut tools, mut bytes) = (0, 0);
     loop {
@@ -33,19 +32,24 @@ pub async fn list_tools<R: Runtime>(
         let reply_limit = limits::LISTING_PAGE_BYTES.min(limits::LISTING_BYTES - bytes);
         let ask = async |lease: &Lease| {
             let rpc = Rpc { reply_limit, ..Rpc::new(lease.request_id, "tools/list", &params) };
-            lease.channel(cx, endpoint).step(began, rpc).await
+            let reply = lease.channel(cx, endpoint).step(began, rpc).await?;
+            Ok((reply.result, lease.protocol.revision.is_modern()))
         };
-        let result = match lease.spend(account, Purpose::Read, ask).await {
+        // An empty cursor may be real, or a server's way of saying that there is no more.
+        let is_doubtful = params == r#""cursor":"""#;
+        let result;
+        (result, listing.modern) = match lease.spend(account, Purpose::Read, ask).await {
             Err(failure) if failure.is_too_large() && !listing.pages.is_empty() => return Ok(listing),
-            // An empty cursor may be real, or a server's way of saying that there is no more.
-            Err(failure) if params == r#""cursor":"""# && failure.cause == Cause::Refused => break,
-            reply => reply?.result,
+            Err(failure) if is_doubtful && failure.cause == Cause::Refused => break,
+            Err(failure) if is_doubtful && failure.status == Some(500) => return Ok(listing),
+            reply => reply?,
         };
         let (count, page) = page_of::<R>(&result)?;
         (tools, bytes) = (tools + count, bytes + page.size());
         listing.pages.push(page);
 
-        let next = result.given(Field::NextCursor).and_then(|cursor| cursor.stringify());
+        let next = result.given(Field::NextCursor).filter(|cursor| cursor.kind() != Kind::Boolean);
+        let next = next.and_then(|cursor| cursor.stringify());
         let Some(next) = next.filter(|next| !cursors.contains(next)) else { break };
         let is_full = listing.pages.len() == limits::LISTING_PAGES || tools > limits::LISTING_TOOLS;
         if is_full || bytes >= limits::LISTING_BYTES || next.len() > limits::FIELD_BYTES {
@@ -59,11 +63,9 @@ pub async fn list_tools<R: Runtime>(
 
 /// The number of tools on a page, and their JSON.
 fn page_of<R: Runtime>(result: &R::Json) -> Result<(usize, R::Bytes), Failure> {
-    let tools = result.get(Field::Tools).ok_or_else(|| Failure::unreadable("its tool list is missing"))?;
-    let count = match tools.kind() {
-        Kind::Null => return Ok((0, R::Bytes::copy_of(b"[]"))),
-        _ => tools.length().ok_or_else(|| Failure::unreadable("its tool list is not an array"))?,
-    };
+    // Some encoders leave an empty list out, or write it as null.
+    let Some(tools) = result.given(Field::Tools) else { return Ok((0, R::Bytes::copy_of(b"[]"))) };
+    let count = tools.length().ok_or_else(|| Failure::unreadable("its tool list is not an array"))?;
     // A tool that nests too deeply to be written costs only itself.
     let writable = || {
         let kept: Vec<_> = tools.items()?.into_iter().filter(|tool| R::encode(tool).is_some()).collect();

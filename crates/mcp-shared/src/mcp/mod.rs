@@ -8,6 +8,7 @@ mod lease;
 mod listing;
 mod reply;
 mod revision;
+mod said;
 
 pub use call::{ToolCall, ToolResult, call_tool};
 pub use channel::Channel;

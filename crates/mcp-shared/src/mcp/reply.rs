@@ -13,6 +13,7 @@ use crate::{http, limits};
 
 const DEFAULT_RETRY: Millis = 500;
 const SHORTEST_RETRY: Millis = 20;
+const ENDED_EARLY: &str = "The server's event stream ended before its answer.";
 
 type Outcome<R> = Result<<R as Runtime>::Json, Failure>;
 /// Breaks once the request has its outcome.
@@ -40,17 +41,33 @@ impl<'a, R: Runtime> Reader<'a, R> {
             return Box::pin(self.read_streams(response)).await;
         }
         let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
-        match body.parse().map(|message| self.take(&message)) {
-            Some(Break(outcome)) => outcome,
-            Some(Continue(())) => Err(Failure::unreadable("it does not answer the request")),
-            None => self.read_mislabelled(&body.as_string().unwrap_or_default()),
-        }
+        self.read_whole(&body)
     }
 
-    /// A body that is not JSON may be events under another media type.
+    fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
+        let Some(message) = body.parse() else {
+            return self.read_mislabelled(&body.as_string().unwrap_or_default());
+        };
+        // The only message in the reply to a POST needs no id to be its answer.
+        let unaddressed = || {
+            let result = message.get(Field::Result).filter(|result| result.kind() == Kind::Object);
+            result.filter(|_| message.given(Field::Id).is_none())
+        };
+        let outcome = self.take(&message).break_value();
+        outcome.unwrap_or_else(|| {
+            unaddressed().ok_or_else(|| Failure::unreadable("it does not answer the request"))
+        })
+    }
+
+    /// A body that is not JSON may be events under another media type, or a message on each line.
     fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
         let mut decoder = self.decoder();
-        self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).break_value().unwrap_or_else(|| {
+        let as_events = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).break_value();
+        let as_lines = || {
+            let mut messages = body.lines().filter(|line| line.contains("jsonrpc"));
+            messages.try_for_each(|line| self.take_text(line)).break_value()
+        };
+        as_events.or_else(as_lines).unwrap_or_else(|| {
             Err(Failure::unreadable(match body.trim() {
                 "" => "it is empty",
                 body if http::is_html(body) => "it is an HTML page",
@@ -75,17 +92,20 @@ impl<'a, R: Runtime> Reader<'a, R> {
                 (resume_from, idle_resumptions) = (last_event_id, 0);
             }
             idle_resumptions += 1;
-            let resumable = !self.channel.protocol.revision.is_modern();
-            if !resumable || resume_from.is_none() || idle_resumptions > limits::IDLE_RESUMPTIONS {
-                return Err(Failure::new(
-                    Cause::Unreadable,
-                    "The server's event stream ended before its answer.",
-                ));
+            if self.channel.protocol.revision.is_modern() {
+                return Err(Failure::new(Cause::Interrupted, ENDED_EARLY));
+            }
+            if resume_from.is_none() || idle_resumptions > limits::IDLE_RESUMPTIONS {
+                return Err(Failure::new(Cause::Unreadable, ENDED_EARLY));
             }
             self.channel.cx.runtime.sleep(self.retry).await;
             response = match Box::pin(self.channel.open_stream(resume_from.as_deref())).await {
                 Err(failure) if failure.cause == Cause::Unavailable => None,
-                opened => Some(opened?),
+                Err(failure) => {
+                    let message = format!("{ENDED_EARLY} It could not be resumed. {failure}");
+                    return Err(Failure { message, ..failure });
+                }
+                Ok(stream) => Some(stream),
             };
         }
     }
@@ -110,9 +130,10 @@ impl<'a, R: Runtime> Reader<'a, R> {
             self.signs.last_heard.set(self.channel.cx.runtime.now());
             if let Some(plain) = &mut plain {
                 plain.extend(lines);
-            } else if std::mem::take(&mut is_first) && matches!(lines.first(), Some(b'{' | b'[')) {
+            } else if is_first && matches!(lines.trim_ascii_start().first(), Some(b'{' | b'[')) {
                 plain = Some(lines);
             } else {
+                is_first &= lines.trim_ascii_start().is_empty();
                 self.feed(&mut decoder, &lines)?;
             }
             for response in std::mem::take(&mut self.owed) {
@@ -124,7 +145,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
         *last_event_id = decoder.last_event_id().map(|id| &**id).filter(usable).map(String::from);
         match plain {
             _ if broken => Continue(()),
-            Some(plain) => self.take_text(&String::from_utf8_lossy(&plain)),
+            Some(plain) => Break(self.read_whole(&R::Json::string(&String::from_utf8_lossy(&plain)))),
             // The last event may lack its blank line.
             None => self.feed(&mut decoder, b"\n\n"),
         }
@@ -133,6 +154,9 @@ impl<'a, R: Runtime> Reader<'a, R> {
     fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
         while let Some(event) = decoder.next(&mut bytes) {
             match event {
+                Ok(SseEvent::Message(event)) if event.event == "endpoint" && self.is_handshake() => {
+                    return Break(Err(Failure::older_transport()));
+                }
                 Ok(SseEvent::Message(event)) => self.take_text(&event.data)?,
                 Ok(SseEvent::Retry(wait)) => {
                     self.retry = Millis::from(wait).clamp(SHORTEST_RETRY, limits::STEP)
@@ -162,11 +186,14 @@ impl<'a, R: Runtime> Reader<'a, R> {
         let is_ours = id.as_ref().is_some_and(|id| {
             id.as_number().or_else(|| id.as_string()?.parse().ok()) == Some(f64::from(self.rpc.id))
         });
-        if let Some(error) = message.given(Field::Error).filter(|_| is_ours || id.is_none()) {
-            return Break(Err(Failure::from_rpc(
-                &error.stringify().unwrap_or_default(),
-                &self.channel.redactor(),
-            )));
+        let error = message.given(Field::Error).filter(|_| is_ours || id.is_none());
+        // Some encoders write the unused member too, with an empty value.
+        let is_real =
+            |error: &String| !matches!(&**error, "false" | "\"\"" | "{}" | r#"{"code":0,"message":""}"#);
+        if let Some(error) = error.map(|error| error.stringify().unwrap_or_default())
+            && (is_real(&error) || message.given(Field::Result).is_none())
+        {
+            return Break(Err(Failure::from_rpc(&error, self.channel.protocol, &self.channel.redactor())));
         }
         match message.get(Field::Result) {
             Some(result) if is_ours && result.kind() == Kind::Object => Break(Ok(result)),
@@ -195,6 +222,10 @@ impl<'a, R: Runtime> Reader<'a, R> {
                 .push(format!(r#""id":{id},{}"#, if method == "ping" { r#""result":{}"# } else { refusal }));
         }
         Continue(())
+    }
+
+    fn is_handshake(&self) -> bool {
+        !self.rpc.method.starts_with("tools/")
     }
 
     fn decoder(&self) -> SseDecoder {
@@ -228,5 +259,5 @@ pub(super) async fn opens_with_endpoint_event(mut stream: impl Response) -> bool
 }
 
 fn is_event_stream(response: &impl Response) -> bool {
-    response.header("content-type").is_some_and(|given| given.to_ascii_lowercase().contains(EVENT_STREAM))
+    http::has_type(response, EVENT_STREAM)
 }
