@@ -28,9 +28,9 @@ pub struct Failure {
 pub enum Cause {
     NotSent,
     /// 401.
-    Unauthorized(Challenge),
+    Unauthorized(Box<Challenge>),
     /// 403.
-    Forbidden(Challenge),
+    Forbidden(Box<Challenge>),
     /// A modern server's admission check refused the revision.
     RevisionRefused,
     /// A modern server's admission check refused the headers.
@@ -127,14 +127,13 @@ impl Failure {
             said.words = challenge.description.clone().unwrap_or_default();
         }
         // Some servers report a lost session as a 401 with no challenge, or as a 500.
-        let is_lost =
-            sent.session.is_some() && challenge == Challenge::default() && said.names_lost_session();
+        let is_lost = sent.session.is_some() && challenge.is_empty() && said.names_lost_session();
         let modern = sent.revision.is_modern();
         let blocked = status == 403 && http::is_html(body) && !challenge.wants_more_scope();
         let cause = match (status, said.code) {
             _ if is_lost => Cause::SessionLost,
-            (401, _) => Cause::Unauthorized(challenge),
-            (403, _) => Cause::Forbidden(challenge),
+            (401, _) => Cause::Unauthorized(challenge.into()),
+            (403, _) => Cause::Forbidden(challenge.into()),
             (400, Some(UNSUPPORTED_REVISION)) if modern => Cause::RevisionRefused,
             (400, Some(HEADER_MISMATCH)) if modern => Cause::HeadersRefused,
             (400, Some(MISSING_CAPABILITY)) => Cause::CapabilityMissing,
