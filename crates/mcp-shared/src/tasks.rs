@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::pin::pin;
 
 use futures_util::FutureExt;
-use futures_util::future::{Either, LocalBoxFuture, Shared, select};
+use futures_util::future::{Either, LocalBoxFuture, WeakShared, select};
 
 use crate::ports::{Millis, Runtime};
 
@@ -27,14 +27,16 @@ pub async fn before<T>(
 }
 
 /// Work that runs once at a time. Whoever asks for it meanwhile gets the same outcome.
-pub struct SingleFlight<T>(RefCell<Option<Shared<LocalBoxFuture<'static, T>>>>);
+///
+/// Only its callers hold the work, since the work holds its object, which could otherwise never be freed.
+pub struct SingleFlight<T>(RefCell<Option<WeakShared<LocalBoxFuture<'static, T>>>>);
 
 impl<T: Clone> SingleFlight<T> {
     pub async fn join(&self, start: impl FnOnce() -> LocalBoxFuture<'static, T>) -> T {
-        let flight = self.0.borrow_mut().get_or_insert_with(|| start().shared()).clone();
-        let outcome = flight.clone().await;
-        self.0.borrow_mut().take_if(|current| current.ptr_eq(&flight));
-        outcome
+        let running = self.0.take().and_then(|it| it.upgrade()).filter(|it| it.peek().is_none());
+        let flight = running.unwrap_or_else(|| start().shared());
+        self.0.replace(flight.downgrade());
+        flight.await
     }
 
     /// Later callers start afresh. Those who are waiting keep what they joined.
