@@ -41,8 +41,7 @@ impl Actions {
     pub fn get(&self, id: u64) -> Result<Option<Row>> {
         let mut row = self.table.get(id)?;
         if let Some(row) = row.as_mut().filter(|row| row.state == State::Applying && !self.is_running(id)) {
-            let error = format!("The call was interrupted while it was being applied. {OUTCOME_UNKNOWN}");
-            row.state = State::Settled(Outcome::Failed { error, retryable: false });
+            row.state = State::Settled(interrupted());
         }
         Ok(row)
     }
@@ -135,13 +134,21 @@ impl Actions {
     }
 
     fn settle(&self, id: u64, outcome: &Outcome) -> Result<()> {
-        let order = self.summaries()?.iter().map(|it| it.settled_order).max().unwrap_or(0) + 1;
-        self.write(|table| table.settle(id, outcome, order))?;
-        self.update(id, |summary| (summary.is_pending, summary.settled_order) = (false, order))?;
+        self.record(id, outcome)?;
         while let Some(oldest) = self.oldest_past_retention()? {
-            self.delete(oldest)?;
+            match self.table.get(oldest)?.map(|row| row.state) {
+                // A crash gave it no place in the order, and its warning may not have been read yet.
+                Some(State::Applying) => self.record(oldest, &interrupted())?,
+                _ => self.delete(oldest)?,
+            }
         }
         Ok(())
+    }
+
+    fn record(&self, id: u64, outcome: &Outcome) -> Result<()> {
+        let order = self.summaries()?.iter().map(|it| it.settled_order).max().unwrap_or(0) + 1;
+        self.write(|table| table.settle(id, outcome, order))?;
+        self.update(id, |summary| (summary.is_pending, summary.settled_order) = (false, order))
     }
 
     fn oldest_past_retention(&self) -> Result<Option<u64>> {
@@ -202,4 +209,9 @@ pub fn unknown_action(id: u64) -> Error {
         "Action {id} is unknown here. Only the last {} settled ones are kept.",
         limits::RETAINED_ACTIONS
     ))
+}
+
+fn interrupted() -> Outcome {
+    let error = format!("The call was interrupted while it was being applied. {OUTCOME_UNKNOWN}");
+    Outcome::Failed { error, retryable: false }
 }
