@@ -1,0 +1,116 @@
+//! Refreshing, and replies that arrive after the connection has changed.
+
+use futures_util::future::join_all;
+
+use super::*;
+use crate::scheduler::{HOUR, MINUTE, Owner, SECOND};
+use crate::world::secrets::Purpose;
+use crate::world::server::{HOSTS, refusal};
+
+/// The first request for a token is the sign-in.
+fn refreshes(world: &World) -> usize {
+    count(world, "/token") - 1
+}
+
+/// The next refresh succeeds, ten seconds late.
+fn slow_refresh(world: &Rc<World>) {
+    let issuer = world.clone();
+    world.servers.script("/token", move |sent| issuer.serve_oauth(HOSTS[0], sent).after(10 * SECOND));
+}
+
+#[test]
+fn a_token_is_refreshed_a_minute_before_it_expires_or_at_half_a_short_life() {
+    for (token_lifetime, due) in [(HOUR, 59 * MINUTE), (20 * SECOND, 10 * SECOND)] {
+        bound_with(Setup { token_lifetime, ..Setup::default() }, async move |world| {
+            sleep(due - 1).await;
+            read(world).await;
+            assert_eq!(refreshes(world), 0);
+            sleep(1).await;
+            read(world).await;
+            read(world).await;
+            assert_eq!(refreshes(world), 1);
+        });
+    }
+}
+
+#[test]
+fn a_token_that_still_works_outlives_a_failed_refresh_which_is_not_repeated_at_once() {
+    bound(async |world| {
+        sleep(59 * MINUTE).await;
+        world.servers.script("/token", |sent| refusal(503, sent, 0, "busy"));
+        read(world).await;
+        read(world).await;
+        assert_eq!(refreshes(world), 1);
+        sleep(30 * SECOND).await;
+        read(world).await;
+        assert_eq!((refreshes(world), world.ledger.is_reconnect_requested.get()), (2, false));
+    });
+}
+
+#[test]
+fn calls_that_meet_an_expired_token_together_share_one_refresh() {
+    for states_lifetime in [true, false] {
+        bound_with(Setup { states_lifetime, ..Setup::default() }, async |world| {
+            sleep(HOUR - 2 * MINUTE).await;
+            read(world).await;
+            sleep(2 * MINUTE).await;
+            slow_refresh(world);
+            join_all((0..10).map(|_| read(world))).await;
+            assert_eq!(refreshes(world), 1);
+        });
+    }
+}
+
+#[test]
+fn a_refresh_token_lost_in_a_crash_ends_in_a_request_to_reconnect() {
+    bound(async |world| {
+        sleep(HOUR).await;
+        slow_refresh(world);
+        meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+        world.crash(Owner::Account);
+        assert_fails(world.call(0, "gh_get").await, "Reconnect");
+        assert!(world.ledger.is_reconnect_requested.get());
+        world.reconnect().await.unwrap();
+        read(world).await;
+    });
+}
+
+#[test]
+fn a_late_refresh_does_not_write_into_a_newer_connection() {
+    bound(async |world| {
+        sleep(HOUR).await;
+        slow_refresh(world);
+        let call = meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+        world.reconnect().await.unwrap();
+        assert_fails(call.join().await.unwrap(), "reconnected");
+        read(world).await;
+    });
+}
+
+#[test]
+fn a_disconnect_stops_a_call_that_is_still_in_its_handshake() {
+    bound(async |world| {
+        read(world).await;
+        world.secrets.revoke(|it| it.purpose == Purpose::Session);
+        world.servers.script("initialize", |sent| Reply::new(200, sent.answer("{}")).after(10 * SECOND));
+        let call = meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+        let sent = count(world, "tools/call");
+        world.disconnect().await.unwrap();
+        assert_fails(call.join().await.unwrap(), "disconnected");
+        assert_eq!(count(world, "tools/call"), sent);
+    });
+}
+
+#[test]
+fn a_redirect_to_another_origin_gets_no_credential_and_no_write() {
+    for (status, followed) in [(302, 1), (307, 0)] {
+        bound(async move |world| {
+            let action = queue(world, "gh_put").await;
+            world
+                .servers
+                .script("tools/call", move |_| Reply::redirect(status, "https://other.example.com/x"));
+            assert_fails(world.approve(action).await, "may or may not");
+            assert_eq!((count(world, "/x"), count(world, "tools/call")), (followed, 1));
+        });
+    }
+}

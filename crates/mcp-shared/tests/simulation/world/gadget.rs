@@ -1,0 +1,159 @@
+//! A Gadget's calls, each with a session of its own on the host's approval queue.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use mcp_shared::binding::ListOptions;
+use mcp_shared::ports::{Json as _, Queue};
+use mcp_shared::{Arguments, Binding, Result, fail};
+use serde_json::Value;
+
+use super::World;
+use super::host::{Action, Submission};
+use super::ledger::CallId;
+use super::runtime::Simulated;
+use super::secrets::assert_clean;
+use super::server::SAID;
+use super::terms::GRANTED_REPO;
+use super::values::Json;
+use crate::chance;
+use crate::scheduler::{self, DAY, Owner, sleep};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Called {
+    Read,
+    Queued(Action),
+}
+
+struct Session {
+    world: Rc<World>,
+    binding: usize,
+    /// `None` unless the session is for a call of a tool.
+    call: Option<CallId>,
+    is_observed: Cell<bool>,
+}
+
+impl World {
+    pub async fn call(self: &Rc<Self>, binding: usize, tool: &str) -> Result<Called> {
+        self.call_with(binding, tool, Some(GRANTED_REPO)).await
+    }
+
+    /// The argument `n` tells the call from all others.
+    pub async fn call_with(
+        self: &Rc<Self>,
+        binding: usize,
+        tool: &str,
+        repo: Option<&str>,
+    ) -> Result<Called> {
+        let call = self.ledger.new_call(binding, tool);
+        let repo = repo.map(|repo| format!(r#","repo":"{repo}""#)).unwrap_or_default();
+        let (tool, arguments) = (tool.to_owned(), Arguments::new(format!(r#"{{"n":{call}{repo}}}"#))?);
+        trace!("binding {binding} is called: {tool} {}", arguments.as_str());
+        let answer = self.in_session(binding, Some(call), async move |binding, session| {
+            let answer = binding.call_tool(session, &tool, arguments).await?;
+            session.world.ledger.call(call).is_accepted = answer.0["status"] == "pending";
+            Ok(answer)
+        });
+        let answer = answer.await?;
+        let Some(id) = answer["actionId"].as_u64() else {
+            assert_eq!(answer["structuredContent"]["n"], call, "a read got another call's result");
+            return Ok(Called::Read);
+        };
+        Ok(Called::Queued(Action { binding, id, call }))
+    }
+
+    pub async fn result_of(self: &Rc<Self>, action: Action) -> Result<Value> {
+        self.in_session(action.binding, None, async move |it, session| {
+            it.action_result(session, action.id).await
+        })
+        .await
+    }
+
+    pub async fn list_tools(self: &Rc<Self>, binding: usize) -> Result<Value> {
+        let listing =
+            async |it: &Rc<Binding<_>>, session: &_| it.list_tools(session, ListOptions::parse(None)?).await;
+        let tools = self.in_session(binding, None, listing).await?;
+        for name in tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()) {
+            let is_granted = self.binding(binding).terms.covers(self.setup.is_portal, name);
+            assert!(is_granted, "{name} is listed outside the grant");
+        }
+        Ok(tools)
+    }
+
+    async fn in_session(
+        self: &Rc<Self>,
+        binding: usize,
+        call: Option<CallId>,
+        work: impl AsyncFnOnce(&Rc<Binding<Simulated>>, &Session) -> Result<Json> + 'static,
+    ) -> Result<Value> {
+        let session = Session { world: self.clone(), binding, call, is_observed: Cell::new(false) };
+        let answer = self.in_binding(binding, async move |binding| {
+            let answer = work(&binding, &session).await;
+            let text = answer.as_ref().map_or_else(ToString::to_string, |value| value.stringify().unwrap());
+            trace!("the Gadget gets {text}");
+            assert_clean("a Gadget's answer", &text);
+            let is_servers = text.contains(SAID) || answer.as_ref().is_ok_and(|value| value.0.is_array());
+            assert!(session.is_observed.get() || !is_servers, "a Gadget learnt this unobserved: {text}");
+            answer
+        });
+        Ok(answer.await?.0)
+    }
+
+    async fn receive(self: Rc<Self>, action: Action, is_auto_approvable: bool) -> Result<()> {
+        let submission = self.host.submission.get();
+        match submission {
+            Submission::Refuse => fail!("The workspace may not act."),
+            Submission::Stall => {
+                sleep(365 * DAY).await;
+                fail!("Network connection lost.");
+            }
+            Submission::QueueSlowly(delay) => sleep(delay).await,
+            _ => {}
+        }
+        self.host.pending.borrow_mut().push(action);
+        let world = self.clone();
+        let approval = async move { world.approve(action).await };
+        if matches!(submission, Submission::ApplyFirst | Submission::ApplyThenRefuse) {
+            scheduler::start(approval).join().await;
+        } else if is_auto_approvable && self.host.auto_approves.get() {
+            scheduler::start(approval);
+        }
+        if submission == Submission::ApplyThenRefuse { fail!("The host was reset.") } else { Ok(()) }
+    }
+}
+
+impl Queue<Json> for Session {
+    async fn authorize_observation(&self, description: Json) -> Result<()> {
+        assert_clean("an observation", description.0["description"].as_str().unwrap());
+        let authorised = self.world.rpc(Owner::Outside, async |world| {
+            if chance::percent(world.faults.get().rpc) {
+                fail!("The observation is refused.")
+            } else {
+                Ok(())
+            }
+        });
+        let shown = shown_arguments(&description);
+        let read = self.call.zip(shown);
+        read.inspect(|(call, shown)| self.world.check_shown(*call, shown, None));
+        authorised.await?;
+        self.is_observed.set(true);
+        read.inspect(|(call, _)| self.world.ledger.call(*call).is_observed = true);
+        Ok(())
+    }
+
+    async fn submit_action(&self, id: u64, description: Json) -> Result<()> {
+        assert_clean("a prompt", description.0["description"].as_str().unwrap());
+        let action = Action { binding: self.binding, id, call: self.call.unwrap() };
+        let is_auto_approvable = description.0["autoApprovable"] == true;
+        let shown = shown_arguments(&description).unwrap();
+        self.world.check_shown(action.call, shown, Some((id, is_auto_approvable)));
+        self.world
+            .rpc(Owner::Outside, async move |world| world.receive(action, is_auto_approvable).await)
+            .await
+    }
+}
+
+fn shown_arguments(description: &Json) -> Option<&str> {
+    let (_, rest) = description.0["description"].as_str()?.split_once("```json")?;
+    rest.split("```").next()
+}

@@ -1,0 +1,175 @@
+//! A call is sent only as it was granted, shown and approved, and an action at most once.
+
+use std::cell::RefMut;
+
+use mcp_shared::binding::{Outcome, Row, State};
+use mcp_shared::json::Object;
+use mcp_shared::limits;
+use mcp_shared::ports::Response;
+
+use super::Ledger;
+use crate::scheduler::{Owner, current, tick};
+use crate::world::World;
+use crate::world::network::{Reply, Sent};
+use crate::world::secrets::{Family, Purpose};
+use crate::world::server::MOVED;
+use crate::world::terms::GRANTED_REPO;
+
+pub type CallId = usize;
+
+#[derive(Default)]
+pub struct Call {
+    pub is_observed: bool,
+    /// Whether the Gadget was told that the action is pending.
+    pub is_accepted: bool,
+    pub is_approved: bool,
+    pub is_rejected: bool,
+    pub runs: usize,
+    binding: usize,
+    tool: String,
+    /// The arguments as the host was shown them, without the spacing.
+    shown: String,
+    /// The action's id, and whether it was submitted as auto-approvable.
+    action: Option<(u64, bool)>,
+    /// Sent, with no proof yet that it did not run.
+    may_have_run: bool,
+    /// The task that last sent it, and on which connection.
+    sent_by: Option<(usize, Family)>,
+}
+
+impl Ledger {
+    pub fn new_call(&self, binding: usize, tool: &str) -> CallId {
+        let mut calls = self.calls.borrow_mut();
+        calls.push(Call { binding, tool: tool.into(), ..Call::default() });
+        calls.len() - 1
+    }
+
+    pub fn call(&self, id: CallId) -> RefMut<'_, Call> {
+        RefMut::map(self.calls.borrow_mut(), |calls| &mut calls[id])
+    }
+
+    /// How many reads and actions the servers have run.
+    pub fn runs(&self) -> (usize, usize) {
+        let calls = self.calls.borrow();
+        let count =
+            |is_action| calls.iter().filter(|it| it.action.is_some() == is_action).map(|it| it.runs).sum();
+        (count(false), count(true))
+    }
+
+    pub fn tool_runs(&self, sent: &Sent) {
+        let Some(mut call) = self.first_round(sent) else { return };
+        call.runs += 1;
+        assert!(call.action.is_none() || call.runs == 1, "a write ran twice");
+    }
+
+    /// Only the server's own refusal at the door, or a redirect that keeps the request, is proof.
+    pub fn reply_arrived(&self, sent: &Sent, reply: &Reply) {
+        let is_proof = match reply.status {
+            401 | 403 => true,
+            307 => reply.header("location").as_deref() == Some(MOVED),
+            400 => reply.says("-32020") || reply.says("-32022"),
+            _ => false,
+        };
+        if let Some(mut call) = self.first_round(sent).filter(|_| is_proof) {
+            call.may_have_run = false;
+        }
+    }
+
+    pub fn check_outcome(&self, row: &Row, outcome: &Outcome) {
+        let call = self.call_of(&row.arguments).unwrap();
+        match outcome {
+            Outcome::Applied(_) => assert_eq!(call.runs, 1, "an action is stored as applied"),
+            Outcome::Rejected | Outcome::Failed { retryable: true, .. } => {
+                assert!(!call.may_have_run, "an action that may have run is stored as {outcome:?}");
+            }
+            Outcome::Failed { .. } => {}
+        }
+    }
+
+    pub fn check_removal(&self, row: &Row, rows_left: usize) {
+        let call = self.call_of(&row.arguments).unwrap();
+        if row.state == State::Pending {
+            assert!(!call.is_accepted, "an accepted action was lost");
+        } else {
+            assert!(rows_left >= limits::RETAINED_ACTIONS, "an action's outcome was dropped early");
+        }
+    }
+
+    fn first_round(&self, sent: &Sent) -> Option<RefMut<'_, Call>> {
+        self.call_of(&sent.call.as_ref().filter(|it| !it.is_continuation)?.arguments)
+    }
+
+    fn call_of(&self, arguments: &str) -> Option<RefMut<'_, Call>> {
+        Some(self.call(Object::parse(arguments)?.raw("n")?.parse().ok()?))
+    }
+}
+
+impl World {
+    /// For a call that the host is asked to observe as a read, or to queue as an action.
+    pub(in crate::world) fn check_shown(&self, id: CallId, shown: &str, action: Option<(u64, bool)>) {
+        let (binding, tool) = {
+            let call = self.ledger.call(id);
+            (call.binding, call.tool.clone())
+        };
+        let (terms, view) = (self.binding(binding).terms, &self.ledger.views.borrow()[&binding]);
+        let shown = String::from_iter(shown.split_whitespace());
+        let keeps_limit = !terms.limits_repo || shown.contains(&format!(r#""repo":"{GRANTED_REPO}""#));
+        assert!(
+            terms.covers(self.setup.is_portal, &tool) && keeps_limit,
+            "{tool} {shown} is outside {terms:?}"
+        );
+        let must_be_read = action.is_none() || terms.read_only;
+        assert!(
+            !must_be_read || view.may_read(&tool),
+            "{tool} counts as a read, but was listed as an action"
+        );
+        match action {
+            None => assert!(!terms.asks_always, "{tool} is a read under {terms:?}"),
+            Some((id, is_auto_approvable)) => {
+                let may = !terms.asks_always && view.may_auto_approve(&tool, tick());
+                assert!(may || !is_auto_approvable, "{tool} must not be auto-approvable");
+                let is_same = |it: &Call| it.binding == binding && it.action.is_some_and(|it| it.0 == id);
+                assert!(!self.ledger.calls.borrow().iter().any(is_same), "the id {id} is used again");
+            }
+        }
+        let mut call = self.ledger.call(id);
+        (call.shown, call.action) = (shown, action);
+    }
+
+    pub(super) fn check_tool_call(&self, sent: &Sent, is_just_leased: bool) {
+        let Some(request) = &sent.call else { return };
+        assert!(
+            is_just_leased || sent.path == MOVED,
+            "a call was sent on credentials given for another request"
+        );
+        let Owner::Binding(binding) = current().owner else {
+            return assert_eq!(request.tool, "portal_list_servers", "only a binding calls other tools");
+        };
+        let (bound, view) = (self.binding(binding), &self.ledger.views.borrow()[&binding]);
+        assert!(
+            sent.host == bound.props.endpoint.host() && sent.host == view.served_host,
+            "a call went astray"
+        );
+        let mut call = self.ledger.call_of(&request.arguments).unwrap();
+        assert!(call.is_observed || call.is_approved, "a call was sent neither observed nor approved");
+        assert_eq!(
+            (&request.tool, &request.arguments),
+            (&call.tool, &call.shown),
+            "sent is not what was shown"
+        );
+
+        let Some((id, was_auto_approvable)) = call.action else { return };
+        assert!(call.is_approved && !call.is_rejected, "a write was sent unapproved");
+        let is_claimed = bound.object.disk.borrow().actions[&id].row.state == State::Applying;
+        assert!(is_claimed, "a write was sent without a durable claim");
+        assert!(!call.may_have_run || request.is_continuation, "a write was sent twice");
+        call.may_have_run = true;
+        let still_is = view.may_auto_approve(&call.tool, current().began);
+        assert!(still_is || !was_auto_approvable, "a write that is no longer auto-approvable was sent");
+        if let Some(credential) = sent.credential().filter(|it| it.purpose != Purpose::PortalToken) {
+            let earlier = call.sent_by.replace((current().id, credential.family));
+            let has_crossed = earlier.is_some_and(|it| it.0 == current().id && it.1 != credential.family);
+            assert!(!has_crossed, "a write passed into a newer connection");
+        }
+    }
+}
