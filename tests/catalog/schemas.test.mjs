@@ -61,6 +61,20 @@ const CASES = {
     bad: [{ n: "x" }],
     invalid: [{ n: -1 }],
   },
+  "an enum that contradicts its type does not make an argument impossible": {
+    schema: object({
+      tags: { type: "array", enum: ["a", "b"] },
+      size: { ...string, enum: [1, 2] },
+      n: number,
+    }),
+    good: [{ tags: ["a", "b"], size: 1 }],
+    bad: [{ n: "x" }],
+  },
+  "a root that is no object does not make a tool impossible": {
+    schema: { type: "array", items: string },
+    good: [{ a: 1 }],
+    bad: [],
+  },
 };
 
 for (const [title, { schema, good, bad, invalid = [] }] of Object.entries(CASES)) {

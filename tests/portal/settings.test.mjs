@@ -67,6 +67,8 @@ test("a wrong setting fails closed, and is named in the log and on the connect p
     for (const key in vars) if (!(key in right)) right[key] = undefined;
   }
   assert.deepEqual(portal.log, []);
+  await rig.restart({ vars: right });
+  assert.equal((await rig.call(binding, "shop_get_item")).status, "ok");
 });
 
 test("a wrong setting that both Workers have is logged when the host looks at the connector", async (t) => {

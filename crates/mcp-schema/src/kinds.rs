@@ -78,6 +78,13 @@ pub fn listed_values<'j, 'a>(schema: &'j Json<'a>) -> &'j [Json<'a>] {
     schema.get("const").map_or_else(|| schema.list("enum"), std::slice::from_ref)
 }
 
+/// Whether `type` rules out every listed value, as when an array lists the values of its items. No server
+/// means to accept nothing, but we cannot tell which keyword is the mistake.
+pub fn contradicts_itself(schema: &Json) -> bool {
+    let (declared, values) = (Kinds::declared(schema), listed_values(schema));
+    !values.is_empty() && !values.iter().any(|value| declared.overlaps(Kinds::of(value)))
+}
+
 impl BitAnd for Kinds {
     type Output = Self;
 

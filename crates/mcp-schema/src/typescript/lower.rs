@@ -9,7 +9,7 @@ use super::recursion;
 use super::text::quoted;
 use crate::document::{Document, array_parts, properties, required_names};
 use crate::json::Json;
-use crate::kinds::{Kinds, listed_values};
+use crate::kinds::{Kinds, contradicts_itself, listed_values};
 use crate::names::pascal_case;
 
 const MAX_DEPTH: usize = 48;
@@ -62,7 +62,7 @@ impl<'a> Lowering<'_, 'a> {
             return self.graph.any(kinds);
         }
         if !values.is_empty() {
-            return self.literals(values, kinds);
+            return self.literals(schema, kinds);
         }
         let mut parts = Vec::from_iter(self.shape(schema, kinds));
         if schema.text("$ref").is_some() {
@@ -80,12 +80,19 @@ impl<'a> Lowering<'_, 'a> {
         self.document.afford(values.iter().map(Json::text_bytes).sum::<usize>() / BYTES_PER_WORK)
     }
 
-    fn literals(&mut self, values: &[Json], kinds: Kinds) -> Id {
+    fn literals(&mut self, schema: &Json<'a>, kinds: Kinds) -> Id {
+        let values = listed_values(schema);
         // Where `type` contradicts every value, the values are what the server meant.
         let contradicted = self.depth > 1 && !values.iter().any(|value| kinds.overlaps(Kinds::of(value)));
         let allowed = values.iter().filter(|value| contradicted || kinds.overlaps(Kinds::of(value)));
         let literals: Vec<Id> = allowed.map(|value| self.graph.add(literal(value))).collect();
-        self.graph.union(&literals)
+        let listed = self.graph.union(&literals);
+        if !(kinds.overlaps(Kinds::ARRAY) && contradicts_itself(schema)) {
+            return listed;
+        }
+        // On an array, it may have meant them for the items.
+        let array = self.graph.add(Node::Array { leading: Vec::new(), required: 0, rest: Some(listed) });
+        self.graph.union(&[array, listed])
     }
 
     /// What the object and array keywords say, if they say anything.

@@ -11,6 +11,7 @@ use jsonschema::{Draft, PatternCache, PatternOptions, Validator};
 use serde_json::Value;
 
 use crate::document::Document;
+use crate::kinds::Kinds;
 use excerpt::Excerpt;
 
 /// Counted in values that a subschema is applied to, and in values that the subschema holds.
@@ -32,6 +33,10 @@ pub fn validate(input_schema: &str, arguments: &str) -> Result<(), Refusal> {
     else {
         return Ok(());
     };
+    // Arguments are always an object, so a schema that wants none is mistaken.
+    if !Kinds::declared(&document.root).overlaps(Kinds::OBJECT) {
+        return Ok(());
+    }
     let cache = PatternCache::new();
     let excerpt = Excerpt::new(&document, &arguments, &cache);
     let Some(validator) = compile(&excerpt.schema, &cache) else { return Ok(()) };

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::patterns::Patterns;
 use crate::document::{Document, array_parts, required_names};
 use crate::json::Json;
-use crate::kinds::{Kinds, listed_values};
+use crate::kinds::{Kinds, contradicts_itself, listed_values};
 
 /// Compiling recurses over the excerpt, on a small stack.
 const MAX_DEPTH: usize = 20;
@@ -179,6 +179,11 @@ impl<'e> Cutter<'e> {
     ) -> Option<()> {
         let mut texts = values.iter().filter_map(|value| value.as_str());
         let copy = match keyword {
+            "type" | "const" | "enum"
+                if !self.document.afford(listed_values(schema).len()) || contradicts_itself(schema) =>
+            {
+                return None;
+            }
             "type" => Some(Kinds::declared(schema)).filter(|kinds| *kinds != Kinds::ALL)?.names().collect(),
             "const" | "enum" => {
                 let listed = listed_values(schema);
