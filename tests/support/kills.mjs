@@ -1,0 +1,134 @@
+// Kills workerd at random moments while it queues, approves and refreshes, then counts at the server.
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { start, startServer } from "../../harness/index.mjs";
+
+const LANES = 3;
+const LONGEST_LIFE_MS = 250;
+
+/** Throws if a promise is broken. Returns what happened, in counts. */
+export async function survive(kills) {
+  const server = await startServer({ oauth: { expiresIn: 1 }, latencyMs: 2 });
+  const rig = await start();
+  try {
+    const run = new Run(rig, server);
+    await run.connect();
+    for (let kill = 0; kill < kills; kill++) await run.liveAndDie();
+    return run.counts();
+  } finally {
+    await Promise.all([rig.stop(), server.stop()]);
+  }
+}
+
+class Run {
+  /** The title of each action that a Gadget was told is pending, by id. */
+  #accepted = new Map();
+  #approved = new Set();
+  #unsettled = new Set();
+  #endings = { ok: 0, rejected: 0, failed: 0 };
+  #reconnects = 0;
+  #titles = 0;
+  #account;
+  #binding;
+
+  constructor(rig, server) {
+    this.rig = rig;
+    this.server = server;
+  }
+
+  async connect() {
+    this.#account = await this.rig.connect(this.server.url);
+    this.#binding = await this.rig.bind(this.#account, this.server.url);
+  }
+
+  async liveAndDie() {
+    const life = { isOver: false };
+    const lanes = Array.from({ length: LANES }, () => this.#work(life));
+    // Half of the kills aim at a refresh, which takes too little of the time to be hit by chance.
+    const refreshing = Promise.withResolvers();
+    const aims = Math.random() < 0.5;
+    this.server.options.override = ({ path }) => void (aims && path === "/token" && refreshing.resolve());
+    await (aims ? Promise.race([refreshing.promise, sleep(1000)]) : sleep(Math.random() * LONGEST_LIFE_MS));
+    life.isOver = true;
+    await this.rig.kill();
+    await Promise.all(lanes);
+    await this.rig.restart();
+    await this.#signInAgainIfAsked();
+    await this.#settleAll();
+    this.#checkServer();
+  }
+
+  counts() {
+    const sent = this.server.calls("create_item").length;
+    return { accepted: this.#accepted.size, sent, ...this.#endings, reconnects: this.#reconnects };
+  }
+
+  async #work(life) {
+    while (!life.isOver) {
+      try {
+        const title = `write-${this.#titles++}`;
+        const { actionId } = await this.rig.call(this.#binding, "create_item", { title });
+        assert.ok(!this.#accepted.has(actionId), `The id ${actionId} was used twice.`);
+        this.#accepted.set(actionId, title);
+        this.#unsettled.add(actionId);
+        await this.#decide(actionId);
+      } catch (error) {
+        if (!life.isOver || error instanceof assert.AssertionError) throw error;
+      }
+    }
+  }
+
+  async #decide(id) {
+    if (Math.random() < 0.2) {
+      await this.rig.reject(this.#binding, id);
+    } else {
+      this.#approved.add(this.#accepted.get(id));
+      await this.rig.approve(this.#binding, id);
+    }
+    await this.#checkSettled(id);
+  }
+
+  /** A refresh token that was spent, with its successor lost in the kill, must end in a request to reconnect. */
+  async #signInAgainIfAsked() {
+    const seen = this.rig.callbacks.length;
+    const failure = await this.rig.call(this.#binding, "get_item", { id: "1" }).then(
+      () => undefined,
+      (error) => error,
+    );
+    if (!failure) return;
+    assert.match(failure.message, /Reconnect/);
+    assert.ok(this.rig.callbacks.slice(seen).some(({ method }) => method === "credentialsExpired"));
+    await this.rig.reconnect(this.#account);
+    this.#reconnects++;
+  }
+
+  /** As a user would: approve again, and reject what then cannot be applied. */
+  async #settleAll() {
+    for (const id of this.#unsettled) {
+      this.#approved.add(this.#accepted.get(id));
+      await this.rig.approve(this.#binding, id).catch(() => this.rig.reject(this.#binding, id));
+      await this.#checkSettled(id);
+    }
+  }
+
+  async #checkSettled(id) {
+    const { status, message } = await this.rig.result(this.#binding, id);
+    const sent = this.server
+      .calls("create_item")
+      .filter((call) => call.arguments.title === this.#accepted.get(id));
+    assert.ok(status in this.#endings, `Action ${id} is still ${status}.`);
+    if (status === "failed") assert.ok(!sent.length || /may or may not/.test(message), message);
+    else assert.equal(sent.length, status === "ok" ? 1 : 0, `Action ${id} is ${status}.`);
+    this.#endings[status]++;
+    this.#unsettled.delete(id);
+  }
+
+  #checkServer() {
+    const titles = this.server.calls("create_item").map((call) => call.arguments.title);
+    assert.equal(new Set(titles).size, titles.length, "A write was sent twice.");
+    assert.deepEqual(
+      titles.filter((title) => !this.#approved.has(title)),
+      [],
+    );
+  }
+}
