@@ -20,6 +20,6 @@ impl Deployment {
     }
 
     pub(crate) fn context(self, driver: Driver) -> Context<Workerd> {
-        Context::new(Workerd(driver), self.settings, self.connector)
+        Context::new(Workerd::new(driver), self.settings, self.connector)
     }
 }

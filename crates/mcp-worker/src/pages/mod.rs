@@ -47,7 +47,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
         }
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
         ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
-            let Ok(body) = Body::of(request.clone()).text(None, FORM_BYTES).await else {
+            let Ok(body) = Body::of(request.clone(), &cx.runtime).text(None, FORM_BYTES).await else {
                 return outcome::notice(
                     413,
                     "The form is too large",

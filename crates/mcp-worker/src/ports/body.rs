@@ -1,13 +1,17 @@
 //! Reading a body into JavaScript's memory, and never past a limit.
 
+use std::rc::Rc;
+
 use js_sys::{Promise, Uint8Array};
 use mcp_shared::ports::BodyError;
 use wasm_bindgen::prelude::*;
 
+use super::Workerd;
+use super::ration::{Ration, Share, UNRATIONED_BYTES};
 use crate::js;
 
-const FIRST_BUFFER: usize = 8192;
-const GROWTH: usize = 16;
+/// The sizes that a buffer grows through. Each step costs a copy and a read.
+const BUFFER_SIZES: [usize; 4] = [8192, UNRATIONED_BYTES, 1 << 20, 5 << 19];
 
 #[wasm_bindgen]
 extern "C" {
@@ -39,6 +43,8 @@ pub struct Body {
     /// What has been read and not yet handed on is at its start.
     buffer: Option<Uint8Array>,
     filled: usize,
+    ration: Ration,
+    share: Option<Rc<Share>>,
 }
 
 enum State {
@@ -51,8 +57,9 @@ enum State {
 
 impl Body {
     /// The body of a `Request` or a `Response`.
-    pub fn of(message: JsValue) -> Self {
-        Self { state: State::Unread(message.unchecked_into()), buffer: None, filled: 0 }
+    pub fn of(message: JsValue, runtime: &Workerd) -> Self {
+        let state = State::Unread(message.unchecked_into());
+        Self { state, buffer: None, filled: 0, ration: runtime.ration.clone(), share: None }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -67,7 +74,10 @@ impl Body {
     pub async fn text(&mut self, length: Option<usize>, limit: usize) -> Result<JsValue, BodyError> {
         let whole = match (length, std::mem::replace(&mut self.state, State::Busy)) {
             (Some(length), _) if length > limit => return Err(BodyError::TooLarge),
-            (Some(_), State::Unread(message)) => message,
+            (Some(length), State::Unread(message)) => {
+                self.make_way(length).await;
+                message
+            }
             (_, state) => Box::pin(self.gather(state, limit)).await?,
         };
         let text = js::settled(whole.text()).await.map_err(|_| BodyError::Broken)?;
@@ -88,10 +98,14 @@ impl Body {
         Ok(Some(self.take().to_vec()).filter(|rest| !rest.is_empty()))
     }
 
+    /// Lets go of all memory, and keeps only the stream.
+    pub fn forget_contents(&mut self) {
+        (self.buffer, self.filled, self.share) = (None, 0, None);
+    }
+
     /// Reads on only if little is left.
     pub async fn skip_to_end(&mut self) {
         const LITTLE: usize = 256;
-        (self.buffer, self.filled) = (None, 0);
         let _ = self.read(true, LITTLE).await;
     }
 
@@ -107,7 +121,7 @@ impl Body {
     /// Reads into the rest of the buffer, until that is full or else as soon as anything comes.
     async fn read(&mut self, until_full: bool, limit: usize) -> Result<Uint8Array, BodyError> {
         let Some(reader) = self.reader()? else { return Ok(Uint8Array::new_with_length(0)) };
-        let room = self.room(limit);
+        let room = self.room(limit).await;
         let least = if until_full { room.length() as usize } else { 1 };
         let read = js::settled(reader.read_at_least(least, &room)).await;
         let latest =
@@ -138,18 +152,28 @@ impl Body {
     }
 
     /// The free end of the buffer, which grows when it is full.
-    fn room(&mut self, limit: usize) -> Uint8Array {
+    async fn room(&mut self, limit: usize) -> Uint8Array {
         let filled = self.filled as u32;
         let buffer = match self.buffer.take() {
             Some(buffer) if filled < buffer.length() => buffer,
             full => {
-                let larger =
-                    Uint8Array::new_with_length(FIRST_BUFFER.max(self.filled * GROWTH).min(limit + 1) as u32);
+                let next = BUFFER_SIZES.into_iter().find(|size| *size > self.filled);
+                let size = next.unwrap_or(usize::MAX).min(limit + 1);
+                self.make_way(size).await;
+                let larger = Uint8Array::new_with_length(size as u32);
                 full.iter().for_each(|full| larger.set(full, 0));
                 larger
             }
         };
         buffer.subarray(filled, buffer.length())
+    }
+
+    /// The old share goes first, or bodies that each hold one could wait for one another.
+    async fn make_way(&mut self, bytes: usize) {
+        if bytes > UNRATIONED_BYTES {
+            self.share = None;
+            self.share = Some(Box::pin(self.ration.take(bytes)).await);
+        }
     }
 
     fn take(&mut self) -> Uint8Array {

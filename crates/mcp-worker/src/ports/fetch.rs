@@ -78,7 +78,7 @@ pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, 
         runtime: runtime.clone(),
         status,
         headers,
-        open: Some((Body::of(response.into()), connection)),
+        open: Some((Body::of(response.into(), runtime), connection)),
     })
 }
 
@@ -123,6 +123,7 @@ impl Drop for Fetched {
         if body.has_ended() {
             connection.0 = None;
         } else if body.is_idle() {
+            body.forget_contents();
             let runtime = self.runtime.clone();
             self.runtime.spawn(Box::pin(async move {
                 let deadline = runtime.now() + LINGER;

@@ -2,6 +2,7 @@
 
 mod body;
 mod fetch;
+mod ration;
 mod runtime;
 mod storage;
 mod stubs;

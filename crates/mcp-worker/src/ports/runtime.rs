@@ -4,6 +4,7 @@ use mcp_shared::ports::{Millis, Request, Runtime, Variables};
 use wasm_bindgen::prelude::*;
 
 use super::fetch::{Fetched, fetch};
+use super::ration::Ration;
 use super::{JsBytes, JsJson, timer};
 use crate::js::{self, Driver};
 use crate::task::Task;
@@ -19,9 +20,18 @@ extern "C" {
 }
 
 #[derive(Clone)]
-pub struct Workerd(pub Driver);
+pub struct Workerd {
+    driver: Driver,
+    pub ration: Ration,
+}
 
 pub struct Env(pub JsValue);
+
+impl Workerd {
+    pub fn new(driver: Driver) -> Self {
+        Self { driver, ration: Ration::default() }
+    }
+}
 
 impl Runtime for Workerd {
     type Json = JsJson;
@@ -43,7 +53,7 @@ impl Runtime for Workerd {
     }
 
     fn spawn(&self, work: LocalBoxFuture<'static, ()>) {
-        self.0.spawn(Task::new(async {
+        self.driver.spawn(Task::new(async {
             work.await;
             Ok(JsValue::UNDEFINED)
         }));
