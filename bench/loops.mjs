@@ -1,0 +1,102 @@
+// The timed loops. They run inside the stand-in host and check every answer that they get.
+
+function check(condition, problem) {
+  if (!condition) throw new Error(`Wrong answer: ${problem}`);
+}
+
+function checkResult(result, textLength) {
+  check(result.status === "ok" && !result.isError, `status ${result.status}`);
+  check(
+    textLength === undefined || result.text.length === textLength,
+    `${result.text.length} characters of text`,
+  );
+}
+
+async function readOnce(session, { tool = "get_item", method, args = { id: "1" }, textLength }) {
+  checkResult(await (method ? session[method](args) : session.callTool(tool, args)), textLength);
+}
+
+async function writeOnce(host, session, { binding, args = { title: "Milk" }, textLength }) {
+  const { status, actionId } = await session.callTool("create_item", args);
+  check(status === "pending", `status ${status}`);
+  await host.facet(binding).applyAction(actionId);
+  checkResult(await session.getActionResult(actionId), textLength);
+}
+
+async function describeOnce(host, { binding, expectedTool }) {
+  const { tsType } = await host.facet(binding).describe();
+  const types = await host.facet(binding).getTypeScriptTypes();
+  check(types.includes(tsType) && types.includes(expectedTool), "incomplete types");
+}
+
+/** Makes a loop of `count` operations in `lanes` at once. It gives how many records they left in the queue. */
+const loop =
+  (operation, { onOneSession = false } = {}) =>
+  async (host, { count = 1, lanes = 1, ...options }) => {
+    using session = onOneSession ? await host.openSession(options.binding) : undefined;
+    let started = 0;
+    const lane = async () => {
+      while (started++ < count) await operation(host, session, options);
+    };
+    await Promise.all(Array.from({ length: lanes }, lane));
+    return host.records.splice(0).length;
+  };
+
+async function inNewSession(host, { binding }, work) {
+  using session = await host.openSession(binding);
+  await work(session);
+}
+
+const readInNewSession = (host, options) =>
+  inNewSession(host, options, (session) => readOnce(session, options));
+
+export const read = loop((_, session, options) => readOnce(session, options), { onOneSession: true });
+export const write = loop(writeOnce, { onOneSession: true });
+export const sessionAndRead = loop((host, _, options) => readInNewSession(host, options));
+export const describe = loop((host, _, options) => describeOnce(host, options));
+
+export const search = loop(
+  async (_, session, { query, expectedTool }) => {
+    const found = await session.listTools({ search: query });
+    check(
+      found.some(({ name }) => name === expectedTool),
+      "tool not found",
+    );
+  },
+  { onOneSession: true },
+);
+
+export const bindAndDescribe = loop(async (host, _, options) => {
+  await host.mount(options.account, options.url, options.binding);
+  await describeOnce(host, options);
+});
+
+export const bindAndRead = loop(async (host, _, options) => {
+  await host.mount(options.account, options.url, options.binding);
+  await readInNewSession(host, options);
+});
+
+/** The picker's page is private to each gatekeeper, so the method that lists tools has two names. */
+export const openPicker = loop(async (host, _, { account }) => {
+  const list = (method) => host.configurator(account, method, []);
+  const listed = await list("listToolOptions").catch(() => list("listTools"));
+  check((listed.tools ?? listed).length > 0, "no tools");
+});
+
+/** Nine reads to each write, on every binding at once, each in a new session. Gives times in ms and errors. */
+export async function mixedLoad(host, bindings, seconds) {
+  const end = Date.now() + seconds * 1000;
+  const outcomes = bindings.map(async (binding) => {
+    const [times, errors] = [[], []];
+    for (let turn = 0; Date.now() < end; turn++) {
+      const began = Date.now();
+      const work = (session) =>
+        turn % 10 === 9 ? writeOnce(host, session, { binding }) : readOnce(session, {});
+      await inNewSession(host, { binding }, work).catch((error) => errors.push(error.message));
+      times.push(Date.now() - began);
+      host.records.length = 0;
+    }
+    return { times, errors };
+  });
+  return Promise.all(outcomes);
+}
