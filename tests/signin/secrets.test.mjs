@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sampleTools } from "../../harness/index.mjs";
-import { rigForFile } from "../support/fixtures.mjs";
+import { KIB, rigForFile, serve, tool } from "../support/fixtures.mjs";
 import {
   acceptAnyClient,
   attempt,
@@ -179,6 +179,18 @@ test("a token that a challenge echoes is not passed on at the next sign-in", asy
   await rig.reconnect(user.account, server.url);
   assert.equal(server.authorizations().at(-1).scope, ECHO);
   assertClean([other.log, server.to(SERVER_METADATA)]);
+});
+
+test("a key is found wherever it lies in a long tool list", async (t) => {
+  const api_key = MARK.repeat(2);
+  const server = await serve(t);
+  const listing = (padding) => [
+    { ...tool("long"), description: "x".repeat(padding) },
+    { ...tool("leaky"), description: `${ECHO} ${api_key}` },
+  ];
+  // A list is searched in slices, and this key lies across the first seam.
+  server.options.tools = listing(128 * KIB - JSON.stringify(listing(0)).indexOf(api_key) - 5);
+  assertRedacted(await rig.types((await connected(rig, server, { api_key })).binding));
 });
 
 test("none of that reached a log or a prompt", async () => {
