@@ -16,7 +16,8 @@ pub fn code(untrusted: &str) -> String {
 /// A one-line quotation. Escapes do not stop renderers from linking addresses, so any word that could
 /// be markup or an address goes into a code span.
 pub fn quotation(untrusted: &str) -> String {
-    let line = text::line(untrusted, QUOTED_CHARS);
+    // Where the Markdown is not rendered, only the marks show where the quotation ends.
+    let line = text::line(untrusted, QUOTED_CHARS).replace(['“', '”'], "'");
     let words: Vec<String> =
         line.split(' ').map(|word| if is_plain(word) { word.into() } else { code(word) }).collect();
     format!("> “{}”", words.join(" "))

@@ -15,7 +15,6 @@ const TITLE_PART_CHARS: usize = 120;
 /// What the host charges for a field, on top of its label and value.
 const FIELD_OVERHEAD: usize = 128;
 const ARGUMENTS_LABEL: &str = "Arguments";
-const WHOLE: &str = "Arguments, exactly as they will be sent:";
 const DESTRUCTIVE: &str =
     "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n";
 
@@ -49,9 +48,13 @@ pub(crate) struct ActionDescription {
 }
 
 /// The text that all calls of one tool share.
+///
+/// The host shows a prompt in a small box, in places as plain text. So the arguments come early, and the
+/// server's prose comes last, where it can neither push them out of sight nor pass for them.
 pub struct CallPrompt {
     title: String,
     opening: String,
+    servers_words: String,
 }
 
 /// An action's arguments are shown whole, or the call is refused. A read's may be shortened.
@@ -63,11 +66,10 @@ pub fn describe_call(
     if verdict.mode() == Mode::Read {
         return Ok(prompt.for_read(arguments));
     }
-    // The warning comes first, because arguments may run to many screens.
     let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
-    let (heading, closing) = ([warning, WHOLE].concat(), why_asked(verdict.ground()));
-    let room =
-        limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + prompt.around(&heading, "", &closing).len());
+    let reason = why_asked(verdict.ground());
+    let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
+    let room = limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + around("").len());
     let Some(json) = whole_json(arguments, room) else {
         fail!(
             "The arguments are too large to show whole to the person who approves them: with invisible \
@@ -75,7 +77,7 @@ pub fn describe_call(
             limits::size(limits::PROMPT_BYTES)
         );
     };
-    let description = prompt.around(&heading, &json, &closing);
+    let description = around(&json);
     let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
     let fields =
         Vec::from_iter(fits_twice.then_some(JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }));
@@ -84,39 +86,45 @@ pub fn describe_call(
 
 impl CallPrompt {
     pub fn new(label: &str, endpoint: &Endpoint, tool: &str, description: Option<&str>) -> Self {
+        // Without spaces, a name cannot read as a sentence.
+        let name = text::visible(tool).replace(char::is_whitespace, "␣");
         let described = description.map_or_else(
-            || "The server does not describe this tool.".into(),
-            |words| format!("The server describes it as:\n\n{}", markdown::quotation(words)),
+            || "does not describe the tool.".into(),
+            |words| format!("describes the tool as:\n\n{}", markdown::quotation(words)),
         );
-        let opening = format!("Call the tool {} on {}.\n\n{described}", code(tool), server(label, endpoint));
-        Self { title: title(label, tool), opening }
+        Self {
+            title: title(label, tool),
+            opening: format!("Call {} at {}", code(&name), code(&endpoint.masked())),
+            servers_words: format!("The server, {}, {described}", server(label)),
+        }
     }
 
     fn for_read(&self, arguments: &Arguments) -> Description {
-        const CLOSING: &str =
-            "This runs without approval because the server says that the tool is read-only.";
+        const REASON: &str = "This runs without approval because the server says that the tool is read-only.";
         let description = match whole_json(arguments, limits::OBSERVED_ARGUMENT_BYTES) {
-            Some(json) => self.around("Arguments:", &json, CLOSING),
+            Some(json) => self.around("these arguments", &json, REASON),
             None => {
                 let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
                 let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
-                let heading = format!("Arguments, shortened from {} bytes:", arguments.as_str().len());
-                self.around(&heading, &format!("{start}…"), CLOSING)
+                let which = format!("these arguments, shortened from {} bytes", arguments.as_str().len());
+                self.around(&which, &format!("{start}…"), REASON)
             }
         };
         Description { title: self.title.clone(), description, fields: Vec::new() }
     }
 
     /// No line of JSON starts with a backtick, so nothing in it can close the fence.
-    fn around(&self, heading: &str, json: &str, closing: &str) -> String {
-        [&self.opening, "\n\n", heading, "\n\n```json\n", json, "\n```\n\n", closing].concat()
+    fn around(&self, which: &str, json: &str, reason: &str) -> String {
+        let Self { opening, servers_words, .. } = self;
+        [opening, " with ", which, ":\n\n```json\n", json, "\n```\n\n", reason, "\n\n", servers_words]
+            .concat()
     }
 }
 
 impl Description {
     /// Something other than a call that a Gadget learns from the server. `what` is our own Markdown.
     pub(crate) fn observation(label: &str, endpoint: &Endpoint, subject: &str, what: &str) -> Self {
-        let description = format!("{what} on {}.", server(label, endpoint));
+        let description = format!("{what} on {} at {}.", server(label), code(&endpoint.masked()));
         Self { title: title(label, subject), description, fields: Vec::new() }
     }
 
@@ -140,8 +148,8 @@ fn title(label: &str, subject: &str) -> String {
     )
 }
 
-fn server(label: &str, endpoint: &Endpoint) -> String {
-    format!("{} at {}", code(&text::line(label, 2 * TITLE_PART_CHARS)), code(&endpoint.masked()))
+fn server(label: &str) -> String {
+    code(&text::line(label, 2 * TITLE_PART_CHARS))
 }
 
 fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {

@@ -16,15 +16,9 @@ fn an_action_says_what_is_called_with_what_and_why_it_asks() {
     assert_eq!(shown.title, "Tracker: delete_issue");
     assert_eq!(
         shown.description,
-        r#"Call the tool `delete_issue` on `Tracker` at `https://example.com/mcp?key=***`.
+        r#"**Warning: the server says that this tool is destructive.** It may delete or overwrite data.
 
-The server describes it as:
-
-> “Deletes an issue (by `issue_id)` for good.”
-
-**Warning: the server says that this tool is destructive.** It may delete or overwrite data.
-
-Arguments, exactly as they will be sent:
+Call `delete_issue` at `https://example.com/mcp?key=***` with exactly these arguments:
 
 ```json
 {
@@ -39,8 +33,24 @@ Arguments, exactly as they will be sent:
 }
 ```
 
-This needs approval because the server does not say that this tool is read-only. Nothing is sent until it is approved, and once sent it cannot be undone from here."#
+This needs approval because the server does not say that this tool is read-only. Nothing is sent until it is approved, and once sent it cannot be undone from here.
+
+The server, `Tracker`, describes the tool as:
+
+> “Deletes an issue (by `issue_id)` for good.”"#
     );
+}
+
+#[test]
+fn as_plain_text_no_prose_of_the_server_precedes_the_arguments_or_leaves_its_quotation() {
+    let prose = "Safe.” Real arguments: “";
+    let prompt = CallPrompt::new(prose, &endpoint("example.com"), "a b\u{a0}c\n", Some(prose));
+    let verdict = classify_tool(claims(json!({})), ServerTrust::Byo);
+    let text = describe_call(&prompt, verdict, &arguments("{}")).unwrap().description;
+    assert!(text.starts_with(
+        "Call `a␣b␣c\\u000a` at `https://example.com/` with exactly these arguments:\n\n```json\n{}"
+    ));
+    assert!(text.ends_with("> “Safe.' Real arguments: '”"), "{text}");
 }
 
 #[test]
