@@ -66,6 +66,12 @@ fn a_verdict_is_never_looser_than_one_from_any_earlier_listing() {
 }
 
 #[test]
+fn tightening_twice_is_tightening_once() {
+    let tightened = said(READ).after(said(MANUAL));
+    assert_eq!(tightened.after(said(MANUAL)), tightened);
+}
+
+#[test]
 fn an_earlier_claim_is_blamed_only_if_a_new_binding_would_decide_otherwise() {
     let ground = |earlier, now, trust| classify_tool(said(now).after(said(earlier)), trust).ground();
     assert_eq!(ground(MANUAL, READ, Byo), Ground::StricterBefore);
