@@ -104,7 +104,7 @@ impl<R: Runtime> Account<R> {
         Ok(match question {
             Question::Lease(endpoint) => json::write(&self.lease(&endpoint).await?),
             Question::Recover(endpoint, trouble) => json::write(&self.recover(&endpoint, *trouble).await?),
-            Question::Server => json::write(&self.server()?),
+            Question::Server => json::write(&self.checked_server().await?),
             Question::Open(nonce, fields) => json::write(&self.open(nonce, fields.map(|it| *it)).await?),
             Question::Return(nonce, answer) => json::write(&self.come_back(nonce, answer).await?),
             Question::Reconnect => json::write(&self.reconnect()?),

@@ -8,7 +8,7 @@ use super::Account;
 use super::leasing::Live;
 use super::records::{
     Auth, CHALLENGE, CLIENT, DISCOVERY, EXPIRED_NOTIFIED, PROTOCOL, REFRESH_REFUSALS, Remembered, SERVER,
-    TOKENS,
+    Server, TOKENS,
 };
 use crate::audit::Event;
 use crate::connector::PresetAuth;
@@ -75,6 +75,16 @@ impl<R: Runtime> Account<R> {
             Event::new("account.expired", &live.server.endpoint, outcome).log(&self.cx.runtime, began);
         }
         Error::new(format!("{why} Reconnect the account to go on."))
+    }
+
+    /// Once the portal has moved no call reaches the account, so this is where the host hears of it.
+    pub(super) async fn checked_server(&self) -> Result<Server> {
+        let server = self.server()?;
+        if matches!(self.cx.connector.preset(), Ok(Some(preset)) if preset.endpoint != server.endpoint) {
+            self.expire(&*self.live_at(server.endpoint.as_str(), None)?, Error::new("The portal has moved."))
+                .await;
+        }
+        Ok(server)
     }
 
     /// What refreshing or revoking needs. The deployment's client secret is read afresh, so it can be rotated.
