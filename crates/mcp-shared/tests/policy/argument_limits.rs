@@ -58,6 +58,8 @@ fn values_are_compared_exactly_and_as_their_type() {
         ("string", "é", &[r#""é""#], &[r#""É""#, r#""e\u0301""#, r#""é\u200b""#, r#""é\ud800""#]),
         ("integer", "7", &["7"], &[r#""7""#, "7.5", "-7", "[7]", "null"]),
         ("number", "0.3", &["0.3"], &["0.30000000000000004", r#""0.3""#]),
+        ("number", "1.0", &["1"], &["10"]),
+        ("number", "1e-6", &["0.000001"], &["0"]),
         ("boolean", "true", &["true"], &["false", "1", r#""true""#, "null"]),
     ] {
         let limits = one_argument(kind, &format!("arg.v={text}")).unwrap();
