@@ -119,10 +119,16 @@ async fn act(world: &Rc<World>) -> Result<()> {
         (76..84, _) => {
             world.host.stages.update(|stages| stages || percent(20));
             world.reconnect().await?;
-            sleep(pick(&[0, 0, 100, 11 * MINUTE])).await;
+            if percent(15) {
+                sleep(11 * MINUTE).await;
+            }
+            put_in_flight(world, binding, pending).await;
             world.commit().await?;
         }
-        (84..86, _) => world.disconnect().await?,
+        (84..86, _) => {
+            put_in_flight(world, binding, pending).await;
+            world.disconnect().await?;
+        }
         (86..89, _) => drop(world.bind(any_terms()).await?),
         (89..92, _) if world.setup.is_portal => redeploy(world),
         (89..94, _) => world.crash(pick(&[Owner::Account, Owner::Binding(binding)])),
@@ -153,6 +159,20 @@ async fn call(world: &Rc<World>, binding: usize) -> Result<()> {
         ["gh_get", "gh_get", "gh_put", "gh_put", "gh_set", "gh_set", "jira_get", "portal_list_servers"];
     let repo = if percent(85) { Some(GRANTED_REPO) } else { pick(&[Some("other"), None]) };
     world.call_with(binding, pick(&tools), repo).await.map(drop)
+}
+
+/// Chance alone seldom has a call halfway through a handshake or a refresh when the connection changes.
+async fn put_in_flight(world: &Rc<World>, binding: usize, pending: Option<Action>) {
+    let ended = pick(&[Purpose::Session, Purpose::AccessToken]);
+    world.secrets.revoke(|secret| secret.purpose == ended && secret.issued_at + SECOND < scheduler::now());
+    let other = world.clone();
+    scheduler::start(async move {
+        match pending {
+            Some(action) => other.approve(action).await,
+            None => other.call(binding, "gh_get").await.map(drop),
+        }
+    });
+    sleep(below(1 + 6 * world.faults.get().latency)).await;
 }
 
 /// Two decisions on one action at once.
@@ -189,7 +209,9 @@ async fn get_back_to_work(world: &Rc<World>) {
     world.host.submission.take();
     let host = world.deployment.borrow().host;
     let mut binding = below(world.binding_count() as u64) as usize;
-    let is_repointed = world.binding(binding).props.endpoint.host() != host;
+    let server = world.account.disk.borrow().values.get("server").cloned();
+    let is_repointed = world.binding(binding).props.endpoint.host() != host
+        || server.is_some_and(|server| !server.as_str().contains(host));
     if world.ledger.is_disconnected() {
         return assert!(!works(world, binding).await, "a disconnected account works");
     }

@@ -4,6 +4,7 @@ use futures_util::future::join_all;
 
 use super::*;
 use crate::scheduler::{HOUR, MINUTE, Owner, SECOND};
+use crate::world::Faults;
 use crate::world::secrets::Purpose;
 use crate::world::server::{HOSTS, refusal};
 
@@ -85,6 +86,29 @@ fn a_late_refresh_does_not_write_into_a_newer_connection() {
         assert_fails(call.join().await.unwrap(), "reconnected");
         read(world).await;
     });
+}
+
+#[test]
+fn a_write_that_met_an_old_token_is_not_sent_again_on_a_newer_connection() {
+    // The reconnect lands at each point between the refusal and the second try.
+    for seed in 0..60 {
+        bound_with(Setup { states_lifetime: false, ..Setup::default() }, async move |world| {
+            let action = queue(world, "gh_put").await;
+            world.secrets.revoke(|it| it.purpose == Purpose::AccessToken);
+            world.host.stages.set(true);
+            world.reconnect().await.unwrap();
+            chance::seed(seed);
+            world.faults.set(Faults { latency: 10, ..Faults::default() });
+            let first = meanwhile(world, async move |world| world.approve(action).await).await;
+            sleep(10 + seed / 2).await;
+            world.commit().await.unwrap();
+            if let Err(error) = first.join().await.unwrap() {
+                assert!(error.to_string().contains("reconnected"), "{error}");
+                world.approve(action).await.unwrap();
+            }
+            assert_eq!(world.ledger.runs(), (0, 1));
+        });
+    }
 }
 
 #[test]
