@@ -114,10 +114,14 @@ fn an_action_accepted_just_before_a_crash_can_still_be_approved() {
 fn confirming_costs_one_write_for_each_action_that_still_waits() {
     bound(async |world| {
         let writes = || world.binding(0).object.disk.borrow().writes;
-        world.reject(queue_many(world, 3).await[1]).await.unwrap();
-        let before = writes();
-        sleep(SECOND).await;
-        assert_eq!(writes() - before, 2);
+        for (queued, rejected) in [(1, 0), (3, 1)] {
+            for action in queue_many(world, queued).await.into_iter().take(rejected) {
+                world.reject(action).await.unwrap();
+            }
+            let before = writes();
+            sleep(SECOND).await;
+            assert_eq!(writes() - before, queued - rejected);
+        }
     });
 }
 
