@@ -7,7 +7,7 @@ use mcp_shared::{Result, ServerTrust};
 
 use crate::chance::{self, below, percent, pick};
 use crate::scheduler::{self, DAY, HOUR, MINUTE, Owner, SECOND, sleep};
-use crate::world::deployment::{Auth, Deployment};
+use crate::world::deployment::{Deployment, Login};
 use crate::world::gadget::Called;
 use crate::world::host::{Action, Submission};
 use crate::world::secrets::Purpose;
@@ -53,7 +53,14 @@ pub fn run(seed: u64) -> Tally {
 fn any_setup() -> Setup {
     Setup {
         is_portal: percent(40),
-        auth: pick(&[Auth::Public, Auth::Key(""), Auth::Key("X-Key"), Auth::OAuth, Auth::OAuth, Auth::OAuth]),
+        auth: pick(&[
+            Login::Public,
+            Login::Key(""),
+            Login::Key("X-Key"),
+            Login::OAuth,
+            Login::OAuth,
+            Login::OAuth,
+        ]),
         is_modern: percent(50),
         token_lifetime: pick(&[20 * SECOND, 5 * MINUTE, HOUR]),
         states_lifetime: percent(70),

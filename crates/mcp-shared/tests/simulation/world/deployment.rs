@@ -8,7 +8,7 @@ use super::Setup;
 use super::secrets::{Purpose, Secrets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Auth {
+pub enum Login {
     Public,
     /// An API key or a portal's token, in the header of this name.
     Key(&'static str),
@@ -34,9 +34,9 @@ impl Deployment {
     pub fn new(setup: Setup, host: &'static str, secrets: &Secrets) -> Self {
         let preset = setup.is_portal.then(|| {
             let auth = match setup.auth {
-                Auth::Public => PresetAuth::None,
-                Auth::OAuth => PresetAuth::OAuth(None),
-                Auth::Key(header) => {
+                Login::Public => PresetAuth::None,
+                Login::OAuth => PresetAuth::OAuth(None),
+                Login::Key(header) => {
                     let token = secrets.issue(Purpose::PortalToken, host, secrets.new_family());
                     PresetAuth::Token(Credential::from_typed(header, &token).unwrap())
                 }

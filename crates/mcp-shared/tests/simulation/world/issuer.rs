@@ -1,7 +1,7 @@
 //! Each MCP server's authorization server.
 
 use super::World;
-use super::deployment::{Auth, endpoint_at};
+use super::deployment::{Login, endpoint_at};
 use super::network::{Reply, Sent};
 use super::secrets::{Family, NO_FAMILY, Purpose};
 use super::server::SAID;
@@ -12,7 +12,7 @@ impl World {
     pub fn serve_oauth(&self, host: &'static str, sent: &Sent) -> Reply {
         let issuer = format!("https://{ISSUER_PREFIX}{host}");
         let body = match sent.path.as_str() {
-            _ if self.setup.auth != Auth::OAuth => return Reply::new(404, String::new()),
+            _ if self.setup.auth != Login::OAuth => return Reply::new(404, String::new()),
             "/.well-known/oauth-protected-resource/mcp" => {
                 format!(r#"{{"resource":"{}","authorization_servers":["{issuer}"]}}"#, endpoint_at(host))
             }

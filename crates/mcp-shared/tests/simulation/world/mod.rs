@@ -23,7 +23,7 @@ use mcp_shared::{Account, Binding, Props};
 
 use crate::chance;
 use crate::scheduler::{self, HOUR, Owner};
-use deployment::{Auth, Deployment};
+use deployment::{Deployment, Login};
 use runtime::Simulated;
 use storage::Disk;
 
@@ -46,7 +46,7 @@ pub struct World {
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
     pub is_portal: bool,
-    pub auth: Auth,
+    pub auth: Login,
     /// Whether servers speak the revision without sessions.
     pub is_modern: bool,
     pub token_lifetime: Millis,
@@ -164,7 +164,7 @@ impl Default for Setup {
     fn default() -> Self {
         Self {
             is_portal: false,
-            auth: Auth::OAuth,
+            auth: Login::OAuth,
             is_modern: false,
             token_lifetime: HOUR,
             states_lifetime: true,

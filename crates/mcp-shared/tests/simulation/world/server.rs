@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use mcp_shared::ports::Millis;
 
 use super::World;
-use super::deployment::Auth;
+use super::deployment::Login;
 use super::issuer::ISSUER_PREFIX;
 use super::network::{Ending, Reply, Sent};
 use super::secrets::{NO_FAMILY, Purpose};
@@ -99,7 +99,7 @@ impl World {
             let has_expired = now() >= it.issued_at + self.setup.token_lifetime;
             !(it.is_revoked || it.purpose == Purpose::AccessToken && has_expired)
         });
-        if self.setup.auth != Auth::Public && !is_valid {
+        if self.setup.auth != Login::Public && !is_valid {
             return refusal(401, sent, -32000, "unauthorized").with("www-authenticate", "Bearer");
         }
         let ok = |result: &str| Reply::new(200, sent.answer(result));

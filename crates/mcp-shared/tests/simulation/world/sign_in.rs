@@ -7,7 +7,7 @@ use mcp_shared::oauth::Return;
 use mcp_shared::{Result, Secret, fail, json};
 use url::Url;
 
-use super::deployment::{Auth, endpoint_at};
+use super::deployment::{Login, endpoint_at};
 use super::secrets::{Purpose, assert_clean};
 use super::server::HOSTS;
 use super::terms::Terms;
@@ -30,7 +30,7 @@ impl World {
     pub async fn open(self: &Rc<Self>, link: &str) -> Result<Page> {
         let host = self.deployment.borrow().host;
         let mut form = format!("url={}", endpoint_at(host));
-        if let Auth::Key(header) = self.setup.auth {
+        if let Login::Key(header) = self.setup.auth {
             let key = self.secrets.issue(Purpose::ApiKey, host, self.secrets.new_family());
             form += &format!("&api_key_header={header}&api_key={key}");
         }

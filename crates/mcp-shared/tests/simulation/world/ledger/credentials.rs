@@ -3,7 +3,7 @@
 use super::Ledger;
 use crate::scheduler::{Tick, current, tick};
 use crate::world::World;
-use crate::world::deployment::Auth;
+use crate::world::deployment::Login;
 use crate::world::issuer::ISSUER_PREFIX;
 use crate::world::network::Sent;
 use crate::world::secrets::{Family, NO_FAMILY, Purpose};
@@ -56,7 +56,7 @@ impl World {
         }
         let stored = value.and_then(|value| self.secrets.found_in(value).next()).map(|it| it.family);
         let is_credential =
-            matches!((key, self.setup.auth), ("tokens", Auth::OAuth) | ("apiKey", Auth::Key(_)));
+            matches!((key, self.setup.auth), ("tokens", Login::OAuth) | ("apiKey", Login::Key(_)));
         if is_credential && stored != ledger.live.get() {
             let mut retired = ledger.retired.borrow_mut();
             assert!(
