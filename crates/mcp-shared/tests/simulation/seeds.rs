@@ -11,7 +11,7 @@ use crate::schedule::{self, Tally};
 use crate::scheduler::TRACING;
 
 const QUICK_SEEDS: Range<u64> = 0..600;
-const REPORT_EVERY: u64 = 50_000;
+const REPORT_EVERY: u64 = 10_000;
 const MOST_FAILURES: usize = 20;
 
 #[test]
