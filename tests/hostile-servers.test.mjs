@@ -160,6 +160,14 @@ for (const [framing, headers, frame] of [
   });
 }
 
+for (const framing of ["json", "sse"]) {
+  test(`a listing page of two million tiny values over ${framing} is refused unparsed`, async (t) => {
+    const server = await serve(t, { framing });
+    answer(server, "tools/list", { encodedResult: Buffer.from(`{"tools":[${"{},".repeat(2_000_000)}{}]}`) });
+    await assert.rejects(rig.bind(await rig.connect(server.url), server.url), /too large/);
+  });
+}
+
 test("a redirect loop ends after three hops", async (t) => {
   const bound = await bindServer(t, rig);
   answer(bound.server, "tools/call", { status: 307, headers: { location: "/mcp" } });

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
+use mcp_shared::limits::RESPONSE_BYTES;
 use mcp_shared::ports::BodyError;
 use wasm_bindgen::prelude::*;
 
@@ -12,6 +13,8 @@ use crate::js;
 
 /// The sizes that a buffer grows through. Each step costs a copy and a read.
 const BUFFER_SIZES: [usize; 4] = [8192, UNRATIONED_BYTES, 1 << 20, 5 << 19];
+/// Parsed, a listing page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
+const PAGE_VALUES: usize = 600_000;
 
 #[wasm_bindgen]
 extern "C" {
@@ -43,6 +46,8 @@ pub struct Body {
     /// What has been read and not yet handed on is at its start.
     buffer: Option<Uint8Array>,
     filled: usize,
+    /// An estimate from above of the JSON values read so far. Kept only for a listing page.
+    values: usize,
     ration: Ration,
     share: Option<Rc<Share>>,
 }
@@ -59,7 +64,7 @@ impl Body {
     /// The body of a `Request` or a `Response`.
     pub fn of(message: JsValue, runtime: &Workerd) -> Self {
         let state = State::Unread(message.unchecked_into());
-        Self { state, buffer: None, filled: 0, ration: runtime.ration.clone(), share: None }
+        Self { state, buffer: None, filled: 0, values: 0, ration: runtime.ration.clone(), share: None }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -74,7 +79,7 @@ impl Body {
     pub async fn text(&mut self, length: Option<usize>, limit: usize) -> Result<JsValue, BodyError> {
         let whole = match (length, std::mem::replace(&mut self.state, State::Busy)) {
             (Some(length), _) if length > limit => return Err(BodyError::TooLarge),
-            (Some(length), State::Unread(message)) => {
+            (Some(length), State::Unread(message)) if length <= RESPONSE_BYTES => {
                 self.make_way(length).await;
                 message
             }
@@ -128,7 +133,8 @@ impl Body {
             read.ok().and_then(|read| read.unchecked_into::<Read>().value()).ok_or(BodyError::Broken)?;
         let count = latest.length() as usize;
         self.filled += count;
-        if self.filled > limit {
+        self.values += if limit > RESPONSE_BYTES { count_values(&latest) } else { 0 };
+        if self.filled > limit || self.values > PAGE_VALUES {
             return Err(BodyError::TooLarge);
         }
         // The read has moved the memory into the view that it gave back.
@@ -182,4 +188,11 @@ impl Body {
             .as_ref()
             .map_or_else(|| Uint8Array::new_with_length(0), |buffer| buffer.subarray(0, filled))
     }
+}
+
+fn count_values(bytes: &Uint8Array) -> usize {
+    const PIECE: u32 = 32 * 1024;
+    let piece = |start| bytes.subarray(start, start + PIECE).to_vec();
+    let count = |piece: Vec<u8>| memchr::memchr3_iter(b',', b'{', b'[', &piece).count();
+    (0..bytes.length()).step_by(PIECE as usize).map(piece).map(count).sum()
 }
