@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::{Fields, Page, Question, Server, Sharing};
+use super::{Fields, LEASE, Page, Question, Server, Sharing};
 use crate::endpoint::Endpoint;
 use crate::mcp::{Lease, Leases, Listing, Trouble};
 use crate::oauth::Return;
@@ -69,7 +69,7 @@ impl<B> Far<B> {
 
 impl<B> Leases for Far<B> {
     async fn lease(&self) -> Result<Lease> {
-        self.account.ask(Question::Lease(self.endpoint.as_str().into())).await
+        json::read(&self.account.0.ask(&[LEASE, self.endpoint.as_str()].concat()).await?)
     }
 
     async fn recover(&self, trouble: Trouble) -> Result<()> {

@@ -18,6 +18,7 @@ mod sign_in;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 
 pub use client::AccountClient;
@@ -54,10 +55,12 @@ pub struct Account<R: Runtime> {
     shared_listing: RefCell<Option<(Millis, Listing<R::Bytes>)>>,
 }
 
-/// What an [`AccountClient`] asks. Endpoints are as stored.
+/// Followed by the endpoint, it asks for a lease. Every call does, so this question needs no parser.
+const LEASE: &str = "lease ";
+
+/// What else an [`AccountClient`] asks. Endpoints are as stored.
 #[derive(Serialize, Deserialize)]
 enum Question {
-    Lease(String),
     Recover(String, Box<Trouble>),
     Server,
     Open(Secret, Option<Box<Fields>>),
@@ -92,17 +95,14 @@ impl<R: Runtime> Account<R> {
 
     /// Answers an [`AccountClient`].
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
-        match json::read(question)? {
-            Question::Lease(endpoint) => Ok(json::write(&self.lease(&endpoint).await?)),
-            rare => Box::pin(self.answer_rare(rare)).await,
+        match question.strip_prefix(LEASE) {
+            Some(endpoint) => Ok(json::write(&self.lease(endpoint).await?)),
+            None => self.answer_other(question).boxed_local().await,
         }
     }
 
-    /// Kept apart so that a call's path stays small, and quick to compile when an object wakes.
-    #[inline(never)]
-    async fn answer_rare(self: &Rc<Self>, question: Question) -> Result<String> {
-        Ok(match question {
-            Question::Lease(endpoint) => json::write(&self.lease(&endpoint).await?),
+    async fn answer_other(self: &Rc<Self>, question: &str) -> Result<String> {
+        Ok(match json::read(question)? {
             Question::Recover(endpoint, trouble) => json::write(&self.recover(&endpoint, *trouble).await?),
             Question::Server => json::write(&self.checked_server().await?),
             Question::Open(nonce, fields) => json::write(&self.open(nonce, fields.map(|it| *it)).await?),
