@@ -12,6 +12,7 @@ use crate::credential::Credential;
 use crate::mcp::{self, Failure, Lease, Protocol, Trouble};
 use crate::oauth::Tokens;
 use crate::ports::Runtime;
+use crate::tasks::aside;
 use crate::{Error, Result, fail, json};
 
 /// The connection as it stands in storage and in the deployment's settings.
@@ -36,7 +37,7 @@ impl<R: Runtime> Account<R> {
         let live = self.live_at(endpoint, None)?;
         match self.lease_from(&live).filter(|_| !self.is_due_refresh(&live)) {
             Some(lease) => Ok(lease),
-            None => Box::pin(self.prepare_lease(endpoint, live.generation)).await,
+            None => aside(self.prepare_lease(endpoint, live.generation)).await,
         }
     }
 

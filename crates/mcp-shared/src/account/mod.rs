@@ -18,7 +18,6 @@ mod sign_in;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 
 pub use client::AccountClient;
@@ -33,7 +32,7 @@ use crate::mcp::{Listing, Trouble};
 use crate::oauth::Return;
 use crate::ports::{AccountHost, Millis, Runtime, Store};
 use crate::secrets::Secret;
-use crate::tasks::SingleFlight;
+use crate::tasks::{SingleFlight, aside};
 use crate::{Result, json};
 use leasing::{HandshakeFailure, Live};
 use records::Records;
@@ -97,7 +96,7 @@ impl<R: Runtime> Account<R> {
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
         match question.strip_prefix(LEASE) {
             Some(endpoint) => Ok(json::write(&self.lease(endpoint).await?)),
-            None => self.answer_other(question).boxed_local().await,
+            None => aside(self.answer_other(question)).await,
         }
     }
 

@@ -16,6 +16,7 @@ use crate::json::Object;
 use crate::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
 use crate::ports::{Json, Millis, Queue, Runtime};
 use crate::prompt::{Description, code};
+use crate::tasks::aside;
 use crate::{Error, Result, fail, json, limits, text};
 
 /// If the host takes this much longer than the account, the account is asked again.
@@ -47,12 +48,12 @@ impl<R: Runtime> Binding<R> {
         let refusal = match self.admit(name, arguments).await {
             Ok(call) if call.is_read() => return self.read(queue, call).await,
             Ok(call) => match self.validate(&call) {
-                Ok(()) => return Box::pin(self.queue_action(queue, call)).await,
+                Ok(()) => return aside(self.queue_action(queue, call)).await,
                 Err(refusal) => refusal,
             },
             Err(refusal) => refusal,
         };
-        Err(Box::pin(self.explain(queue, name, refusal)).await)
+        Err(aside(self.explain(queue, name, refusal)).await)
     }
 
     pub async fn list_tools(
@@ -113,7 +114,7 @@ impl<R: Runtime> Binding<R> {
         }
         let outcome = match self.send(&call, lease?, Purpose::Read).await {
             Err(failure) if failure.cause == Cause::HeadersRefused => {
-                Box::pin(self.read_again(call, failure)).await
+                aside(self.read_again(call, failure)).await
             }
             outcome => outcome,
         };

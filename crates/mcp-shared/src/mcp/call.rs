@@ -12,7 +12,7 @@ use crate::endpoint::Endpoint;
 use crate::json::{self, Object};
 use crate::limits;
 use crate::ports::{Field, Json, Kind, Millis, Runtime};
-use crate::tasks::before;
+use crate::tasks::{aside, before};
 
 const CANCEL_PATIENCE: Millis = 2000;
 
@@ -57,7 +57,7 @@ pub async fn call_tool<R: Runtime>(
         if state.is_none() {
             return Ok(ToolResult { result, tools_changed: signs.tools_changed.get() });
         }
-        lease = Box::pin(Lease::renew(generation, account)).await.map_err(Failure::after_dispatch)?;
+        lease = aside(Lease::renew(generation, account)).await.map_err(Failure::after_dispatch)?;
     }
     Err(Failure::unreadable(&format!("it asked to be continued more than {} times", limits::CONTINUATIONS)))
 }
@@ -147,7 +147,7 @@ async fn send<R: Runtime>(
     if !is_modern {
         let cancel =
             format!(r#""method":"notifications/cancelled","params":{{"requestId":{id},"reason":"timeout"}}"#);
-        let _ = Box::pin(channel.tell(&cancel, CANCEL_PATIENCE)).await;
+        let _ = aside(channel.tell(&cancel, CANCEL_PATIENCE)).await;
     }
     Err(Failure::timed_out(if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE }))
 }

@@ -11,7 +11,7 @@ use crate::http::{self, HttpError, Outbound};
 use crate::oauth::Challenge;
 use crate::ports::{Millis, Response, Runtime};
 use crate::secrets::Redactor;
-use crate::tasks::before;
+use crate::tasks::{aside, before};
 use crate::{json, limits};
 
 const JSON: &str = "application/json";
@@ -59,7 +59,7 @@ impl<R: Runtime> Channel<'_, R> {
     /// A request that is part of a step which began at `began`.
     pub(super) async fn step(&self, began: Millis, rpc: Rpc<'_>) -> Result<Reply<R::Json>, Failure> {
         let signs = Signs::default();
-        let reply = before(&self.cx.runtime, || began + limits::STEP, Box::pin(self.request(&rpc, &signs)));
+        let reply = before(&self.cx.runtime, || began + limits::STEP, aside(self.request(&rpc, &signs)));
         reply.await.unwrap_or_else(|| Err(Failure::timed_out(limits::STEP)))
     }
 
@@ -112,7 +112,7 @@ impl<R: Runtime> Channel<'_, R> {
     async fn send(&self, outbound: Outbound<'_>) -> Result<R::Response, Failure> {
         match http::send(self.cx, outbound).await {
             Ok(arrived) if is_accepted(&arrived) => Ok(arrived.response),
-            other => Err(Box::pin(self.failure(other)).await),
+            other => Err(aside(self.failure(other)).await),
         }
     }
 

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::context::Context;
 use crate::credential::Credential;
 use crate::endpoint::Endpoint;
+use crate::tasks::aside;
 
 /// What an account gives for one request.
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,13 +68,13 @@ impl Lease {
         loop {
             match send(&self).await {
                 Err(failure) if failure.cause.concerns_account() => {
-                    self = Box::pin(self.mend(account, purpose, failure, &mut mended)).await?;
+                    self = aside(self.mend(account, purpose, failure, &mut mended)).await?;
                 }
                 Err(failure) if failure.cause == Cause::Interrupted && purpose == Purpose::Read => {
                     if std::mem::replace(&mut mended.stream, true) {
                         return Err(failure);
                     }
-                    self = Box::pin(Self::renew(self.generation, account)).await?;
+                    self = aside(Self::renew(self.generation, account)).await?;
                 }
                 outcome => return outcome,
             }

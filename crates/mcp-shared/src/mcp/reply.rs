@@ -9,6 +9,7 @@ use super::channel::{EVENT_STREAM, Rpc, Signs};
 use super::{Cause, Channel, Failure};
 use crate::credential::is_header_value;
 use crate::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
+use crate::tasks::aside;
 use crate::{http, limits};
 
 const DEFAULT_RETRY: Millis = 500;
@@ -38,7 +39,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
 
     pub async fn read(mut self, mut response: R::Response) -> Outcome<R> {
         if is_event_stream(&response) {
-            return Box::pin(self.read_streams(response)).await;
+            return aside(self.read_streams(response)).await;
         }
         let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
         self.read_whole(&body)
@@ -99,7 +100,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
                 return Err(Failure::new(Cause::Unreadable, ENDED_EARLY));
             }
             self.channel.cx.runtime.sleep(self.retry).await;
-            response = match Box::pin(self.channel.open_stream(resume_from.as_deref())).await {
+            response = match aside(self.channel.open_stream(resume_from.as_deref())).await {
                 Err(failure) if failure.cause == Cause::Unavailable => None,
                 Err(failure) => {
                     let message = format!("{ENDED_EARLY} It could not be resumed. {failure}");
@@ -138,7 +139,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
             }
             for response in std::mem::take(&mut self.owed) {
                 // The answer may still come if the server misses this.
-                let _ = Box::pin(self.channel.tell(&response, limits::STEP)).await;
+                let _ = aside(self.channel.tell(&response, limits::STEP)).await;
             }
         };
         let usable = |id: &&str| !id.is_empty() && is_header_value(id);
