@@ -1,8 +1,9 @@
-// Joins the picker to the host's dialog: the handshake, the frame's height and scrolling.
+// Joins the picker to the host's dialog: the handshake and the frame's height.
 import { newMessagePortRpcSession, RpcTarget } from "capnweb";
 import { type Frame, type Host, maxFrameHeight } from "./contract.ts";
 import { byId } from "./dom.ts";
 import { Picker } from "./picker.ts";
+import { scrollDialogWith } from "./scrolling.ts";
 
 class PickerFrame extends RpcTarget implements Frame {
   collectResourceUrl(): Promise<string> {
@@ -29,18 +30,4 @@ new ResizeObserver(() => {
   host.resize(height, height);
 }).observe(content);
 
-// The frame floats above the dialog, which would otherwise never see the wheel.
-addEventListener(
-  "wheel",
-  (event) => {
-    const consumed = event.composedPath().some((node) => scrolls(node, event.deltaY));
-    if (!consumed) host.forwardScroll(event.deltaX, event.deltaY);
-  },
-  { passive: true },
-);
-
-function scrolls(node: EventTarget, deltaY: number): boolean {
-  if (!(node instanceof HTMLElement) || getComputedStyle(node).overflowY !== "auto") return false;
-  const room = deltaY < 0 ? node.scrollTop : node.scrollHeight - node.clientHeight - node.scrollTop;
-  return room >= 1;
-}
+scrollDialogWith(content, host);
