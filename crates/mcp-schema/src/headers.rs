@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::json::Json;
 use crate::kinds::Kinds;
 
 const KEYWORD: &str = "x-mcp-header";
-/// Each parameter holds a copy of its path, so a long one could multiply a schema's size.
+/// As JSON. Each parameter is stored with a copy of its path, so a long one could multiply a schema's size.
 const MAX_PATH_BYTES: usize = 1024;
 const MAX_PARAMETERS: usize = 256;
 
@@ -96,7 +97,7 @@ fn parameter(schema: &Json, path: &[&str]) -> Result<HeaderParameter, InvalidHea
     ) {
         return Err(InvalidHeaderAnnotation::WrongType);
     }
-    if path.iter().map(|name| name.len()).sum::<usize>() > MAX_PATH_BYTES {
+    if Value::from(path).to_string().len() > MAX_PATH_BYTES {
         return Err(InvalidHeaderAnnotation::TooLarge);
     }
     Ok(HeaderParameter {

@@ -33,18 +33,17 @@ pub async fn list_tools<R: Runtime>(
         let ask = async |lease: &Lease| {
             let rpc = Rpc { reply_limit, ..Rpc::new(lease.request_id, "tools/list", &params) };
             let reply = lease.channel(cx, endpoint).step(began, rpc).await?;
-            Ok((reply.result, lease.protocol.revision.is_modern()))
+            Ok((page_of::<R>(&reply.result, reply_limit)?, reply.result, lease.protocol.revision.is_modern()))
         };
         // An empty cursor may be real, or a server's way of saying that there is no more.
         let is_doubtful = params == r#""cursor":"""#;
-        let result;
-        (result, listing.modern) = match lease.spend(account, Purpose::Read, ask).await {
+        let (count, page, result);
+        ((count, page), result, listing.modern) = match lease.spend(account, Purpose::Read, ask).await {
             Err(failure) if failure.is_too_large() && !listing.pages.is_empty() => return Ok(listing),
             Err(failure) if is_doubtful && failure.cause == Cause::Refused => break,
             Err(failure) if is_doubtful && failure.status == Some(500) => return Ok(listing),
             reply => reply?,
         };
-        let (count, page) = page_of::<R>(&result)?;
         (tools, bytes) = (tools + count, bytes + page.size());
         listing.pages.push(page);
 
@@ -62,7 +61,7 @@ pub async fn list_tools<R: Runtime>(
 }
 
 /// The number of tools on a page, and their JSON.
-fn page_of<R: Runtime>(result: &R::Json) -> Result<(usize, R::Bytes), Failure> {
+fn page_of<R: Runtime>(result: &R::Json, limit: usize) -> Result<(usize, R::Bytes), Failure> {
     // Some encoders leave an empty list out, or write it as null.
     let Some(tools) = result.given(Field::Tools) else { return Ok((0, R::Bytes::copy_of(b"[]"))) };
     let count = tools.length().ok_or_else(|| Failure::unreadable("its tool list is not an array"))?;
@@ -73,5 +72,6 @@ fn page_of<R: Runtime>(result: &R::Json) -> Result<(usize, R::Bytes), Failure> {
     };
     let page =
         R::encode(&tools).or_else(writable).ok_or_else(|| Failure::unreadable("it nests too deeply"))?;
-    Ok((count, page))
+    // Written again, it can be several times its size on the wire, and one RPC message must hold all pages.
+    if page.size() > limit { Err(Failure::too_large(limit)) } else { Ok((count, page)) }
 }

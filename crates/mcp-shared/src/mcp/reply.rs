@@ -159,9 +159,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
                     return Break(Err(Failure::older_transport()));
                 }
                 Ok(SseEvent::Message(event)) => self.take_text(&event.data)?,
-                Ok(SseEvent::Retry(wait)) => {
-                    self.retry = Millis::from(wait).clamp(SHORTEST_RETRY, limits::STEP)
-                }
+                Ok(SseEvent::Retry(wait)) => self.retry = Millis::from(wait).max(SHORTEST_RETRY),
                 Err(_) => return Break(Err(self.body_failure(BodyError::TooLarge))),
             }
         }
