@@ -38,7 +38,7 @@ mod grant;
 mod http;
 pub mod json;
 pub mod limits;
-mod mcp;
+pub mod mcp;
 pub mod oauth;
 #[cfg(peek_at_annotations)]
 mod peek;

@@ -1,0 +1,129 @@
+//! A platform on which nothing waits, and whose server has one reply.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use mcp_shared::connector::{Preset, Resource, Vendor};
+use mcp_shared::ports::{BodyError, Bytes as _, Json as _, Millis, Request, Response, Runtime, Variables};
+use mcp_shared::{Connector, Context, Grant, Identity, Props, Result, ServerTrust, Settings};
+
+use super::values::{Bytes, Json};
+
+pub struct Reply {
+    pub status: u16,
+    pub media_type: &'static str,
+    pub body: Vec<u8>,
+    /// How many bytes arrive at a time.
+    pub packet: usize,
+}
+
+#[derive(Clone)]
+pub struct Replying {
+    reply: Rc<Cell<Option<Reply>>>,
+    clock: Rc<Cell<Millis>>,
+}
+
+struct Unset;
+
+pub fn context(reply: Reply) -> Context<Replying> {
+    let runtime = Replying { reply: Rc::new(Some(reply).into()), clock: Rc::default() };
+    Context::new(runtime, Settings::new(Rc::new(Unset)), Rc::new(Unset))
+}
+
+impl Runtime for Replying {
+    type Json = Json;
+    type Bytes = Bytes;
+    type Response = Reply;
+
+    fn now(&self) -> Millis {
+        self.clock.get()
+    }
+
+    fn random(&self) -> [u8; 32] {
+        [0; 32]
+    }
+
+    async fn sleep(&self, duration: Millis) {
+        self.clock.update(|now| now + duration);
+    }
+
+    fn spawn(&self, _: LocalBoxFuture<'static, ()>) {}
+
+    fn log(&self, _: &str) {}
+
+    async fn fetch(&self, request: &Request<'_>) -> Result<Reply, String> {
+        assert!(request.headers.iter().all(|(_, value)| !value.contains(char::is_control)));
+        let sent = request.body.map(|body| body.parse::<serde_json::Value>().unwrap());
+        let reply = self.reply.take();
+        assert!(reply.is_some() || sent.is_none_or(|sent| sent["method"].is_null()), "sent twice");
+        reply.ok_or_else(|| "gone".into())
+    }
+
+    fn isolate(&self, job: &str, inputs: &[Bytes]) -> Option<Vec<Bytes>> {
+        mcp_shared::run_job(job, inputs)
+    }
+
+    fn encode(value: &Json) -> Option<Bytes> {
+        Some(Bytes::copy_of(value.stringify()?.as_bytes()))
+    }
+
+    fn decode(text: &Bytes) -> Json {
+        Json::string(text.as_str())
+    }
+}
+
+impl Response for Reply {
+    type Json = Json;
+
+    fn status(&self) -> u16 {
+        self.status
+    }
+
+    fn header(&self, name: &str) -> Option<String> {
+        (name == "content-type").then(|| self.media_type.into())
+    }
+
+    async fn text(&mut self, _: usize) -> Result<Json, BodyError> {
+        Ok(Json::string(&String::from_utf8_lossy(&self.body)))
+    }
+
+    async fn lines(&mut self, _: usize) -> Result<Option<Vec<u8>>, BodyError> {
+        let line_end = self.body.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(self.body.len());
+        let arrived = (line_end + 1).next_multiple_of(self.packet).min(self.body.len());
+        Ok((arrived > 0).then(|| self.body.drain(..arrived).collect()))
+    }
+}
+
+impl Variables for Unset {
+    fn get(&self, _: &str) -> Option<String> {
+        None
+    }
+}
+
+/// The MCP client asks nothing of its connector.
+impl Connector for Unset {
+    fn vendor(&self) -> Vendor {
+        unreachable!()
+    }
+
+    fn resources(&self) -> Vec<Resource> {
+        unreachable!()
+    }
+
+    fn path(&self) -> &'static str {
+        unreachable!()
+    }
+
+    fn preset(&self) -> Result<Option<&Preset>> {
+        unreachable!()
+    }
+
+    fn trust(&self) -> ServerTrust {
+        unreachable!()
+    }
+
+    fn identity(&self, _: &Props, _: &Grant) -> Identity {
+        unreachable!()
+    }
+}
