@@ -33,6 +33,13 @@ for (const [name, vendor] of [
     assert.ok(config.compatibility_flags.includes("global_fetch_strictly_public"));
   });
 
+  test(`${name} carries the licences of what it bundles, and not of the build tools`, () => {
+    const notices = readFileSync(path("THIRD-PARTY-NOTICES"), "utf8");
+    for (const bundled of [/^capnweb$/m, /\bjsonschema v/, /\bsubtle v/, /UNICODE LICENSE/])
+      assert.match(notices, bundled);
+    assert.doesNotMatch(notices, /wasm-bindgen-cli-support|proptest/);
+  });
+
   test(`${name} is under 1.5 MB gzipped, and holds no path of this machine`, () => {
     const upload = Buffer.concat(["index.js", "core.wasm"].map((file) => readFileSync(path(file))));
     const size = gzipSync(upload).length;

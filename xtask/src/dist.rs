@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::files;
 use crate::run::{command, step};
 use crate::workers::{self, MODULES, Worker};
+use crate::{files, notices};
 
 /// Cloudflare OS's release script refuses a configuration with `keep_vars`, `no_bundle` or `env`.
 const LEFT_OUT: [&str; 4] = ["build", "env", "keep_vars", "no_bundle"];
@@ -39,6 +39,7 @@ fn package(worker: Worker, config: &Map<String, Value>) -> Result<()> {
         fs::copy(worker.output_dir().join(module), dir.join(module))?;
     }
     fs::copy("LICENSE", dir.join("LICENSE"))?;
+    fs::write(dir.join("THIRD-PARTY-NOTICES"), notices::of(name)?)?;
     fs::write(dir.join("wrangler.jsonc"), format!("{CONFIG_HEADER}{:#}\n", prebuilt_config(worker, config)))?;
     step(
         &format!("Packing dist/{name}.tar.gz"),

@@ -3,6 +3,7 @@
 mod checks;
 mod dist;
 mod files;
+mod notices;
 mod run;
 mod setup;
 mod workers;
