@@ -87,7 +87,7 @@ for (const [limit, tools, pageSize, kept, offeredCount = kept] of [
   ["5,000 tools", () => named(5001), 5001, 5000],
   ["16 MiB", () => named(7).map(padded), 1, 5],
   // This limit is on one grant's names, so the picker can still offer any tool.
-  ["1 MiB of names", () => named(2100, 510), 2100, 2048, 2100],
+  ["768 KiB of names", () => named(1600, 510), 1600, 1536, 1600],
 ]) {
   test(`a listing past ${limit} keeps its start, and says that it is incomplete`, async (t) => {
     const listed = tools();

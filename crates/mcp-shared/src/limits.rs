@@ -23,7 +23,7 @@ pub const LISTING_TOOLS: usize = 5000;
 pub const LISTING_PAGE_BYTES: usize = 8 * MIB;
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// Names stay in memory and share one storage row.
-pub const LISTING_NAME_BYTES: usize = MIB;
+pub const LISTING_NAME_BYTES: usize = 768 * KIB;
 pub const REMEMBERED_NAMES: usize = 10_000;
 pub const CATALOG_FRESH: Millis = 5 * MINUTE;
 pub const CATALOG_RETRY: Millis = 30 * SECOND;
