@@ -3,20 +3,20 @@
 //! `jsonschema` never sees the server's schema. It gets an `excerpt`: the part that applies to these
 //! arguments, in one dialect, without references, and of bounded size.
 
+mod compile;
 mod excerpt;
 mod patterns;
 mod problems;
 
-use jsonschema::{Draft, PatternCache, PatternOptions, Validator};
-use serde_json::Value;
+use jsonschema::PatternCache;
 
 use crate::document::Document;
 use crate::kinds::Kinds;
+use compile::compile;
 use excerpt::Excerpt;
 
 /// Counted in values that a subschema is applied to, and in values that the subschema holds.
 const MAX_WORK: usize = 100_000;
-const MAX_REGEX_BYTES: usize = 64 * 1024;
 
 /// What is wrong with the arguments: for each of the first few faults, its path and what was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,16 +48,4 @@ pub fn validate(input_schema: &str, arguments: &str) -> Result<(), Refusal> {
         &arguments,
         &validator.iter_errors(&arguments).collect::<Vec<_>>(),
     )))
-}
-
-fn compile(schema: &Value, cache: &PatternCache) -> Option<Validator> {
-    jsonschema::options()
-        .with_draft(Draft::Draft7)
-        .should_validate_formats(false)
-        .with_pattern_options(
-            PatternOptions::regex().size_limit(MAX_REGEX_BYTES).dfa_size_limit(MAX_REGEX_BYTES),
-        )
-        .with_pattern_cache(cache.clone())
-        .build(schema)
-        .ok()
 }

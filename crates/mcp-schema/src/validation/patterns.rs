@@ -4,6 +4,7 @@
 //! (`\w`, `.`, `$` before a newline) and over uncommon syntax, so both are left to the server.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use jsonschema::{PatternCache, Validator};
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ const MAX_MATCHED_BYTES: usize = 4 * 1024;
 
 pub struct Patterns<'p> {
     cache: &'p PatternCache,
-    compiled: HashMap<&'p str, Option<Validator>>,
+    compiled: HashMap<&'p str, Option<Rc<Validator>>>,
     bytes_left: usize,
 }
 
