@@ -150,7 +150,9 @@ pub fn masked(url: &Url) -> String {
     let mut shown = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
     for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
         shown.push(if index == 0 { '?' } else { '&' });
-        shown.extend(pair.split_once('=').into_iter().flat_map(|(name, _)| [name, "="]));
+        // A bare key may end in Base64's padding.
+        shown
+            .extend(pair.trim_end_matches('=').split_once('=').into_iter().flat_map(|(name, _)| [name, "="]));
         shown.push_str("***");
     }
     text::clip(&shown, 300).into_owned()

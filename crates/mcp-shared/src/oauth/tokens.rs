@@ -154,14 +154,15 @@ impl Issuer<'_> {
         let mut nominal = url.clone();
         let _ = nominal.set_scheme("https");
         let client = self.oauth_client().set_revocation_url(RevocationUrl::from_url(nominal));
-        let step = self.step(cx, []);
-        let (step, url) = (&step, &url);
+        let url = &url;
 
         let access = AccessToken::new(tokens.access_token.expose().into()).into();
         let refresh =
             tokens.refresh_token.as_ref().map(|token| RefreshToken::new(token.expose().into()).into());
         for token in [Some::<StandardRevocableToken>(access), refresh].into_iter().flatten() {
             let Ok(request) = client.revoke_token(token) else { continue };
+            // Each has its own deadline, so that a hang cannot leave the longer-lived token alive.
+            let step = &self.step(cx, []);
             let send =
                 |request| async move { post(step, url, request).await.map(|_| HttpResponse::default()) };
             let _ = request.request_async(&send).await;

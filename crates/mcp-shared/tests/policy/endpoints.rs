@@ -65,7 +65,7 @@ fn the_neighbours_of_private_hosts_are_allowed() {
 fn masking_hides_every_value_of_a_query() {
     assert_eq!(endpoint("example.com/mcp").masked(), "https://example.com/mcp");
     assert_eq!(
-        endpoint("example.com/mcp?key=a=b&bare&x=1").masked(),
-        "https://example.com/mcp?key=***&***&x=***"
+        endpoint("example.com/mcp?key=a=b&bare&cGFkZGVk==&x=1").masked(),
+        "https://example.com/mcp?key=***&***&***&x=***"
     );
 }
