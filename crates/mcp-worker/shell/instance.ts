@@ -9,10 +9,19 @@ export type Rust = ReturnType<typeof makeGlue>;
 /** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
 const RETIREMENT_BYTES = 24 << 20;
 
-const imports = { ...values, runInScratch };
-
 export class Instance {
-  #rust = makeGlue((name) => (name === "shell:imports" ? imports : workers));
+  #imports = {
+    ...values,
+    runInScratch,
+    watchPromise: (key: number, promise: PromiseLike<unknown>): void => {
+      promise.then(
+        (value) => this.#settle(key, true, value),
+        (error) => this.#settle(key, false, error),
+      );
+    },
+    startTimer: (key: number, delay: number) => setTimeout(() => this.#settle(key, true, undefined), delay),
+  };
+  #rust = makeGlue((name) => (name === "shell:imports" ? this.#imports : workers));
   #wasm = this.#rust.initSync({ module }) as unknown as {
     memory: WebAssembly.Memory;
     __stack_pointer: WebAssembly.Global;
@@ -40,6 +49,10 @@ export class Instance {
       this.#wasm.__stack_pointer.value = this.#stackTop;
       throw trap;
     }
+  }
+
+  #settle(key: number, isOk: boolean, value: unknown): void {
+    this.enter((rust) => rust.settle(key, isOk, value));
   }
 }
 

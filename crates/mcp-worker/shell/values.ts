@@ -8,6 +8,15 @@ export const encode = (text: string): Uint8Array => encoder.encode(text);
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 export const appendUtf16 = (start: string, units: Uint16Array): string => start + wideDecoder.decode(units);
 
+const KINDS = ["boolean", "number", "string", "array", "object"];
+
+export const json = {
+  member: (value: Record<string, unknown> | undefined, key: string): unknown => value?.[key],
+  /** -1 for null. */
+  kind: (value: unknown): number =>
+    value === null ? -1 : KINDS.indexOf(Array.isArray(value) ? "array" : typeof value),
+};
+
 const Flaw = { tooLarge: 0, tooDeep: 1, notJson: 2 } as const;
 type Flaw = (typeof Flaw)[keyof typeof Flaw];
 

@@ -1,12 +1,13 @@
 //! The seam to JavaScript. An import that can throw is declared `catch`, since a throw is a fault.
 
+use futures_util::FutureExt;
 use js_sys::{Promise, Uint8Array};
 use mcp_shared::{Error, Result, json, text};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
-use worker::wasm_bindgen_futures::JsFuture;
 
 use crate::task::Task;
+use crate::wait::Wait;
 
 #[wasm_bindgen]
 extern "C" {
@@ -22,10 +23,8 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn props(this: &Ctx) -> JsValue;
 
-    /// Any object, read by key.
+    /// Any object, written by key.
     pub type Members;
-    #[wasm_bindgen(method, indexing_getter)]
-    pub fn member(this: &Members, key: &JsValue) -> JsValue;
     #[wasm_bindgen(method, indexing_setter)]
     pub fn set_member(this: &Members, key: &JsValue, value: &JsValue);
 
@@ -42,6 +41,12 @@ extern "C" {
     #[wasm_bindgen(catch)]
     pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
     pub fn decode(bytes: &Uint8Array) -> JsValue;
+    /// `undefined` if there is no such member, or no object.
+    #[wasm_bindgen(js_namespace = json, js_name = member)]
+    pub fn member_by_key(value: &JsValue, key: &JsValue) -> JsValue;
+    /// The position of a `Kind`.
+    #[wasm_bindgen(js_namespace = json)]
+    pub fn kind(value: &JsValue) -> usize;
     #[wasm_bindgen(catch, js_name = appendUtf16)]
     pub fn append_utf16(start: &JsValue, units: &[u16]) -> Result<JsValue, JsValue>;
     /// JSON text, or the number of a flaw.
@@ -53,8 +58,7 @@ extern "C" {
 
 /// Waits for a promise that a call gave. What is thrown becomes an error with the same message.
 pub fn settled(call: Result<Promise, JsValue>) -> impl Future<Output = Result<JsValue>> {
-    let future = call.map(JsFuture::from);
-    async { future.map_err(error)?.await.map_err(error) }
+    Wait::promise(call).map(|outcome| outcome.map_err(error))
 }
 
 pub fn error(thrown: JsValue) -> Error {
@@ -67,11 +71,7 @@ pub fn error(thrown: JsValue) -> Error {
 }
 
 pub fn member(object: &JsValue, key: &str) -> JsValue {
-    if object.is_null_or_undefined() {
-        JsValue::UNDEFINED
-    } else {
-        object.unchecked_ref::<Members>().member(&key.into())
-    }
+    member_by_key(object, &key.into())
 }
 
 /// A string from a caller, who may have made it huge. What is over `most` characters is cut, but stays over.

@@ -8,5 +8,6 @@ mod js;
 mod pages;
 mod ports;
 mod task;
+mod wait;
 
 pub use deployment::Deployment;

@@ -7,7 +7,6 @@ mod runtime;
 mod storage;
 mod stubs;
 mod table;
-mod timer;
 mod values;
 
 pub use body::Body;

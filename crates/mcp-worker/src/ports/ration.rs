@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 
 use mcp_shared::limits;
 
-use super::timer::sleep;
+use crate::wait::Wait;
 
 /// A body up to this size never waits.
 pub const UNRATIONED_BYTES: usize = 128 * 1024;
@@ -38,7 +38,9 @@ impl Ration {
         let is_page = bytes > limits::RESPONSE_BYTES + 1;
         let fits = |held: usize, most: usize| held == 0 || held + bytes <= most;
         while !fits(self.0.get(), OBJECT_BYTES) || is_page && !fits(recent_page_bytes(), ISOLATE_BYTES) {
-            sleep(POLL_MS).await;
+            if Wait::timer(POLL_MS).await.is_err() {
+                break;
+            }
         }
         self.0.update(|held| held + bytes);
         let share = Rc::new(Share { ration: self.clone(), bytes, taken_at: js_sys::Date::now() });

@@ -5,9 +5,10 @@ use wasm_bindgen::prelude::*;
 
 use super::fetch::{Fetched, fetch};
 use super::ration::Ration;
-use super::{JsBytes, JsJson, timer};
+use super::{JsBytes, JsJson};
 use crate::js::{self, Driver};
 use crate::task::Task;
+use crate::wait::Wait;
 
 #[wasm_bindgen]
 extern "C" {
@@ -48,8 +49,8 @@ impl Runtime for Workerd {
         bytes
     }
 
-    fn sleep(&self, duration: Millis) -> impl Future<Output = ()> {
-        timer::sleep(duration)
+    async fn sleep(&self, duration: Millis) {
+        let _ = Wait::timer(duration).await;
     }
 
     fn spawn(&self, work: LocalBoxFuture<'static, ()>) {

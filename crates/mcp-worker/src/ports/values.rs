@@ -53,8 +53,7 @@ impl Json for JsJson {
     }
 
     fn get(&self, field: Field) -> Option<Self> {
-        let object = self.0.is_object().then(|| self.0.unchecked_ref::<Members>())?;
-        with_key(field, |key| object.member(key)).filter(|value| !value.is_undefined()).map(Self)
+        with_key(field, |key| js::member_by_key(&self.0, key)).filter(|value| !value.is_undefined()).map(Self)
     }
 
     fn items(&self) -> Option<Vec<Self>> {
@@ -66,14 +65,8 @@ impl Json for JsJson {
     }
 
     fn kind(&self) -> Kind {
-        match &self.0 {
-            value if value.is_string() => Kind::String,
-            value if value.is_object() && value.is_array() => Kind::Array,
-            value if value.is_object() => Kind::Object,
-            value if value.as_f64().is_some() => Kind::Number,
-            value if value.as_bool().is_some() => Kind::Boolean,
-            _ => Kind::Null,
-        }
+        const KINDS: [Kind; 5] = [Kind::Boolean, Kind::Number, Kind::String, Kind::Array, Kind::Object];
+        KINDS.get(js::kind(&self.0)).copied().unwrap_or(Kind::Null)
     }
 
     fn as_number(&self) -> Option<f64> {
