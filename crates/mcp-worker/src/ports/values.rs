@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use js_sys::{Array, Object, Uint8Array};
+use mcp_shared::limits;
 use mcp_shared::ports::{Bytes, Field, Json, Kind};
 use wasm_bindgen::prelude::*;
 
 use crate::js::{self, Members};
 
-const PIECE_BYTES: usize = 32 * 1024;
+const LONG_BYTES: usize = 4096;
+/// Any result fits in one piece. Only a listing page takes several, which are then joined.
+const PIECE_BYTES: usize = limits::RESPONSE_BYTES;
 
 thread_local! {
     static KEYS: Vec<JsValue> = Field::NAMES.iter().map(|name| JsValue::from_str(name)).collect();
@@ -22,7 +25,7 @@ pub struct JsBytes(pub Uint8Array);
 
 impl Json for JsJson {
     fn string(text: &str) -> Self {
-        Self(if text.len() < PIECE_BYTES || text.is_ascii() { text.into() } else { wide_string(text) })
+        Self(if text.len() < LONG_BYTES || text.is_ascii() { text.into() } else { wide_string(text) })
     }
 
     fn object(members: &[(Field, &Self)]) -> Self {
@@ -99,7 +102,7 @@ impl Bytes for JsBytes {
 /// The runtime decodes UTF-16 four times as fast as UTF-8 that is not ASCII.
 #[inline(never)]
 fn wide_string(mut text: &str) -> JsValue {
-    let mut units = vec![0; PIECE_BYTES];
+    let mut units = vec![0; text.len().min(PIECE_BYTES)];
     let mut string = JsValue::from_str("");
     while let Some((piece, rest)) = text.split_at_checked(text.floor_char_boundary(PIECE_BYTES))
         && !piece.is_empty()
