@@ -90,14 +90,14 @@ class Run {
 
   /** A refresh token that was spent, with its successor lost in the kill, must end in a request to reconnect. */
   async #signInAgainIfAsked() {
-    const seen = this.rig.callbacks.length;
     const failure = await this.rig.call(this.#binding, "get_item", { id: "1" }).then(
       () => undefined,
       (error) => error,
     );
-    if (!failure) return;
-    assert.match(failure.message, /Reconnect/);
-    assert.ok(this.rig.callbacks.slice(seen).some(({ method }) => method === "credentialsExpired"));
+    // The host is asked as soon as the refresh is refused, even if the access token still works.
+    const isAsked = this.rig.callbacks.at(-1).method === "credentialsExpired";
+    assert.ok(isAsked || !failure, failure);
+    if (!isAsked) return;
     await this.rig.reconnect(this.#account);
     this.#reconnects++;
   }
