@@ -81,6 +81,9 @@ impl<R: Runtime> Account<R> {
 
     fn install(&self, connection: &Connection) -> Result<()> {
         self.forget_connection();
+        self.change().retire()?;
+        // Not before the old tokens are gone, or a write that fails would let a second refresh spend them.
+        self.refresh.forget();
         self.change().install(connection)
     }
 }

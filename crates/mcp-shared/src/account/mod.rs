@@ -121,7 +121,6 @@ impl<R: Runtime> Account<R> {
     /// Drops what belongs to a connection that has been replaced or erased.
     fn forget_connection(&self) {
         self.telling_host.take();
-        self.refresh.forget();
         self.handshake.forget();
         self.listing.forget();
         self.shared_listing.take();

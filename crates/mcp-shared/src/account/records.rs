@@ -147,9 +147,9 @@ impl<B> Records<B> {
         self.0.delete(key.0)
     }
 
-    /// Makes `connection` the live one. Old credentials go before the server changes, and new ones come
-    /// after, so that a write that fails midway never pairs a credential with another endpoint.
-    pub fn install(&self, connection: &Connection) -> Result<()> {
+    /// Ends the live connection. Old credentials go before the server changes, and new ones come after,
+    /// so that a write that fails midway never pairs a credential with another endpoint.
+    pub fn retire(&self) -> Result<()> {
         self.put(GENERATION, &(self.get(GENERATION)?.unwrap_or(0) + 1))?;
         let replaced = [
             TOKENS.0,
@@ -161,7 +161,11 @@ impl<B> Records<B> {
             REFRESH_REFUSALS.0,
             EXPIRED_NOTIFIED.0,
         ];
-        replaced.into_iter().chain(REFERENCE_ONLY).try_for_each(|key| self.0.delete(key))?;
+        replaced.into_iter().chain(REFERENCE_ONLY).try_for_each(|key| self.0.delete(key))
+    }
+
+    /// Makes `connection` the live one, after [`Self::retire`].
+    pub fn install(&self, connection: &Connection) -> Result<()> {
         self.put(SERVER, &connection.server)?;
         self.put_if_some(CLIENT, &connection.client)?;
         self.put_if_some(DISCOVERY, &connection.discovery)?;

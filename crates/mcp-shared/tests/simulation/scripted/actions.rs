@@ -104,7 +104,7 @@ fn nothing_is_sent_on_a_claim_whose_write_failed() {
     for lands in [false, true] {
         bound(async move |world| {
             let action = queue(world, "gh_put").await;
-            world.binding(0).object.disk.borrow_mut().failing_write = Some(lands);
+            world.binding(0).object.disk.borrow_mut().fail_write(0, lands);
             assert_fails(world.approve(action).await, "Storage failed");
             assert_eq!(count(world, CALL), 0);
             assert_eq!(world.approve(action).await.is_ok(), !lands);
@@ -119,7 +119,7 @@ fn an_outcome_that_cannot_be_stored_is_unknown_and_not_sent_again() {
         sleep(SECOND).await;
         world.servers.script(CALL, slow_answer);
         let applying = meanwhile(world, async move |world| world.approve(action).await).await;
-        world.binding(0).object.disk.borrow_mut().failing_write = Some(false);
+        world.binding(0).object.disk.borrow_mut().fail_write(0, false);
         assert_fails(applying.join().await.unwrap(), "Storage failed");
         assert_fails(world.approve(action).await, "may or may not");
     });

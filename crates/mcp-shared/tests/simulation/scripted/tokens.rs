@@ -89,6 +89,27 @@ fn a_late_refresh_does_not_write_into_a_newer_connection() {
 }
 
 #[test]
+fn a_commit_or_disconnect_that_fails_at_any_write_starts_no_second_refresh() {
+    for (disconnects, writes) in [(true, 1), (false, 20)] {
+        for (after, lands) in (0..writes).flat_map(|after| [(after, false), (after, true)]) {
+            bound(async move |world| {
+                sleep(HOUR).await;
+                world.host.stages.set(true);
+                world.reconnect().await.unwrap();
+                slow_refresh(world);
+                let first = meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+                world.account.disk.borrow_mut().fail_write(after, lands);
+                let changed = if disconnects { world.disconnect().await } else { world.commit().await };
+                assert_fails(changed, "Storage failed");
+                let _ = world.bind(Terms { names_tools: true, ..Terms::default() }).await;
+                first.join().await;
+                assert_eq!(refreshes(world), 2, "one is the second sign-in");
+            });
+        }
+    }
+}
+
+#[test]
 fn a_write_that_met_an_old_token_is_not_sent_again_on_a_newer_connection() {
     // The reconnect lands at each point between the refusal and the second try.
     for seed in 0..60 {

@@ -18,10 +18,16 @@ pub struct Disk {
     pub values: BTreeMap<String, Bytes>,
     pub actions: BTreeMap<u64, Stored>,
     pub alarm: Option<Millis>,
-    /// Makes the next write fail, and says whether it lands all the same.
-    pub failing_write: Option<bool>,
     pub writes: usize,
+    /// The number of a write that is to fail, and whether it lands all the same.
+    failing_write: Option<(usize, bool)>,
     last_id: u64,
+}
+
+impl Disk {
+    pub fn fail_write(&mut self, after: usize, lands: bool) {
+        self.failing_write = Some((self.writes + after + 1, lands));
+    }
 }
 
 pub struct Stored {
@@ -42,7 +48,8 @@ impl Storage {
         let by_chance = || chance::percent(self.world.faults.get().write).then(|| chance::percent(50));
         self.with(|disk| {
             disk.writes += 1;
-            let Some(lands) = disk.failing_write.take().or_else(by_chance) else {
+            let planned = disk.failing_write.filter(|(number, _)| *number == disk.writes);
+            let Some(lands) = planned.map(|(_, lands)| lands).or_else(by_chance) else {
                 trace!("write {what}");
                 return Ok(change(disk));
             };
