@@ -1,7 +1,7 @@
 // 100 accounts with a binding each, reading and writing at once beside one hostile server.
 import { sampleTools, startServer } from "../harness/index.mjs";
 import { peakDuring } from "./memory.mjs";
-import { startProbed } from "./probe.mjs";
+import { startProbed } from "../harness/probe.mjs";
 import { printTable, quantile } from "./report.mjs";
 
 const [ACCOUNTS, SECONDS, SAMPLE_PAUSE_MS] = [100, 60, 3000];

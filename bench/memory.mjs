@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sampleTools, startServer } from "../harness/index.mjs";
 import { printTable } from "./report.mjs";
-import { startProbed } from "./probe.mjs";
+import { startProbed } from "../harness/probe.mjs";
 
 const [SMALL, LARGE, CALLS] = [80, 20, 100_000];
 

@@ -1,7 +1,7 @@
 // Times our Workers, a peer and the floor in one run. They take turns, so a ratio survives a noisy machine.
 import { readFileSync } from "node:fs";
 import { start, startServer } from "../harness/index.mjs";
-import { startProbed } from "./probe.mjs";
+import { startProbed } from "../harness/probe.mjs";
 import { printRow, printTable, quantile } from "./report.mjs";
 import { workloads } from "./workloads.mjs";
 

@@ -205,17 +205,22 @@ test("a flood of server requests ends the call, with few of them answered", asyn
   await assertRecovers(bound);
 });
 
-test("40 large replies that stall hold up no neighbour, and all arrive once they end", async (t) => {
-  const { server, read } = await bindServer(t, rig);
-  const neighbour = await bindServer(t, rig, { resultBytes: 900_000 });
-  const endings = [];
-  answer(server, "tools/call", ({ rpc }, res) => {
-    res.writeHead(200, STREAM_TYPE).write(`data: ${reply(rpc.id, textResult(`"${"x".repeat(900_000)}"`))}`);
-    endings.push(() => res.end("\n\n"));
+for (const [shape, padding] of Object.entries({
+  "one long line": `${" ".repeat(900_000)}\n`,
+  "many short lines": "\ndata: ".padEnd(100).repeat(9000) + "\n",
+})) {
+  test(`40 large replies of ${shape} that stall hold up no neighbour, and all arrive once they end`, async (t) => {
+    const { server, read } = await bindServer(t, rig);
+    const neighbour = await bindServer(t, rig, { resultBytes: 900_000 });
+    const endings = [];
+    answer(server, "tools/call", ({ rpc }, res) => {
+      res.writeHead(200, STREAM_TYPE).write(`data: ${reply(rpc.id, textResult('"late"'))}${padding}`);
+      endings.push(() => res.end("\n"));
+    });
+    const reads = Promise.all(times(40, () => read().then(({ text }) => text)));
+    await until(() => endings.length === 40, "every call arrives");
+    assert.equal((await neighbour.read()).text, neighbour.server.resultText);
+    for (const end of endings) end();
+    assert.deepEqual(new Set(await reads), new Set(["late"]));
   });
-  const reads = Promise.all(times(40, () => read().then(({ text }) => text.length)));
-  await until(() => endings.length === 40, "every call arrives");
-  assert.equal((await neighbour.read()).text, neighbour.server.resultText);
-  for (const end of endings) end();
-  assert.deepEqual(new Set(await reads), new Set([900_000]));
-});
+}

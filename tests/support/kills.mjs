@@ -5,6 +5,8 @@ import { start, startServer } from "../../harness/index.mjs";
 
 const LANES = 3;
 const LONGEST_LIFE_MS = 250;
+/** A kill in each lane can leave an action that nobody heard of, which holds one of 50 slots for ten minutes. */
+const KILLS_PER_BINDING = 15;
 
 /** Throws if a promise is broken. Returns what happened, in counts. */
 export async function survive(kills) {
@@ -13,7 +15,10 @@ export async function survive(kills) {
   try {
     const run = new Run(rig, server);
     await run.connect();
-    for (let kill = 0; kill < kills; kill++) await run.liveAndDie();
+    for (let kill = 0; kill < kills; kill++) {
+      if (kill % KILLS_PER_BINDING === 0) await run.bind();
+      await run.liveAndDie();
+    }
     return run.counts();
   } finally {
     await Promise.all([rig.stop(), server.stop()]);
@@ -26,6 +31,7 @@ class Run {
   #approved = new Set();
   #unsettled = new Set();
   #endings = { ok: 0, rejected: 0, failed: 0 };
+  #everAccepted = 0;
   #reconnects = 0;
   #titles = 0;
   #account;
@@ -38,7 +44,11 @@ class Run {
 
   async connect() {
     this.#account = await this.rig.connect(this.server.url);
+  }
+
+  async bind() {
     this.#binding = await this.rig.bind(this.#account, this.server.url);
+    this.#accepted.clear();
   }
 
   async liveAndDie() {
@@ -60,7 +70,7 @@ class Run {
 
   counts() {
     const sent = this.server.calls("create_item").length;
-    return { accepted: this.#accepted.size, sent, ...this.#endings, reconnects: this.#reconnects };
+    return { accepted: this.#everAccepted, sent, ...this.#endings, reconnects: this.#reconnects };
   }
 
   async #work(life) {
@@ -70,6 +80,7 @@ class Run {
         const { actionId } = await this.rig.call(this.#binding, "create_item", { title });
         assert.ok(!this.#accepted.has(actionId), `The id ${actionId} was used twice.`);
         this.#accepted.set(actionId, title);
+        this.#everAccepted++;
         this.#unsettled.add(actionId);
         await this.#decide(actionId);
       } catch (error) {

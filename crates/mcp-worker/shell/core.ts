@@ -7,6 +7,12 @@ const SETTLED = Promise.resolve();
 
 type StateClass<State> = new (deployment: Deployment, driver: unknown, ctx: unknown) => State;
 
+/** What Rust holds is a root for the garbage collector, so it must not keep its own owner alive. */
+function driverOf(core: { spawn(task: Task): void }): object {
+  const weak = new WeakRef(core);
+  return { spawn: (task: Task) => weak.deref()?.spawn(task) };
+}
+
 /** One object's Rust state. That is only a cache of storage, so it is rebuilt when its instance retires. */
 export class Core<State extends { free(): void }> {
   #ctx: DurableObjectState | ExecutionContext;
@@ -32,7 +38,7 @@ export class Core<State extends { free(): void }> {
       this.#state = undefined;
     }
     const task = this.#enter((rust) => {
-      this.#state ??= new (this.#stateClass(rust))(rust.deployment(this.#env), this, this.#ctx);
+      this.#state ??= new (this.#stateClass(rust))(rust.deployment(this.#env), driverOf(this), this.#ctx);
       return start(this.#state);
     });
     return (await this.#drive(task)) as T;

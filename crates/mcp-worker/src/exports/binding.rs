@@ -38,7 +38,11 @@ impl BindingState {
 
     #[wasm_bindgen(js_name = autoApprovableActions)]
     pub fn auto_approvable_actions(&self) -> Task {
-        self.task(async |binding| js::to_value(&binding.auto_approvable_actions().await))
+        let binding = self.0.clone();
+        Task::new(async move {
+            let Ok(binding) = binding else { return Ok(js_sys::Array::new().into()) };
+            js::to_value(&binding.auto_approvable_actions().await)
+        })
     }
 
     #[wasm_bindgen(js_name = applyAction)]

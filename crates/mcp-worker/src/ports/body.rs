@@ -11,8 +11,9 @@ use super::Workerd;
 use super::ration::{Ration, Share, UNRATIONED_BYTES};
 use crate::js;
 
-/// The sizes that a buffer grows through. Each step costs a copy and a read.
-const BUFFER_SIZES: [usize; 4] = [8192, UNRATIONED_BYTES, 1 << 20, 5 << 19];
+/// The sizes that a buffer grows through on its way to the limit. They are few, because a body that waits
+/// for the next one still holds the last.
+const BUFFER_SIZES: [usize; 3] = [8192, UNRATIONED_BYTES, 5 << 19];
 /// Parsed, a listing page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
 const PAGE_VALUES: usize = 600_000;
 
@@ -48,6 +49,8 @@ pub struct Body {
     filled: usize,
     /// An estimate from above of the JSON values read so far. Kept only for a listing page.
     values: usize,
+    /// The reader of a stream may still hold all that it was given.
+    handed_on: usize,
     ration: Ration,
     share: Option<Rc<Share>>,
 }
@@ -64,7 +67,15 @@ impl Body {
     /// The body of a `Request` or a `Response`.
     pub fn of(message: JsValue, runtime: &Workerd) -> Self {
         let state = State::Unread(message.unchecked_into());
-        Self { state, buffer: None, filled: 0, values: 0, ration: runtime.ration.clone(), share: None }
+        Self {
+            state,
+            buffer: None,
+            filled: 0,
+            values: 0,
+            handed_on: 0,
+            ration: runtime.ration.clone(),
+            share: None,
+        }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -92,6 +103,9 @@ impl Body {
 
     /// A long line waits here, so that many slow streams do not each hold one in wasm memory.
     pub async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
+        if self.handed_on > UNRATIONED_BYTES && self.share.is_none() {
+            self.make_way(RESPONSE_BYTES + 1).await;
+        }
         while !self.has_ended() {
             let is_fresh = self.filled == 0;
             let latest = self.read(false, limit).await?.to_vec();
@@ -183,6 +197,7 @@ impl Body {
     }
 
     fn take(&mut self) -> Uint8Array {
+        self.handed_on += self.filled;
         let filled = std::mem::take(&mut self.filled) as u32;
         self.buffer
             .as_ref()

@@ -1,6 +1,7 @@
 // Looks inside a gatekeeper from outside: its memory, its hops to the account object and its commits.
 import { once } from "node:events";
-import { freePort, start } from "../harness/index.mjs";
+import { freePort } from "./ports.mjs";
+import { start } from "./rig.mjs";
 
 const MIB = 1024 * 1024;
 
