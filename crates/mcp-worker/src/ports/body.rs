@@ -107,11 +107,10 @@ impl Body {
             self.make_way(RESPONSE_BYTES + 1).await;
         }
         while !self.has_ended() {
-            let is_fresh = self.filled == 0;
-            let latest = self.read(false, limit).await?.to_vec();
-            if memchr::memchr2(b'\n', b'\r', &latest).is_some() {
-                let all = self.take();
-                return Ok(Some(if is_fresh { latest } else { all.to_vec() }));
+            let latest = self.read(false, limit).await?;
+            // From the end, which is where a line end usually is.
+            if pieces(&latest).rev().any(|piece| memchr::memrchr2(b'\n', b'\r', &piece).is_some()) {
+                break;
             }
         }
         Ok(Some(self.take().to_vec()).filter(|rest| !rest.is_empty()))
@@ -206,8 +205,11 @@ impl Body {
 }
 
 fn count_values(bytes: &Uint8Array) -> usize {
-    const PIECE: u32 = 32 * 1024;
-    let piece = |start| bytes.subarray(start, start + PIECE).to_vec();
-    let count = |piece: Vec<u8>| memchr::memchr3_iter(b',', b'{', b'[', &piece).count();
-    (0..bytes.length()).step_by(PIECE as usize).map(piece).map(count).sum()
+    pieces(bytes).map(|piece| memchr::memchr3_iter(b',', b'{', b'[', &piece).count()).sum()
+}
+
+/// Copies a little at a time, so that looking through a body does not grow wasm memory.
+fn pieces(bytes: &Uint8Array) -> impl DoubleEndedIterator<Item = Vec<u8>> {
+    const PIECE: u32 = 16 * 1024;
+    (0..bytes.length()).step_by(PIECE as usize).map(|start| bytes.subarray(start, start + PIECE).to_vec())
 }

@@ -14,7 +14,7 @@ const OBJECT_BYTES: usize = 12 << 20;
 /// For listing pages larger than any other reply may be, in all objects together.
 const ISOLATE_BYTES: usize = 5 << 20;
 /// A page that takes longer than this no longer holds up other objects.
-const TURN_MS: f64 = 500.0;
+const TURN_MS: f64 = 2000.0;
 /// Waiters look again by the clock, because one object cannot wake another.
 const POLL_MS: u64 = 4;
 
