@@ -59,6 +59,8 @@ class Rig {
 
   #options;
   #miniflare;
+  /** The number of the last record collected from the running process. */
+  #progress;
 
   constructor(options, path) {
     this.origin = `http://127.0.0.1:${options.port}`;
@@ -181,6 +183,7 @@ class Rig {
   async restart({ vars, ...changes } = {}) {
     await this.halt();
     this.#options = { ...this.#options, ...changes, vars: { ...this.#options.vars, ...vars } };
+    this.#progress = { collected: 0 };
     this.#miniflare = await launch(this.#options);
   }
 
@@ -205,14 +208,19 @@ class Rig {
 
   /** Runs one command of the host. Arguments and results travel as JSON; errors keep their message. */
   async send(command, ...args) {
+    const progress = this.#progress;
+    const settings = { refuse: this.refuse, newerHost: this.newerHost };
     const response = await fetch(`${this.origin}/rig`, {
       method: "POST",
       headers: { authorization: `Bearer ${this.#options.token}` },
-      body: JSON.stringify({ command, args, settings: { refuse: this.refuse, newerHost: this.newerHost } }),
+      body: JSON.stringify({ command, args, settings, ...progress }),
     });
     if (!response.ok) throw new Error(`The host failed on ${command}: ${await response.text()}`);
     const { value, error, records, queues } = await response.json();
-    for (const [list, record] of records) this[list].push(record);
+    for (const [number, list, record] of records) {
+      if (number > progress.collected) this[list].push(record);
+      progress.collected = Math.max(progress.collected, number);
+    }
     this.queues = queues;
     if (error !== undefined) throw new Error(error);
     return value;

@@ -11,17 +11,22 @@ export class Host extends DurableObject {
   records = [];
   queues = { opened: 0, disposed: 0 };
   #settings = { refuse: {}, newerHost: false };
+  /** Numbered records. Every reply repeats them until Node has them, since replies can overtake each other. */
+  #unacknowledged = [];
+  #numbered = 0;
   #holds = new Map();
   #kv = this.ctx.storage.kv;
 
   async fetch(request) {
-    const { command, args, settings } = await request.json();
+    const { command, args, settings, collected } = await request.json();
+    this.#unacknowledged = this.#unacknowledged.filter(([number]) => number > collected);
     this.#settings = settings;
     const outcome = await this[command](...args).then(
       (value) => ({ value }),
       (error) => ({ error: messageOf(error) }),
     );
-    return Response.json({ ...outcome, records: this.records.splice(0), queues: this.queues });
+    for (const entry of this.records.splice(0)) this.#unacknowledged.push([++this.#numbered, ...entry]);
+    return Response.json({ ...outcome, records: this.#unacknowledged, queues: this.queues });
   }
 
   // Called by the queue, the callbacks and scripts.
