@@ -11,8 +11,7 @@ await build({
   entryPoints: ["crates/mcp-worker/shell/index.ts"],
   outfile: join(dir, "index.js"),
   format: "esm",
-  minify: true,
-  keepNames: true,
+  minify: process.env.KEEP_WASM_NAMES !== "1",
   external: ["cloudflare:*", "./core.wasm"],
   plugins: [generatedModules({ "core:glue": glue, "core:picker": picker })],
 });

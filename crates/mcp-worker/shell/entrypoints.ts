@@ -1,13 +1,13 @@
 // The stateless entrypoints that the host binds to or stores.
 import { RpcStub, RpcTarget, WorkerEntrypoint } from "cloudflare:workers";
 import pickerHtml from "core:picker";
-import type { EntrypointState, Task } from "core:types";
-import { Core } from "./core.ts";
+import type { EntrypointState } from "core:types";
+import { type Answer, Core } from "./core.ts";
 
-type Run = <T>(start: (state: EntrypointState) => Task) => Promise<T>;
+type Run = <T>(call: (state: EntrypointState) => unknown) => Answer<T>;
 
 function runner(ctx: ExecutionContext, env: unknown): Run {
-  return (start) => new Core(ctx, env, (rust) => rust.EntrypointState).runOnce(start);
+  return (call) => new Core(ctx, env, (rust) => rust.EntrypointState).runOnce(call);
 }
 
 export const pages: ExportedHandler = {
@@ -17,7 +17,7 @@ export const pages: ExportedHandler = {
 export class GatekeeperVendor extends WorkerEntrypoint {
   #run = runner(this.ctx, this.env);
 
-  describe(): Promise<unknown> {
+  describe(): Answer<unknown> {
     return this.#run((state) => state.describeVendor());
   }
 
@@ -25,11 +25,11 @@ export class GatekeeperVendor extends WorkerEntrypoint {
     return { url: await this.#run((state) => state.connectAccount(callback)) };
   }
 
-  getSupportedResources(): Promise<unknown> {
+  getSupportedResources(): Answer<unknown> {
     return this.#run((state) => state.resources());
   }
 
-  getTypeScriptTypes(): Promise<string> {
+  getTypeScriptTypes(): Answer<string> {
     return this.#run((state) => state.baseTypes());
   }
 
@@ -42,11 +42,11 @@ export class GatekeeperVendor extends WorkerEntrypoint {
 export class GatekeeperUserImpl extends WorkerEntrypoint {
   #run = runner(this.ctx, this.env);
 
-  describe(): Promise<unknown> {
+  describe(): Answer<unknown> {
     return this.#run((state) => state.describeUser());
   }
 
-  getSupportedResources(): Promise<unknown> {
+  getSupportedResources(): Answer<unknown> {
     return this.#run((state) => state.resources());
   }
 
@@ -63,11 +63,11 @@ export class GatekeeperUserImpl extends WorkerEntrypoint {
     return { url: await this.#run((state) => state.reconnect()) };
   }
 
-  commitReconnect(stageId: unknown): Promise<void> {
+  commitReconnect(stageId: unknown): Answer<void> {
     return this.#run((state) => state.commitReconnect(stageId));
   }
 
-  revoke(): Promise<void> {
+  revoke(): Answer<void> {
     return this.#run((state) => state.revoke());
   }
 
@@ -101,23 +101,23 @@ class Picker extends RpcTarget {
     this.#run = run;
   }
 
-  describe(): Promise<unknown> {
+  describe(): Answer<unknown> {
     return this.#run((state) => state.describePicker());
   }
 
-  listServers(): Promise<unknown> {
+  listServers(): Answer<unknown> {
     return this.#run((state) => state.listServers());
   }
 
-  listTools(server?: unknown): Promise<unknown> {
+  listTools(server?: unknown): Answer<unknown> {
     return this.#run((state) => state.listTools(server));
   }
 
-  readChoice(resourceUrl: unknown): Promise<unknown> {
+  readChoice(resourceUrl: unknown): Answer<unknown> {
     return this.#run((state) => state.readChoice(resourceUrl));
   }
 
-  resourceUrl(choice: unknown): Promise<string> {
+  resourceUrl(choice: unknown): Answer<string> {
     return this.#run((state) => state.resourceUrl(choice));
   }
 }

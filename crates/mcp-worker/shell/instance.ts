@@ -9,17 +9,32 @@ export type Rust = ReturnType<typeof makeGlue>;
 /** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
 const RETIREMENT_BYTES = 24 << 20;
 
+/** The object that Rust is running for. */
+export interface Owner {
+  /** The promises of its unfinished tasks. */
+  readonly tasks: Map<number, PromiseWithResolvers<unknown>>;
+  fail(trap: unknown): Error;
+}
+
 export class Instance {
+  #owner: Owner | undefined;
   #imports = {
     ...values,
     runInScratch,
-    watchPromise: (key: number, promise: PromiseLike<unknown>): void => {
-      promise.then(
-        (value) => this.#settle(key, true, value),
-        (error) => this.#settle(key, false, error),
-      );
+    suspend: (key: number): Promise<unknown> => {
+      const task = Promise.withResolvers();
+      this.#owner!.tasks.set(key, task);
+      return task.promise;
     },
-    startTimer: (key: number, delay: number) => setTimeout(() => this.#settle(key, true, undefined), delay),
+    finish: (key: number, answer: unknown): void => {
+      const { tasks } = this.#owner!;
+      tasks.get(key)![answer instanceof Error ? "reject" : "resolve"](answer);
+      tasks.delete(key);
+    },
+    watchPromise: (key: number, promise: PromiseLike<unknown>): void => {
+      promise.then(this.#settler(key, true), this.#settler(key, false));
+    },
+    startTimer: (key: number, delay: number) => setTimeout(this.#settler(key, true), delay),
   };
   #rust = makeGlue((name) => (name === "shell:imports" ? this.#imports : workers));
   #wasm = this.#rust.initSync({ module }) as unknown as {
@@ -51,8 +66,21 @@ export class Instance {
     }
   }
 
-  #settle(key: number, isOk: boolean, value: unknown): void {
-    this.enter((rust) => rust.settle(key, isOk, value));
+  /** Gives an `Error` after a trap. */
+  enterFor(owner: Owner, work: (rust: Rust) => unknown): unknown {
+    this.#owner = owner;
+    try {
+      return this.enter(work);
+    } catch (trap) {
+      return owner.fail(trap);
+    } finally {
+      this.#owner = undefined;
+    }
+  }
+
+  #settler(key: number, isOk: boolean): (value?: unknown) => void {
+    const owner = this.#owner!;
+    return (value) => void this.enterFor(owner, (rust) => rust.settle(key, isOk, value));
   }
 }
 

@@ -1,24 +1,24 @@
 // The two Durable Object classes. The host probes for optional methods, so unknown ones must fail natively.
 import { DurableObject } from "cloudflare:workers";
-import { Core } from "./core.ts";
+import { type Answer, Core } from "./core.ts";
 import { type Methods, type Queue, type Session, sessionClass } from "./session.ts";
 
 export class McpAccount extends DurableObject {
   #core = new Core(this.ctx, this.env, (rust) => rust.AccountState);
 
-  begin(callback: unknown): Promise<string> {
+  begin(callback: unknown): Answer<string> {
     return this.#core.run((account) => account.begin(callback));
   }
 
-  answer(question: string): Promise<string> {
+  answer(question: string): Answer<string> {
     return this.#core.run((account) => account.answer(question));
   }
 
-  list(question: string): Promise<unknown> {
+  list(question: string): Answer<unknown> {
     return this.#core.run((account) => account.list(question));
   }
 
-  alarm(): Promise<void> {
+  alarm(): Answer<void> {
     return this.#core.run((account) => account.alarm());
   }
 }
@@ -26,15 +26,15 @@ export class McpAccount extends DurableObject {
 export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
   #core = new Core(this.ctx, this.env, (rust) => rust.BindingState);
 
-  describe(): Promise<unknown> {
+  describe(): Answer<unknown> {
     return this.#core.run((binding) => binding.describe());
   }
 
-  getTypeScriptTypes(): Promise<string> {
+  getTypeScriptTypes(): Answer<string> {
     return this.#core.run((binding) => binding.types());
   }
 
-  getAutoApprovableActions(): Promise<unknown> {
+  getAutoApprovableActions(): Answer<unknown> {
     return this.#core.run((binding) => binding.autoApprovableActions());
   }
 
@@ -43,11 +43,11 @@ export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
     return new (sessionClass(methods))(this.#core, queue);
   }
 
-  applyAction(id: unknown): Promise<void> {
+  applyAction(id: unknown): Answer<void> {
     return this.#core.run((binding) => binding.applyAction(id));
   }
 
-  rejectAction(id: unknown): Promise<void> {
+  rejectAction(id: unknown): Answer<void> {
     return this.#core.run((binding) => binding.rejectAction(id));
   }
 
@@ -55,7 +55,7 @@ export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
     return { message: await this.#core.run((binding) => binding.revertAction()) };
   }
 
-  addObserver(): Promise<never> {
+  addObserver(): Answer<never> {
     return this.#core.run((binding) => binding.addObserver());
   }
 

@@ -1,7 +1,7 @@
 // What a Gadget holds. RPC exposes only what is on a prototype, so a catalog's methods go on a subclass.
 import { RpcTarget } from "cloudflare:workers";
 import type { BindingState } from "core:types";
-import type { Core } from "./core.ts";
+import type { Answer, Core } from "./core.ts";
 
 export type Queue = Disposable & { dup(): Queue };
 export type Methods = [method: string, tool: string][];
@@ -16,15 +16,15 @@ export class Session extends RpcTarget {
     this.#queue = queue.dup();
   }
 
-  callTool(name: unknown, args?: unknown): Promise<unknown> {
+  callTool(name: unknown, args?: unknown): Answer<unknown> {
     return this.#core.run((binding) => binding.callTool(this.#queue, name, args));
   }
 
-  listTools(options?: unknown): Promise<unknown> {
+  listTools(options?: unknown): Answer<unknown> {
     return this.#core.run((binding) => binding.listTools(this.#queue, options));
   }
 
-  getActionResult(id: unknown): Promise<unknown> {
+  getActionResult(id: unknown): Answer<unknown> {
     return this.#core.run((binding) => binding.actionResult(this.#queue, id));
   }
 

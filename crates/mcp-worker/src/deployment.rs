@@ -3,7 +3,6 @@ use std::rc::Rc;
 use mcp_shared::{Connector, Context, Settings};
 use wasm_bindgen::prelude::*;
 
-use crate::js::Driver;
 use crate::ports::{Env, Workerd};
 
 /// A Worker's connector and settings. Each Worker exports a function `deployment(env)` that makes one.
@@ -19,7 +18,7 @@ impl Deployment {
         Self { connector: Rc::new(connector(settings.clone())), settings }
     }
 
-    pub(crate) fn context(self, driver: Driver) -> Context<Workerd> {
-        Context::new(Workerd::new(driver), self.settings, self.connector)
+    pub(crate) fn context(self) -> Context<Workerd> {
+        Context::new(Workerd::default(), self.settings, self.connector)
     }
 }

@@ -6,17 +6,10 @@ use mcp_shared::{Error, Result, json, text};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::task::Task;
 use crate::wait::Wait;
 
 #[wasm_bindgen]
 extern "C" {
-    /// The shell's `Core`, which polls an object's tasks.
-    #[derive(Clone)]
-    pub type Driver;
-    #[wasm_bindgen(method)]
-    pub fn spawn(this: &Driver, task: Task);
-
     /// The `ctx` of a Durable Object or an entrypoint.
     #[derive(Clone)]
     pub type Ctx;

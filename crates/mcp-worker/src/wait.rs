@@ -9,6 +9,8 @@ use mcp_shared::ports::Millis;
 use slab::Slab;
 use wasm_bindgen::prelude::*;
 
+use crate::task;
+
 type Outcome = Result<JsValue, JsValue>;
 
 #[wasm_bindgen(raw_module = "shell:imports")]
@@ -53,13 +55,17 @@ impl Wait {
 
     fn start(begin: impl FnOnce(usize) -> Result<Option<f64>, JsValue>) -> Self {
         let key = SLOTS.with_borrow_mut(|slots| slots.insert(Slot::Waiting(None)));
-        Self { key, timer: begin(key).map_err(|thrown| settle(key, false, thrown)).ok().flatten() }
+        Self { key, timer: begin(key).map_err(|thrown| deliver(key, Err(thrown))).ok().flatten() }
     }
 }
 
 #[wasm_bindgen]
 pub fn settle(key: usize, is_ok: bool, value: JsValue) {
-    match replace(key, Slot::Settled(if is_ok { Ok(value) } else { Err(value) })) {
+    task::enter(|| deliver(key, if is_ok { Ok(value) } else { Err(value) }));
+}
+
+fn deliver(key: usize, outcome: Outcome) {
+    match replace(key, Slot::Settled(outcome)) {
         Some(Slot::Waiting(waker)) => waker.into_iter().for_each(Waker::wake),
         _ => free(key),
     }

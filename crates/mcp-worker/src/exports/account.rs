@@ -4,9 +4,9 @@ use js_sys::Array;
 use mcp_shared::Account;
 use wasm_bindgen::prelude::*;
 
-use crate::js::{Ctx, Driver};
+use crate::js::Ctx;
 use crate::ports::{HostOfAccount, Workerd};
-use crate::task::Task;
+use crate::task::Answer;
 use crate::{Deployment, faults};
 
 #[wasm_bindgen]
@@ -18,32 +18,32 @@ pub struct AccountState {
 #[wasm_bindgen]
 impl AccountState {
     #[wasm_bindgen(constructor)]
-    pub fn new(deployment: Deployment, driver: Driver, ctx: Ctx) -> Self {
+    pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
         let host = HostOfAccount(ctx.clone());
         let store = Box::new(ctx.storage().kv());
         Self {
-            account: Account::new(deployment.context(driver), host.account_id(), store, Box::new(host)),
+            account: Account::new(deployment.context(), host.account_id(), store, Box::new(host)),
             ctx,
         }
     }
 
-    pub fn begin(&self, callback: JsValue) -> Task {
+    pub fn begin(&self, callback: JsValue) -> Answer {
         let (account, host) = (self.account.clone(), HostOfAccount(self.ctx.clone()));
-        Task::new(async move {
+        Answer::of(async move {
             let link = account.begin().await?;
             host.keep_callback(&callback).map(|()| link.into())
         })
     }
 
-    pub fn answer(&self, question: String) -> Task {
+    pub fn answer(&self, question: String) -> Answer {
         faults::trigger("fault@account:", &question);
         let account = self.account.clone();
-        Task::new(async move { account.answer(&question).await.map(JsValue::from) })
+        Answer::of(async move { account.answer(&question).await.map(JsValue::from) })
     }
 
-    pub fn list(&self, question: String) -> Task {
+    pub fn list(&self, question: String) -> Answer {
         let account = self.account.clone();
-        Task::new(async move {
+        Answer::of(async move {
             let (flags, pages) = account.list(&question).await?;
             Ok(Array::from_iter(
                 [JsValue::from(flags)].into_iter().chain(pages.into_iter().map(|it| it.0.into())),
@@ -52,8 +52,8 @@ impl AccountState {
         })
     }
 
-    pub fn alarm(&self) -> Task {
+    pub fn alarm(&self) -> Answer {
         let account = self.account.clone();
-        Task::unit(async move { account.alarm().await })
+        Answer::unit(async move { account.alarm().await })
     }
 }

@@ -4,9 +4,9 @@ use mcp_shared::binding::{ListOptions, NO_REVERT, refuse_observer};
 use mcp_shared::{Arguments, Binding, Error, Props, Result, fail, json, limits};
 use wasm_bindgen::prelude::*;
 
-use crate::js::{self, Ctx, Driver};
+use crate::js::{self, Ctx};
 use crate::ports::{QueueStub, SqlActions, Workerd, account_client};
-use crate::task::Task;
+use crate::task::Answer;
 use crate::{Deployment, faults};
 
 /// Holds an error if the props cannot be read, which every call then gives.
@@ -16,60 +16,60 @@ pub struct BindingState(Result<Rc<Binding<Workerd>>>);
 #[wasm_bindgen]
 impl BindingState {
     #[wasm_bindgen(constructor)]
-    pub fn new(deployment: Deployment, driver: Driver, ctx: Ctx) -> Self {
+    pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
         Self(json::read(&js::json_text(&ctx.props()).unwrap_or_default()).and_then(|props: Props| {
             let account = account_client(&ctx, &props.account_object_id)?;
             let (store, table) = (Box::new(ctx.storage().kv()), Box::new(SqlActions::new(ctx)));
-            Binding::new(deployment.context(driver), &props, &account, store, table)
+            Binding::new(deployment.context(), &props, &account, store, table)
         }))
     }
 
-    pub fn describe(&self) -> Task {
-        self.task(async |binding| Ok(binding.describe().await?.0))
+    pub fn describe(&self) -> Answer {
+        self.answer(async |binding| Ok(binding.describe().await?.0))
     }
 
-    pub fn types(&self) -> Task {
-        self.task(async |binding| Ok(binding.types().await?.0))
+    pub fn types(&self) -> Answer {
+        self.answer(async |binding| Ok(binding.types().await?.0))
     }
 
-    pub fn methods(&self) -> Task {
-        self.task(async |binding| Ok(binding.methods().await.map_or(JsValue::UNDEFINED, |methods| methods.0)))
+    pub fn methods(&self) -> Answer {
+        self.answer(async |binding| Ok(binding.methods().await.map_or(JsValue::UNDEFINED, |methods| methods.0)))
     }
 
     #[wasm_bindgen(js_name = autoApprovableActions)]
-    pub fn auto_approvable_actions(&self) -> Task {
+    pub fn auto_approvable_actions(&self) -> Answer {
         let binding = self.0.clone();
-        Task::new(async move {
+        Answer::of(async move {
             let Ok(binding) = binding else { return Ok(js_sys::Array::new().into()) };
             js::to_value(&binding.auto_approvable_actions().await)
         })
     }
 
     #[wasm_bindgen(js_name = applyAction)]
-    pub fn apply_action(&self, id: JsValue) -> Task {
-        self.task(async move |binding| {
+    pub fn apply_action(&self, id: JsValue) -> Answer {
+        self.answer(async move |binding| {
             binding.apply_action(action_id(&id)?).await.map(|()| JsValue::UNDEFINED)
         })
     }
 
     #[wasm_bindgen(js_name = rejectAction)]
-    pub fn reject_action(&self, id: JsValue) -> Task {
-        self.task(async move |binding| binding.reject_action(action_id(&id)?).map(|()| JsValue::UNDEFINED))
+    pub fn reject_action(&self, id: JsValue) -> Answer {
+        self.answer(async move |binding| binding.reject_action(action_id(&id)?).map(|()| JsValue::UNDEFINED))
     }
 
     #[wasm_bindgen(js_name = revertAction)]
-    pub fn revert_action(&self) -> Task {
-        Task::new(async { Ok(NO_REVERT.into()) })
+    pub fn revert_action(&self) -> Answer {
+        Answer::ready(Ok(NO_REVERT.into()))
     }
 
     #[wasm_bindgen(js_name = addObserver)]
-    pub fn add_observer(&self) -> Task {
-        Task::new(async { Err(refuse_observer()) })
+    pub fn add_observer(&self) -> Answer {
+        Answer::ready(Err(refuse_observer()))
     }
 
     #[wasm_bindgen(js_name = callTool)]
-    pub fn call_tool(&self, queue: QueueStub, name: JsValue, arguments: JsValue) -> Task {
-        self.task(async move |binding| {
+    pub fn call_tool(&self, queue: QueueStub, name: JsValue, arguments: JsValue) -> Answer {
+        self.answer(async move |binding| {
             let name = js::short_string(&name, limits::TOOL_NAME_CHARS).unwrap_or_default();
             faults::trigger("fault:", &name);
             let text = if arguments.is_null_or_undefined() { "{}".into() } else { plain_json(&arguments)? };
@@ -79,21 +79,21 @@ impl BindingState {
     }
 
     #[wasm_bindgen(js_name = listTools)]
-    pub fn list_tools(&self, queue: QueueStub, options: JsValue) -> Task {
-        self.task(async move |binding| {
+    pub fn list_tools(&self, queue: QueueStub, options: JsValue) -> Answer {
+        self.answer(async move |binding| {
             let options = (!options.is_null_or_undefined()).then(|| plain_json(&options)).transpose()?;
             Ok(binding.list_tools(&queue, ListOptions::parse(options.as_deref())?).await?.0)
         })
     }
 
     #[wasm_bindgen(js_name = actionResult)]
-    pub fn action_result(&self, queue: QueueStub, id: JsValue) -> Task {
-        self.task(async move |binding| Ok(binding.action_result(&queue, action_id(&id)?).await?.0))
+    pub fn action_result(&self, queue: QueueStub, id: JsValue) -> Answer {
+        self.answer(async move |binding| Ok(binding.action_result(&queue, action_id(&id)?).await?.0))
     }
 
-    fn task(&self, work: impl AsyncFnOnce(Rc<Binding<Workerd>>) -> Result<JsValue> + 'static) -> Task {
+    fn answer(&self, work: impl AsyncFnOnce(Rc<Binding<Workerd>>) -> Result<JsValue> + 'static) -> Answer {
         let binding = self.0.clone();
-        Task::new(async move { work(binding?).await })
+        Answer::of(async move { work(binding?).await })
     }
 }
 

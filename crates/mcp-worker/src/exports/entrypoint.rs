@@ -4,9 +4,9 @@ use js_sys::Array;
 use mcp_shared::{Context, Result, Secret, User, limits};
 use wasm_bindgen::prelude::*;
 
-use crate::js::{self, Ctx, Driver};
+use crate::js::{self, Ctx};
 use crate::ports::{Workerd, account_client, new_account};
-use crate::task::Task;
+use crate::task::Answer;
 use crate::{Deployment, faults, pages};
 
 /// Room for the most tools and limits that a grant can have.
@@ -21,48 +21,48 @@ pub struct EntrypointState {
 #[wasm_bindgen]
 impl EntrypointState {
     #[wasm_bindgen(constructor)]
-    pub fn new(deployment: Deployment, driver: Driver, ctx: Ctx) -> Self {
-        Self { cx: deployment.context(driver), ctx }
+    pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
+        Self { cx: deployment.context(), ctx }
     }
 
-    pub fn fetch(&self, request: JsValue) -> Task {
+    pub fn fetch(&self, request: JsValue) -> Answer {
         let (cx, ctx) = (self.cx.clone(), self.ctx.clone());
-        Task::new(async move { pages::serve(&cx, &ctx, &request).await })
+        Answer::of(async move { pages::serve(&cx, &ctx, &request).await })
     }
 
     #[wasm_bindgen(js_name = describeVendor)]
-    pub fn describe_vendor(&self) -> Task {
-        ready(js::to_value(&self.cx.connector.vendor()))
+    pub fn describe_vendor(&self) -> Answer {
+        Answer::ready(js::to_value(&self.cx.connector.vendor()))
     }
 
-    pub fn resources(&self) -> Task {
-        ready(js::to_value(&self.cx.resources()))
+    pub fn resources(&self) -> Answer {
+        Answer::ready(js::to_value(&self.cx.resources()))
     }
 
     #[wasm_bindgen(js_name = baseTypes)]
-    pub fn base_types(&self) -> Task {
-        ready(Ok(mcp_schema::BASE_TYPES.into()))
+    pub fn base_types(&self) -> Answer {
+        Answer::ready(Ok(mcp_schema::BASE_TYPES.into()))
     }
 
     #[wasm_bindgen(js_name = isPortal)]
-    pub fn is_portal(&self) -> Task {
-        ready(Ok((!self.cx.has_form()).into()))
+    pub fn is_portal(&self) -> Answer {
+        Answer::ready(Ok((!self.cx.has_form()).into()))
     }
 
     /// Gives the connect link.
     #[wasm_bindgen(js_name = connectAccount)]
-    pub fn connect_account(&self, callback: JsValue) -> Task {
+    pub fn connect_account(&self, callback: JsValue) -> Answer {
         let ctx = self.ctx.clone();
-        Task::new(async move { new_account(&ctx, &callback).await })
+        Answer::of(async move { new_account(&ctx, &callback).await })
     }
 
     #[wasm_bindgen(js_name = describeUser)]
-    pub fn describe_user(&self) -> Task {
+    pub fn describe_user(&self) -> Answer {
         self.as_user(async |user| js::to_value(&user.describe().await?))
     }
 
     /// Gives the binding's props and its kind of resource.
-    pub fn bind(&self, resource_url: JsValue) -> Task {
+    pub fn bind(&self, resource_url: JsValue) -> Answer {
         self.as_user(async move |user| {
             let resource_url = bounded(&resource_url)?;
             faults::trigger("fault@entrypoint:", &resource_url);
@@ -72,58 +72,54 @@ impl EntrypointState {
     }
 
     /// Gives the connect link.
-    pub fn reconnect(&self) -> Task {
+    pub fn reconnect(&self) -> Answer {
         self.as_user(async |user| user.account().reconnect().await.map(JsValue::from))
     }
 
     #[wasm_bindgen(js_name = commitReconnect)]
-    pub fn commit_reconnect(&self, stage_id: JsValue) -> Task {
+    pub fn commit_reconnect(&self, stage_id: JsValue) -> Answer {
         let stage_id = Secret::new(js::short_string(&stage_id, limits::FIELD_BYTES).unwrap_or_default());
         self.as_user(async |user| user.account().commit(stage_id).await.map(|()| JsValue::UNDEFINED))
     }
 
-    pub fn revoke(&self) -> Task {
+    pub fn revoke(&self) -> Answer {
         self.as_user(async |user| user.account().revoke().await.map(|()| JsValue::UNDEFINED))
     }
 
     #[wasm_bindgen(js_name = describePicker)]
-    pub fn describe_picker(&self) -> Task {
+    pub fn describe_picker(&self) -> Answer {
         self.as_user(async |user| js::to_value(&user.describe_picker().await?))
     }
 
     #[wasm_bindgen(js_name = listServers)]
-    pub fn list_servers(&self) -> Task {
+    pub fn list_servers(&self) -> Answer {
         self.as_user(async |user| js::to_value(&user.list_servers().await?))
     }
 
     #[wasm_bindgen(js_name = listTools)]
-    pub fn list_tools(&self, server: JsValue) -> Task {
+    pub fn list_tools(&self, server: JsValue) -> Answer {
         let server = js::short_string(&server, limits::TOOL_NAME_CHARS);
         self.as_user(async |user| Ok(user.list_tools(server).await?.0))
     }
 
     #[wasm_bindgen(js_name = readChoice)]
-    pub fn read_choice(&self, resource_url: JsValue) -> Task {
+    pub fn read_choice(&self, resource_url: JsValue) -> Answer {
         self.as_user(async move |user| js::to_value(&user.read_choice(&bounded(&resource_url)?).await?))
     }
 
     #[wasm_bindgen(js_name = resourceUrl)]
-    pub fn resource_url(&self, choice: JsValue) -> Task {
+    pub fn resource_url(&self, choice: JsValue) -> Answer {
         let choice = js::plain_json(&choice, limits::ARGUMENT_DEPTH, RESOURCE_URL_CHARS)
             .unwrap_or_default()
             .as_string();
         self.as_user(async |user| user.resource_url(&choice.unwrap_or_default()).await.map(JsValue::from))
     }
 
-    fn as_user(&self, work: impl AsyncFnOnce(User<Workerd>) -> Result<JsValue> + 'static) -> Task {
+    fn as_user(&self, work: impl AsyncFnOnce(User<Workerd>) -> Result<JsValue> + 'static) -> Answer {
         let id = js::member(&self.ctx.props(), "accountObjectId").as_string().unwrap_or_default();
         let user = account_client(&self.ctx, &id).map(|account| User::new(self.cx.clone(), id, account));
-        Task::new(async move { work(user?).await })
+        Answer::of(async move { work(user?).await })
     }
-}
-
-fn ready(value: Result<JsValue>) -> Task {
-    Task::new(async { value })
 }
 
 /// A URL is never cut, since what is left of it might grant more.

@@ -1,4 +1,4 @@
-//! What the shell's classes forward to. Each method gives a [`crate::task::Task`].
+//! What the shell's classes forward to. Each method gives an [`crate::task::Answer`].
 
 mod account;
 mod binding;

@@ -6,9 +6,8 @@ use wasm_bindgen::prelude::*;
 use super::fetch::{Fetched, fetch};
 use super::ration::Ration;
 use super::{JsBytes, JsJson};
-use crate::js::{self, Driver};
-use crate::task::Task;
 use crate::wait::Wait;
+use crate::{js, task};
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,19 +19,12 @@ extern "C" {
     fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Workerd {
-    driver: Driver,
     pub ration: Ration,
 }
 
 pub struct Env(pub JsValue);
-
-impl Workerd {
-    pub fn new(driver: Driver) -> Self {
-        Self { driver, ration: Ration::default() }
-    }
-}
 
 impl Runtime for Workerd {
     type Json = JsJson;
@@ -54,10 +46,7 @@ impl Runtime for Workerd {
     }
 
     fn spawn(&self, work: LocalBoxFuture<'static, ()>) {
-        self.driver.spawn(Task::new(async {
-            work.await;
-            Ok(JsValue::UNDEFINED)
-        }));
+        task::spawn(work);
     }
 
     fn log(&self, event: &str) {
