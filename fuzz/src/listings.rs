@@ -66,5 +66,6 @@ fn the_largest_header_annotations_fit_in_a_row() {
 #[test]
 fn the_most_names_fit_in_a_row_beside_their_methods() {
     let page = Value::from_iter((0..5000).map(|n| json!({ "name": format!("a{n:0207}") })));
-    assert!(rows("", "", &page.to_string())[1].as_str().contains(r#""complete":false"#));
+    let methods = &rows("", "", &page.to_string())[2];
+    assert!((3000..5000).contains(&mcp_shared::json::items(methods.as_str()).unwrap().len()));
 }

@@ -4,9 +4,10 @@ use url::Url;
 
 use crate::context::Context;
 use crate::endpoint::masked;
-use crate::limits;
 use crate::ports::{Json, Request, Response, Runtime};
 use crate::secrets::Redactor;
+use crate::tasks::aside;
+use crate::{limits, text};
 
 const USER_AGENT: (&str, &str) = ("user-agent", concat!("mcp-gatekeeper/", env!("CARGO_PKG_VERSION")));
 const NOT_A_URL: &str = "The server redirected to something that is not a URL.";
@@ -38,36 +39,57 @@ pub async fn send<R: Runtime>(
     cx: &Context<R>,
     outbound: Outbound<'_>,
 ) -> Result<Arrived<R::Response>, HttpError> {
-    let Outbound { mut method, url: first, accept, mut headers, mut body } = outbound;
-    cx.reach.check(first).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
-    let mut redirected: Option<Url> = None;
-    let mut diverted = false;
-    for _ in 0..=limits::REDIRECTS {
-        let url = redirected.as_ref().unwrap_or(first);
-        let mut sent = vec![USER_AGENT, ("accept", accept)];
-        sent.extend(body.map(|(media_type, _)| ("content-type", media_type)));
-        sent.extend(&headers);
-        let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
-        let response = cx.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))?;
+    cx.reach.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
+    let response = fetch(cx, &outbound).await?;
+    match location(&response) {
+        None => Ok(Arrived { response, diverted_to: None }),
+        Some(_) => aside(follow(cx, outbound, response)).await,
+    }
+}
 
-        let status = response.status();
-        let location = matches!(status, 301..=303 | 307 | 308).then(|| response.header("location")).flatten();
-        let Some(location) = location else {
-            return Ok(Arrived { response, diverted_to: redirected.filter(|_| diverted) });
-        };
+async fn fetch<R: Runtime>(cx: &Context<R>, outbound: &Outbound<'_>) -> Result<R::Response, HttpError> {
+    let Outbound { method, url, accept, ref headers, body } = *outbound;
+    let mut sent = vec![USER_AGENT, ("accept", accept)];
+    sent.extend(body.map(|(media_type, _)| ("content-type", media_type)));
+    sent.extend(headers);
+    let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
+    cx.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))
+}
+
+async fn follow<R: Runtime>(
+    cx: &Context<R>,
+    outbound: Outbound<'_>,
+    mut response: R::Response,
+) -> Result<Arrived<R::Response>, HttpError> {
+    let Outbound { mut method, url: first, accept, mut headers, mut body } = outbound;
+    let (mut url, mut redirects, mut diverted) = (first.clone(), 0, false);
+    while let Some(location) = location(&response) {
         let next = url.join(&location).map_err(|_| HttpError::Failed(NOT_A_URL.into()))?;
         // A 301 or 302 may follow work that was done, unless it only corrects a trailing slash.
-        let keeps_method = status >= 307 || status != 303 && differ_by_slash(url, &next);
+        let status = response.status();
+        let keeps_method = status >= 307 || status != 303 && differ_by_slash(&url, &next);
         if !keeps_method && method != "GET" {
             (method, body, diverted) = ("GET", None, true);
         }
-        check_hop(cx, url, &next, body.is_some()).map_err(HttpError::Failed)?;
+        check_hop(cx, &url, &next, body.is_some()).map_err(HttpError::Failed)?;
         if next.origin() != first.origin() {
             headers.clear();
         }
-        redirected = Some(next);
+        (url, redirects) = (next, redirects + 1);
+        if redirects > limits::REDIRECTS {
+            return Err(HttpError::Failed(format!(
+                "The server redirected more than {} times.",
+                limits::REDIRECTS
+            )));
+        }
+        drop(response);
+        response = fetch(cx, &Outbound { method, url: &url, accept, headers: headers.clone(), body }).await?;
     }
-    Err(HttpError::Failed(format!("The server redirected more than {} times.", limits::REDIRECTS)))
+    Ok(Arrived { response, diverted_to: diverted.then_some(url) })
+}
+
+fn location(response: &impl Response) -> Option<String> {
+    matches!(response.status(), 301..=303 | 307 | 308).then(|| response.header("location")).flatten()
 }
 
 /// The body of a reply that is read whole, or nothing if it is broken or too large.
@@ -76,7 +98,7 @@ pub async fn body_text<T: Response<Json: Json>>(response: &mut T) -> Option<Stri
 }
 
 pub fn has_type(response: &impl Response, media_type: &str) -> bool {
-    response.header("content-type").is_some_and(|given| given.to_ascii_lowercase().contains(media_type))
+    response.header("content-type").is_some_and(|given| text::mentions(&given, media_type))
 }
 
 pub fn is_html(body: &str) -> bool {
@@ -86,7 +108,7 @@ pub fn is_html(body: &str) -> bool {
 impl HttpError {
     pub fn message(&self, redactor: &Redactor) -> String {
         let (Self::Refused(message) | Self::Failed(message)) = self;
-        crate::text::line(&redactor.redact(message), 800)
+        text::line(&redactor.redact(message), 800)
     }
 }
 
@@ -108,6 +130,7 @@ fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Resu
     Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
 }
 
+#[inline(never)]
 fn unreachable(url: &Url, cause: &str) -> HttpError {
     let cause = cause.replace(url.as_str(), &masked(url));
     let host = url.host_str().unwrap_or_default();

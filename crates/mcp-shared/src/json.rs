@@ -1,32 +1,33 @@
 //! Reading JSON that a server wrote, and writing our own.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::ports::Json;
+use crate::ports::{Json, Runtime};
 use crate::{Error, Result};
 
 /// A JSON object whose members are read one at a time, so that a malformed one costs only itself.
 /// It builds no tree, so nesting and size cost no more than the text.
 #[derive(Default)]
-pub struct Object<'a>(Vec<(String, &'a RawValue)>);
+pub struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        serde_json::from_str(text).ok()
+        serde_json::from_str::<Item>(text).ok()?.0
     }
 
     pub fn members(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.get()))
+        self.0.iter().map(|(key, value)| (&**key, value.get()))
     }
 
     /// A member's JSON text. `null` counts as absent.
     pub fn raw(&self, key: &str) -> Option<&'a str> {
-        let (_, value) = self.members().filter(|(name, _)| *name == key).last()?;
-        (value != "null").then_some(value)
+        let (_, value) = self.0.iter().rfind(|(name, _)| name == key)?;
+        Some(value.get()).filter(|value| *value != "null")
     }
 
     pub fn object(&self, key: &str) -> Option<Self> {
@@ -64,9 +65,29 @@ pub fn items(array: &str) -> Option<Vec<&str>> {
     Some(items.into_iter().map(RawValue::get).collect())
 }
 
+/// Visits the objects among the items of an array, one at a time.
+pub fn each_object<'a>(array: &'a str, visit: &mut dyn FnMut(&Object<'a>)) {
+    struct Items<'v, 'a>(&'v mut dyn FnMut(&Object<'a>));
+    impl<'a> Visitor<'a> for Items<'_, 'a> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("an array")
+        }
+
+        fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<(), A::Error> {
+            while let Some(Item(item)) = items.next_element()? {
+                item.iter().for_each(&mut *self.0);
+            }
+            Ok(())
+        }
+    }
+    let _ = serde_json::Deserializer::from_str(array).deserialize_seq(Items(visit));
+}
+
 /// The value of a JSON string. Lone surrogates become replacement characters.
 pub fn text(string: &str) -> Option<String> {
-    serde_json::from_str(string).ok().map(|Lossy(text)| text)
+    serde_json::from_str(string).ok().map(|Lossy(text)| text.into_owned())
 }
 
 /// How deeply JSON text nests.
@@ -86,63 +107,97 @@ pub fn depth(json: &str) -> usize {
 }
 
 /// Our own types have string keys and no failing `Serialize`, so writing them cannot fail.
+#[inline(never)]
 pub fn write(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
 /// Reads what we wrote ourselves. The parser's message is left out, since it may quote a secret.
+#[inline(never)]
 pub fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|_| unreadable())
 }
 
-/// JSON text as a value of the platform.
-pub fn value<J: Json>(text: &str) -> Result<J> {
-    J::string(text).parse().ok_or_else(unreadable)
+/// JSON text in UTF-8 as a value of the platform.
+pub async fn value<R: Runtime>(text: R::Bytes) -> Result<R::Json> {
+    R::decode(text).await.parse().ok_or_else(unreadable)
 }
 
+/// One of our own types as a value of the platform.
+pub fn value_of<J: Json>(ours: &impl Serialize) -> Result<J> {
+    J::string(&write(ours)).parse().ok_or_else(unreadable)
+}
+
+#[cold]
 pub fn unreadable() -> Error {
     Error::new("The gatekeeper could not read its own data.")
 }
 
-impl<'de> Deserialize<'de> for Object<'de> {
+/// Any value. It is kept only if it is an object.
+struct Item<'a>(Option<Object<'a>>);
+
+impl<'de> Deserialize<'de> for Item<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-        impl<'de> Visitor<'de> for Members {
-            type Value = Object<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut members = Vec::new();
-                while let Some((Lossy(key), value)) = map.next_entry()? {
-                    members.push((key, value));
-                }
-                Ok(Object(members))
-            }
-        }
-        deserializer.deserialize_map(Members)
+        deserializer.deserialize_any(Item(None))
     }
 }
 
-struct Lossy(String);
+macro_rules! skip {
+    ($($visit:ident($($kind:ty)?)),*) => {
+        $(fn $visit<E>(self $(, _: $kind)?) -> Result<Self, E> {
+            Ok(self)
+        })*
+    };
+}
 
-impl<'de> Deserialize<'de> for Lossy {
+impl<'de> Visitor<'de> for Item<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let mut members = Vec::new();
+        while let Some((Lossy(key), value)) = map.next_entry()? {
+            members.push((key, value));
+        }
+        Ok(Self(Some(Object(members))))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| self)
+    }
+
+    skip!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+}
+
+struct Lossy<'a>(Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Lossy<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Text;
-        impl Visitor<'_> for Text {
-            type Value = Lossy;
+        impl<'de> Visitor<'de> for Text {
+            type Value = Lossy<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 f.write_str("a string")
             }
 
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Lossy, E> {
-                Ok(Lossy(String::from_utf8_lossy(bytes).into_owned()))
+            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Lossy<'de>, E> {
+                Ok(Lossy(lossy(bytes)))
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Lossy<'de>, E> {
+                Ok(Lossy(lossy(bytes).into_owned().into()))
             }
         }
         // Asked for bytes, serde_json lets lone surrogates through.
         deserializer.deserialize_bytes(Text)
     }
+}
+
+/// The strict check is several times as fast, and nearly always passes.
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -68,7 +68,7 @@ pub use prompt::{CallPrompt, Description, describe_call};
 pub use props::{Identity, Props};
 pub use secrets::Secret;
 pub use settings::Settings;
-pub use tasks::before;
+pub use tasks::{aside, before};
 pub use trust::{
     Annotations, Claims, Classification, ClassifiedBy, Ground, Mode, ServerTrust, catalog_revision,
     classify_tool,

@@ -30,8 +30,8 @@ pub trait Runtime: Clone + 'static {
 
     /// A value as JSON text in UTF-8.
     fn encode(value: &Self::Json) -> Option<Self::Bytes>;
-    /// UTF-8 as a string value.
-    fn decode(text: &Self::Bytes) -> Self::Json;
+    /// UTF-8 as a string value. It suits long text better than [`Json::string`] does.
+    fn decode(text: Self::Bytes) -> impl Future<Output = Self::Json>;
 }
 
 /// A JSON value in the platform's own memory, so that large results are never copied or converted.
@@ -87,6 +87,7 @@ macro_rules! fields {
 
 fields! {
     Content = "content",
+    Description = "description",
     Error = "error",
     Id = "id",
     InputRequests = "inputRequests",
@@ -99,6 +100,7 @@ fields! {
     Status = "status",
     StructuredContent = "structuredContent",
     Text = "text",
+    Title = "title",
     Tools = "tools",
     Type = "type",
 }
@@ -109,6 +111,11 @@ pub trait Bytes: Clone + 'static {
     fn size(&self) -> usize;
     fn slice(&self, range: Range<usize>) -> Self;
     fn to_vec(&self) -> Vec<u8>;
+
+    /// For UTF-8 that we encoded ourselves.
+    fn to_text(&self) -> String {
+        String::from_utf8(self.to_vec()).unwrap_or_default()
+    }
 }
 
 pub struct Request<'a> {

@@ -124,7 +124,7 @@ impl Redactor {
         if !is_found {
             return document;
         }
-        let whole = String::from_utf8(document.to_vec()).unwrap_or_default();
+        let whole = document.to_text();
         B::copy_of(sought.iter().fold(whole, |whole, it| whole.replace(it, REDACTED)).as_bytes())
     }
 

@@ -12,7 +12,7 @@ use crate::json;
 
 /// At most `most` characters, and a mark if there were more.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(most) {
+    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => Cow::Owned(format!("{}…", prefix(text, end))),
         None => Cow::Borrowed(text),
     }
@@ -64,6 +64,11 @@ pub fn is_invisible(character: char) -> bool {
             character.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
         }
     }
+}
+
+/// Whether `text` holds a short ASCII `word`, in any case.
+pub fn mentions(text: &str, word: &str) -> bool {
+    text.as_bytes().windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// JavaScript's `encodeURIComponent`.

@@ -1,6 +1,6 @@
 // One object's calls into Rust. A fault ends only the object that it happened in.
 import type { Deployment } from "core:types";
-import { type Instance, type Owner, type Rust, sharedInstance } from "./instance.ts";
+import { type Owner, type Rust, sharedInstance } from "./instance.ts";
 
 const FAULT = "The gatekeeper had an internal fault. Try again.";
 

@@ -21,6 +21,13 @@ export class Instance {
   #imports = {
     ...values,
     runInScratch,
+    send: (
+      method: string,
+      url: string,
+      headers: string,
+      body: string | undefined,
+      { signal }: AbortController,
+    ) => fetch(url, { method, headers: JSON.parse(headers), body, signal, redirect: "manual" }),
     suspend: (key: number): Promise<unknown> => {
       const task = Promise.withResolvers();
       this.#owner!.tasks.set(key, task);

@@ -2,11 +2,9 @@
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
-const wideDecoder = new TextDecoder("utf-16le", { fatal: false, ignoreBOM: true });
 
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
-export const appendUtf16 = (start: string, units: Uint16Array): string => start + wideDecoder.decode(units);
 
 const KINDS = ["boolean", "number", "string", "array", "object"];
 

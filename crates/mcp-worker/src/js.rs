@@ -6,6 +6,7 @@ use mcp_shared::{Error, Result, json, text};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+use crate::ports::JsJson;
 use crate::wait::Wait;
 
 #[wasm_bindgen]
@@ -37,11 +38,12 @@ extern "C" {
     /// `undefined` if there is no such member, or no object.
     #[wasm_bindgen(js_namespace = json, js_name = member)]
     pub fn member_by_key(value: &JsValue, key: &JsValue) -> JsValue;
+    /// The same, but `None` also for `null`.
+    #[wasm_bindgen(js_namespace = json, js_name = member)]
+    pub fn given_member(value: &JsValue, key: &JsValue) -> Option<JsValue>;
     /// The position of a `Kind`.
     #[wasm_bindgen(js_namespace = json)]
     pub fn kind(value: &JsValue) -> usize;
-    #[wasm_bindgen(catch, js_name = appendUtf16)]
-    pub fn append_utf16(start: &JsValue, units: &[u16]) -> Result<JsValue, JsValue>;
     /// JSON text, or the number of a flaw.
     #[wasm_bindgen(catch, js_name = plainJson)]
     pub fn plain_json(value: &JsValue, depth: usize, size: usize) -> Result<JsValue, JsValue>;
@@ -54,6 +56,7 @@ pub fn settled(call: Result<Promise, JsValue>) -> impl Future<Output = Result<Js
     Wait::promise(call).map(|outcome| outcome.map_err(error))
 }
 
+#[cold]
 pub fn error(thrown: JsValue) -> Error {
     const LONGEST: usize = 4000;
     let message = if thrown.is_object() { member(&thrown, "message") } else { thrown };
@@ -77,6 +80,6 @@ pub fn json_text(value: &JsValue) -> Option<String> {
     stringify(value).ok()?.as_string()
 }
 
-pub fn to_value(value: &impl Serialize) -> Result<JsValue> {
-    parse_str(&json::write(value)).map_err(error)
+pub fn value_of(ours: &impl Serialize) -> Result<JsValue> {
+    json::value_of(ours).map(|JsJson(value)| value)
 }

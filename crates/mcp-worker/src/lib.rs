@@ -11,3 +11,8 @@ mod task;
 mod wait;
 
 pub use deployment::Deployment;
+
+/// Quicker than the default allocator, and less code to compile for an isolate's first call.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

@@ -84,7 +84,8 @@ fn start(work: Work) -> Answer {
 
 fn poll_woken() {
     while let Some(key) = WOKEN.with_borrow_mut(VecDeque::pop_front) {
-        let task = TASKS.with_borrow_mut(|tasks| tasks.get_mut(key.0)?.take_if(|it| Arc::ptr_eq(&it.key, &key)));
+        let task =
+            TASKS.with_borrow_mut(|tasks| tasks.get_mut(key.0)?.take_if(|it| Arc::ptr_eq(&it.key, &key)));
         if let Some(answer) = task.and_then(Task::poll) {
             finish(key.0, &answer);
         }

@@ -68,7 +68,7 @@ impl Runtime for Replying {
         Some(Bytes::copy_of(value.stringify()?.as_bytes()))
     }
 
-    fn decode(text: &Bytes) -> Json {
+    async fn decode(text: Bytes) -> Json {
         Json::string(text.as_str())
     }
 }

@@ -50,6 +50,11 @@ impl<B> AccountClient<B> {
         self.ask(Question::Server).await
     }
 
+    /// The same, for a binding that is about to be made.
+    pub(crate) async fn server_to_bind(&self, resource_url: &str) -> Result<Server> {
+        self.ask(Question::ServerToBind(resource_url.into())).await
+    }
+
     pub(crate) fn at(&self, endpoint: Endpoint) -> Far<B> {
         Far { account: Self(self.0.clone()), endpoint }
     }
@@ -69,7 +74,8 @@ impl<B> Far<B> {
 
 impl<B> Leases for Far<B> {
     async fn lease(&self) -> Result<Lease> {
-        json::read(&self.account.0.ask(&[LEASE, self.endpoint.as_str()].concat()).await?)
+        let answer = self.account.0.ask(&[LEASE, self.endpoint.as_str()].concat()).await?;
+        Lease::from_lines(&answer).ok_or_else(json::unreadable)
     }
 
     async fn recover(&self, trouble: Trouble) -> Result<()> {

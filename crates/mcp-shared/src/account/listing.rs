@@ -4,9 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
+use futures_util::future::{AbortHandle, abortable};
 use serde::{Deserialize, Serialize};
 
-use super::Account;
+use super::{Account, Server};
+use crate::grant::Grant;
 use crate::mcp::{self, Lease, Leases, Listing, Trouble};
 use crate::ports::{Millis, Runtime};
 use crate::secrets::Redactor;
@@ -23,40 +25,77 @@ pub(crate) enum Sharing {
     Skip,
 }
 
+pub(super) struct SharedListing<B> {
+    listed_at: Millis,
+    listing: Listing<B>,
+    /// A waiting timer would keep the object awake.
+    timer: AbortHandle,
+}
+
+impl<B> Drop for SharedListing<B> {
+    fn drop(&mut self) {
+        self.timer.abort();
+    }
+}
+
 impl<R: Runtime> Account<R> {
     /// Answers [`super::AccountClient`] with the listing's flags, and its pages.
     pub async fn list(self: &Rc<Self>, question: &str) -> Result<(String, Vec<R::Bytes>)> {
         let (endpoint, sharing): (String, Sharing) = json::read(question)?;
-        let generation = self.live_at(&endpoint, None)?.generation;
-        let now = self.cx.runtime.now();
-        let shared = match sharing {
-            Sharing::Keep => self.shared_listing.borrow().clone(),
-            Sharing::Take => self.shared_listing.take(),
-            Sharing::Renew | Sharing::Skip => None,
-        };
-        let listing = match shared.filter(|(listed_at, _)| now < listed_at + limits::LISTING_SHARED) {
-            Some((_, listing)) => listing,
-            None => {
-                let near =
-                    Near { account: self.clone(), endpoint: endpoint.clone(), sent: RefCell::default() };
-                let listing = self.listing.join(|| near.list().boxed_local()).await?;
-                self.live_at(&endpoint, Some(generation))?;
-                if matches!(sharing, Sharing::Keep | Sharing::Renew) {
-                    self.share(self.cx.runtime.now(), listing.clone());
-                }
-                listing
-            }
-        };
+        let listing = self.listing(&endpoint, sharing).await?;
         Ok((json::write(&(listing.complete, listing.modern)), listing.pages))
     }
 
-    fn share(self: &Rc<Self>, listed_at: Millis, listing: Listing<R::Bytes>) {
-        self.shared_listing.replace(Some((listed_at, listing)));
+    /// A new binding needs a listing at once, so the server is asked while the host is still mounting it.
+    /// A grant that names tools or a server is checked against a listing anyway.
+    pub(super) async fn server_to_bind(self: &Rc<Self>, resource_url: &str) -> Result<Server> {
+        let server = self.checked_server().await?;
+        let grant = Grant::of_url(&server.endpoint, resource_url).ok().flatten();
+        if self.cx.has_form()
+            && grant.is_some_and(|it| it.choice().server.is_none() && it.choice().tools.is_none())
+        {
+            let (account, endpoint) = (self.clone(), server.endpoint.as_str().to_owned());
+            // If this fails, the binding asks again and reports why.
+            self.cx
+                .runtime
+                .spawn(Box::pin(async move { _ = account.listing(&endpoint, Sharing::Keep).await }));
+        }
+        Ok(server)
+    }
+
+    async fn listing(self: &Rc<Self>, endpoint: &str, sharing: Sharing) -> Result<Listing<R::Bytes>> {
+        let generation = self.live_at(endpoint, None)?.generation;
+        let now = self.cx.runtime.now();
+        let recent =
+            |it: &SharedListing<_>| (now < it.listed_at + limits::LISTING_SHARED).then(|| it.listing.clone());
+        let shared = match sharing {
+            Sharing::Keep => self.shared_listing.borrow().as_ref().and_then(recent),
+            Sharing::Take => self.shared_listing.take().as_ref().and_then(recent),
+            Sharing::Renew | Sharing::Skip => None,
+        };
+        if let Some(listing) = shared {
+            return Ok(listing);
+        }
+        if sharing != Sharing::Skip {
+            self.shares_listing.set(sharing != Sharing::Take);
+        }
+        let near = Near { account: self.clone(), endpoint: endpoint.into(), sent: RefCell::default() };
+        let listing = self.listing.join(|| near.list().boxed_local()).await?;
+        self.live_at(endpoint, Some(generation))?;
+        if self.shares_listing.take() {
+            self.share(listing.clone());
+        }
+        Ok(listing)
+    }
+
+    fn share(self: &Rc<Self>, listing: Listing<R::Bytes>) {
         let account = self.clone();
-        self.cx.runtime.spawn(Box::pin(async move {
+        let (expiry, timer) = abortable(async move {
             account.cx.runtime.sleep(limits::LISTING_SHARED).await;
-            account.shared_listing.borrow_mut().take_if(|(at, _)| *at == listed_at);
-        }));
+            account.shared_listing.take();
+        });
+        self.shared_listing.replace(Some(SharedListing { listed_at: self.cx.runtime.now(), listing, timer }));
+        self.cx.runtime.spawn(expiry.map(drop).boxed_local());
     }
 }
 

@@ -35,6 +35,7 @@ use crate::secrets::Secret;
 use crate::tasks::{SingleFlight, aside};
 use crate::{Result, json};
 use leasing::{HandshakeFailure, Live};
+use listing::SharedListing;
 use records::Records;
 
 pub struct Account<R: Runtime> {
@@ -51,7 +52,9 @@ pub struct Account<R: Runtime> {
     refresh: SingleFlight<Result<()>>,
     handshake: SingleFlight<Result<(), HandshakeFailure>>,
     listing: SingleFlight<Result<Listing<R::Bytes>>>,
-    shared_listing: RefCell<Option<(Millis, Listing<R::Bytes>)>>,
+    /// Whether the listing under way is to be left for a later step.
+    shares_listing: Cell<bool>,
+    shared_listing: RefCell<Option<SharedListing<R::Bytes>>>,
 }
 
 /// Followed by the endpoint, it asks for a lease. Every call does, so this question needs no parser.
@@ -62,6 +65,7 @@ const LEASE: &str = "lease ";
 enum Question {
     Recover(String, Box<Trouble>),
     Server,
+    ServerToBind(String),
     Open(Secret, Option<Box<Fields>>),
     Return(Secret, Return),
     Reconnect,
@@ -88,6 +92,7 @@ impl<R: Runtime> Account<R> {
             refresh: SingleFlight::default(),
             handshake: SingleFlight::default(),
             listing: SingleFlight::default(),
+            shares_listing: Cell::default(),
             shared_listing: RefCell::default(),
         })
     }
@@ -95,7 +100,7 @@ impl<R: Runtime> Account<R> {
     /// Answers an [`AccountClient`].
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
         match question.strip_prefix(LEASE) {
-            Some(endpoint) => Ok(json::write(&self.lease(endpoint).await?)),
+            Some(endpoint) => self.lease(endpoint).await?.to_lines(),
             None => aside(self.answer_other(question)).await,
         }
     }
@@ -104,6 +109,7 @@ impl<R: Runtime> Account<R> {
         Ok(match json::read(question)? {
             Question::Recover(endpoint, trouble) => json::write(&self.recover(&endpoint, *trouble).await?),
             Question::Server => json::write(&self.checked_server().await?),
+            Question::ServerToBind(resource_url) => json::write(&self.server_to_bind(&resource_url).await?),
             Question::Open(nonce, fields) => json::write(&self.open(nonce, fields.map(|it| *it)).await?),
             Question::Return(nonce, answer) => json::write(&self.come_back(nonce, answer).await?),
             Question::Reconnect => json::write(&self.reconnect()?),

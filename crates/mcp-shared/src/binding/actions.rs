@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
-use super::table::{ActionTable, Outcome, Row, State, Summary};
+use super::table::{ActionTable, Outcome, Phase, Row, State, Summary};
 use crate::arguments::Arguments;
 use crate::ports::Millis;
 use crate::{Error, Result, fail, limits};
@@ -58,7 +58,8 @@ impl Actions {
         let is_abandoned = |it: &&Summary| {
             !it.confirmed && !accepted.contains(&it.id) && now >= it.submitted_at + limits::UNCONFIRMED_ACTION
         };
-        let pending = Vec::from_iter(self.summaries()?.iter().filter(|it| it.is_pending).cloned());
+        let pending =
+            Vec::from_iter(self.summaries()?.iter().filter(|it| it.phase == Phase::Pending).cloned());
         let abandoned = Vec::from_iter(pending.iter().filter(is_abandoned).map(|it| it.id));
         if pending.len() - abandoned.len() + self.running.borrow().len() >= limits::WAITING_ACTIONS {
             fail!(
@@ -71,7 +72,7 @@ impl Actions {
         let id = self.write(|table| table.insert(tool, arguments.as_str(), auto_approvable, now))?;
         self.summaries()?.push(Summary {
             id,
-            is_pending: true,
+            phase: Phase::Pending,
             submitted_at: now,
             confirmed: false,
             settled_order: 0,
@@ -88,7 +89,7 @@ impl Actions {
     /// Kept apart from queueing, because a commit costs more than the rest of the call.
     pub fn confirm_accepted(&self) -> Result<()> {
         for id in self.accepted.take() {
-            if self.summaries()?.iter().any(|it| it.id == id && it.is_pending) {
+            if self.summaries()?.iter().any(|it| it.id == id && it.phase == Phase::Pending) {
                 self.write(|table| table.confirm(id))?;
                 self.update(id, |summary| summary.confirmed = true)?;
             }
@@ -113,7 +114,7 @@ impl Actions {
             State::Settled(Outcome::Failed { error, .. }) => return Err(Error::new(error)),
         }
         self.write(|table| table.claim(id, now))?;
-        self.update(id, |summary| summary.is_pending = false)?;
+        self.update(id, |summary| summary.phase = Phase::Applying)?;
         self.running.borrow_mut().push(id);
         Ok(Some(Claim { actions: self, id, tool, arguments, was_auto_approvable: auto_approvable }))
     }
@@ -135,10 +136,10 @@ impl Actions {
 
     fn settle(&self, id: u64, outcome: &Outcome) -> Result<()> {
         self.record(id, outcome)?;
-        while let Some(oldest) = self.oldest_past_retention()? {
-            match self.table.get(oldest)?.map(|row| row.state) {
+        while let Some((oldest, phase)) = self.oldest_past_retention()? {
+            match phase {
                 // A crash gave it no place in the order, and its warning may not have been read yet.
-                Some(State::Applying) => self.record(oldest, &interrupted())?,
+                Phase::Applying => self.record(oldest, &interrupted())?,
                 _ => self.delete(oldest)?,
             }
         }
@@ -148,14 +149,14 @@ impl Actions {
     fn record(&self, id: u64, outcome: &Outcome) -> Result<()> {
         let order = self.summaries()?.iter().map(|it| it.settled_order).max().unwrap_or(0) + 1;
         self.write(|table| table.settle(id, outcome, order))?;
-        self.update(id, |summary| (summary.is_pending, summary.settled_order) = (false, order))
+        self.update(id, |summary| (summary.phase, summary.settled_order) = (Phase::Settled, order))
     }
 
-    fn oldest_past_retention(&self) -> Result<Option<u64>> {
+    fn oldest_past_retention(&self) -> Result<Option<(u64, Phase)>> {
         let summaries = self.summaries()?;
-        let settled = summaries.iter().filter(|it| !it.is_pending && !self.is_running(it.id));
+        let settled = summaries.iter().filter(|it| it.phase != Phase::Pending && !self.is_running(it.id));
         let oldest = settled.clone().min_by_key(|it| (it.settled_order, it.id));
-        Ok(oldest.filter(|_| settled.count() > limits::RETAINED_ACTIONS).map(|it| it.id))
+        Ok(oldest.filter(|_| settled.count() > limits::RETAINED_ACTIONS).map(|it| (it.id, it.phase)))
     }
 
     fn delete(&self, id: u64) -> Result<()> {

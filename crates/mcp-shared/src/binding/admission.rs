@@ -43,7 +43,9 @@ impl<R: Runtime> Binding<R> {
         }
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
         let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
-        self.check_standing(entry)?;
+        if entry.standing() != Standing::Granted {
+            self.check_standing(entry)?;
+        }
         let tool = self.prepare(&catalog, entry)?;
         let arguments = match &tool.rules.limited {
             Some(limited) => {
@@ -56,6 +58,7 @@ impl<R: Runtime> Binding<R> {
     }
 
     /// Spares a person a prompt for a call that the schema clearly forbids. Call it straight after `admit`.
+    #[inline(never)]
     pub(super) fn validate(&self, call: &Admitted) -> Result<(), Refusal> {
         let arguments = call.arguments.as_str();
         if arguments.len() > limits::ACTION_ARGUMENT_BYTES {
@@ -67,7 +70,7 @@ impl<R: Runtime> Binding<R> {
         let Some(refusal) = outputs.first() else { return Ok(()) };
         let plain =
             format!("The arguments do not fit the schema of {}, so nothing was queued.", quoted(call.name()));
-        Err(Refusal::with_detail(plain, String::from_utf8_lossy(&refusal.to_vec())))
+        Err(Refusal::with_detail(plain, refusal.to_text()))
     }
 
     /// The caller has the host's authorisation for a read, or the claim on an action.
@@ -89,12 +92,14 @@ impl<R: Runtime> Binding<R> {
         outcome
     }
 
+    #[inline(never)]
     pub(super) fn refuse(&self, name: &str, outcome: &'static str, error: Error) -> Error {
         let runtime = &self.cx.runtime;
         Event::new("grant.refused", self.endpoint(), outcome).tool(name).log(runtime, runtime.now());
         error
     }
 
+    #[inline(never)]
     fn check_standing(&self, entry: &Entry) -> Result<()> {
         let (outcome, why) = match entry.standing() {
             Standing::Granted => return Ok(()),
@@ -117,6 +122,7 @@ impl<R: Runtime> Binding<R> {
         Err(self.refuse(entry.name(), outcome, error))
     }
 
+    #[inline(never)]
     fn not_covered(&self, name: &str) -> Error {
         let choice = self.grant.choice();
         let limit = match (&choice.tools, &choice.server) {
@@ -129,6 +135,7 @@ impl<R: Runtime> Binding<R> {
         )
     }
 
+    #[inline(never)]
     fn not_listed(&self, catalog: &Catalog<R>, name: &str) -> Refusal {
         let cut = if catalog.is_complete() { "" } else { " The server's list was cut short at a limit." };
         let plain = format!(
@@ -147,14 +154,10 @@ impl<R: Runtime> Binding<R> {
         if let Some(tool) = prepared.iter().find(|tool| tool.entry.name() == entry.name()) {
             return Ok(tool.clone());
         }
-        let facts = self.catalog.facts(entry)?;
-        let prompt = CallPrompt::new(
-            &self.identity.label,
-            self.endpoint(),
-            entry.name(),
-            facts.description.as_deref(),
-        );
-        let tool = Rc::new(Prepared { entry: entry.clone(), rules: facts.rules, prompt });
+        let (description, rules) = self.catalog.facts(entry)?;
+        let prompt =
+            CallPrompt::new(&self.identity.label, self.endpoint(), entry.name(), description.as_deref());
+        let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt });
         prepared.truncate(PREPARED_TOOLS - 1);
         prepared.insert(0, tool.clone());
         Ok(tool)

@@ -72,11 +72,12 @@ impl<R: Runtime> Binding<R> {
 /// The JSON text to store: the whole result if it is small enough, or else the start of its text.
 fn retained<J: Json>(result: &ToolResult<J>) -> String {
     const MARK_BYTES: usize = 512;
-    let fits = |sent: String| {
-        sent.len() <= limits::RETAINED_RESULT_BYTES && json::depth(&sent) <= limits::RESULT_DEPTH
-    };
-    let whole =
-        result.result.stringify().is_some_and(fits).then(|| result.for_gadget().stringify()).flatten();
+    // The limit is on what the server sent. A Gadget's copy has the text twice.
+    let fits = |text: &str| text.len() <= limits::RETAINED_RESULT_BYTES;
+    let whole = result.for_gadget().stringify().filter(|whole| {
+        (fits(whole) || result.result.stringify().is_some_and(|sent| fits(&sent)))
+            && json::depth(whole) <= limits::RESULT_DEPTH
+    });
     whole.unwrap_or_else(|| {
         let limit = limits::size(limits::RETAINED_RESULT_BYTES);
         let text = result.text();

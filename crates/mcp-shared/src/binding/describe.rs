@@ -25,9 +25,9 @@ struct BindingDescription {
 impl<R: Runtime> Binding<R> {
     pub async fn describe(self: &Rc<Self>) -> Result<R::Json> {
         let catalog = self.catalog().await?;
-        cached(&catalog.description, || {
+        cached(&catalog.description, async || {
             let label = text::line(&self.identity.label, 240);
-            json::value(&json::write(&BindingDescription {
+            json::value_of(&BindingDescription {
                 url: self.grant.resource_url(self.endpoint()),
                 title: match self.grant.choice().tools.as_deref() {
                     Some([tool]) => format!("{label}: {}", text::line(tool, 120)),
@@ -36,28 +36,33 @@ impl<R: Runtime> Binding<R> {
                 snippet: self.breadth(&catalog).join(" "),
                 suggested_binding_name: self.identity.binding_name(),
                 ts_type: self.reader().type_name,
-            }))
+            })
         })
+        .await
     }
 
     /// The `.d.ts`, as a string value.
     pub async fn types(self: &Rc<Self>) -> Result<R::Json> {
         let catalog = self.catalog().await?;
-        cached(&catalog.types, || {
+        cached(&catalog.types, async || {
             let server = format!(
                 "MCP server: {} at {}",
                 text::line(&self.identity.label, 240),
                 self.endpoint().masked()
             );
             let job = Job::Types(self.reader(), [vec![server], self.caveats(&catalog)].concat());
-            self.catalog.read(&job, catalog.granted().take(limits::DESCRIBED_TOOLS))
+            let described = Vec::from_iter(catalog.granted().take(limits::DESCRIBED_TOOLS));
+            Ok(R::decode(self.catalog.read(&job, &described)?).await)
         })
+        .await
     }
 
     /// Pairs of a method's name and its tool's: the same value for as long as the listing is the same.
     /// A session opens even when there is no catalog.
     pub async fn methods(self: &Rc<Self>) -> Option<R::Json> {
-        cached(&self.catalog().await.ok()?.methods, || self.catalog.methods()).ok()
+        cached(&self.catalog().await.ok()?.methods, async || json::value::<R>(self.catalog.methods()?).await)
+            .await
+            .ok()
     }
 
     /// Never fails, since that would fail the host's list for a whole workspace.
@@ -98,9 +103,9 @@ impl<R: Runtime> Binding<R> {
     }
 }
 
-fn cached<J: Clone>(cell: &OnceCell<J>, make: impl FnOnce() -> Result<J>) -> Result<J> {
+async fn cached<J: Clone>(cell: &OnceCell<J>, make: impl AsyncFnOnce() -> Result<J>) -> Result<J> {
     match cell.get() {
         Some(value) => Ok(value.clone()),
-        None => make().map(|value| cell.get_or_init(|| value).clone()),
+        None => make().await.map(|value| cell.get_or_init(|| value).clone()),
     }
 }

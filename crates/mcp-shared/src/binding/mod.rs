@@ -13,7 +13,7 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 
 pub use session::ListOptions;
-pub use table::{ActionTable, Outcome, Row, State, Summary};
+pub use table::{ActionTable, Outcome, Phase, Row, State, Summary};
 
 use crate::account::{AccountClient, Far, Sharing};
 use crate::audit::Event;

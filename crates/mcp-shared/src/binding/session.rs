@@ -14,7 +14,7 @@ use crate::audit::Event;
 use crate::catalog::{Job, Lookup, Query};
 use crate::json::Object;
 use crate::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
-use crate::ports::{Json, Millis, Queue, Runtime};
+use crate::ports::{Bytes, Json, Millis, Queue, Runtime};
 use crate::prompt::{Description, code};
 use crate::tasks::aside;
 use crate::{Error, Result, fail, json, limits, text};
@@ -91,7 +91,9 @@ impl<R: Runtime> Binding<R> {
             }
             // A failure may quote the server, so it is an observation too.
             State::Settled(Outcome::Failed { error, .. }) => notice("failed", None, &error)?,
-            State::Settled(Outcome::Applied(result)) => json::value(&result)?,
+            State::Settled(Outcome::Applied(result)) => {
+                json::value::<R>(R::Bytes::copy_of(result.as_bytes())).await?
+            }
         };
         self.observe(
             queue,
@@ -104,7 +106,7 @@ impl<R: Runtime> Binding<R> {
 
     async fn read(self: &Rc<Self>, queue: &impl Queue<R::Json>, call: Admitted) -> Result<R::Json> {
         let runtime = &self.cx.runtime;
-        let description = json::value(&json::write(&call.describe()?))?;
+        let description = call.describe()?.for_observation();
         let leasing = async { (self.account.lease().await, runtime.now()) };
         let ((mut lease, leased_at), authorised) =
             join(leasing, queue.authorize_observation(description)).await;
@@ -136,7 +138,7 @@ impl<R: Runtime> Binding<R> {
     async fn queue_action(self: &Rc<Self>, queue: &impl Queue<R::Json>, call: Admitted) -> Result<R::Json> {
         let began = self.cx.runtime.now();
         let description = call.describe()?.for_action(call.verdict(), self.identity.action_kind(call.name()));
-        let description = json::value(&json::write(&description))?;
+        let description = json::value_of(&description)?;
         let id =
             self.actions.stage(call.name(), call.arguments(), call.verdict().is_auto_approvable(), began)?;
         // The host may apply the action before this returns, so nothing below may reset its state.
@@ -175,7 +177,7 @@ impl<R: Runtime> Binding<R> {
             Lookup::Search(_) => Vec::from_iter(catalog.granted()),
         };
         let job = Job::LookUp(self.reader(), lookup.clone());
-        self.catalog.read(&job, needed.into_iter())?.parse().ok_or_else(json::unreadable)
+        json::value::<R>(self.catalog.read(&job, &needed)?).await
     }
 
     async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {
@@ -187,7 +189,7 @@ impl<R: Runtime> Binding<R> {
 
     async fn observe(&self, queue: &impl Queue<R::Json>, subject: &str, what: &str) -> Result<()> {
         let description = Description::observation(&self.identity.label, self.endpoint(), subject, what);
-        queue.authorize_observation(json::value(&json::write(&description))?).await
+        queue.authorize_observation(description.for_observation()).await
     }
 }
 
@@ -208,5 +210,5 @@ impl ListOptions {
 }
 
 fn notice<J: Json>(status: &'static str, action_id: Option<u64>, message: &str) -> Result<J> {
-    json::value(&json::write(&Notice { status, action_id, message }))
+    json::value_of(&Notice { status, action_id, message })
 }

@@ -43,10 +43,18 @@ pub struct Row {
     pub state: State,
 }
 
+/// A [`State`] without its outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Pending,
+    Applying,
+    Settled,
+}
+
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub id: u64,
-    pub is_pending: bool,
+    pub phase: Phase,
     pub submitted_at: Millis,
     /// Whether the host is known to have the action in its queue.
     pub confirmed: bool,

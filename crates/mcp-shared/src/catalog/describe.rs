@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::index::{Entry, Index, Rules};
+use super::index::{Entry, Index, Rules, Span};
 use super::job::{Lookup, Reader};
 use super::{Query, Standing, Tool};
 use crate::ports::Bytes;
@@ -132,8 +132,8 @@ impl<B: Bytes> Shelf<'_, B> {
         };
         let methods = self.index.granted().zip(self.index.method_names());
         let method = methods.filter(|(granted, _)| granted.name() == name).find_map(|(_, method)| method);
-        let part = self.part(entry.part());
-        let found = entry.tool(&part)?;
+        let schemas = self.part(entry.schemas.part);
+        let found = entry.tool(&self.part(entry.facts.part), &schemas)?;
         let declaration =
             mcp_schema::tool_declaration(&self.reader.type_name, &self.declared(&found, &method));
         let (tool, rules) = &found;
@@ -144,15 +144,18 @@ impl<B: Bytes> Shelf<'_, B> {
     }
 
     fn search(&self, query: &Query) -> Result<Vec<ToolInfo>> {
-        let ranker = query.ranker();
+        let mut ranker = query.ranker();
         let mut best = Vec::new();
-        for entries in Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.part() == next.part()) {
-            let part = entries.first().map(|entry| self.part(entry.part())).unwrap_or_default();
+        for entries in
+            Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.facts.part == next.facts.part)
+        {
+            let part = entries.first().map(|entry| self.part(entry.facts.part)).unwrap_or_default();
             for entry in entries {
-                let (tool, rules) = entry.tool(&part)?;
-                let Some(rank) = ranker.rank(&tool) else { continue };
+                let [title, description, _] = entry.facts.texts(&part);
+                let Some(rank) = ranker.rank(entry.name(), title, description) else { continue };
                 let position = best.partition_point(|(better, _)| *better <= rank);
                 if position < limits::SEARCH_RESULTS {
+                    let (tool, rules) = entry.tool(&part, "")?;
                     best.insert(position, (rank, tool_summary(&tool, self.verdict(&tool)).under(&rules)));
                     best.truncate(limits::SEARCH_RESULTS);
                 }
@@ -163,7 +166,8 @@ impl<B: Bytes> Shelf<'_, B> {
 
     fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {
         let parts = Vec::from_iter((0..self.parts.len()).map(|number| self.part(number)));
-        let read = |entry: &Entry| entry.tool(parts.get(entry.part()).ok_or_else(json::unreadable)?);
+        let part = |span: Span| parts.get(span.part).ok_or_else(json::unreadable);
+        let read = |entry: &Entry| entry.tool(part(entry.facts)?, part(entry.schemas)?);
         Ok(work(&self.index.granted().take(limits::DESCRIBED_TOOLS).map(read).collect::<Result<Vec<_>>>()?))
     }
 
@@ -192,7 +196,7 @@ impl<B: Bytes> Shelf<'_, B> {
     }
 
     fn part(&self, number: usize) -> String {
-        self.parts.get(number).and_then(|part| String::from_utf8(part.to_vec()).ok()).unwrap_or_default()
+        self.parts.get(number).map(B::to_text).unwrap_or_default()
     }
 }
 

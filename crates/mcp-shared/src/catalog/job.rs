@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::describe::Shelf;
-use super::index::Indexing;
+use super::index::Index;
+use super::indexing::Indexing;
 use super::search::Query;
 use super::survey::{self, Survey};
 use crate::grant::Grant;
@@ -45,9 +46,10 @@ pub enum Lookup {
 
 /// What [`Runtime::isolate`] must run.
 pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
-    let first = || inputs.first().and_then(|bytes| String::from_utf8(bytes.to_vec()).ok());
+    let first = || inputs.first().map(B::to_text);
     let rest = inputs.get(1..).unwrap_or_default();
-    let shelf = |reader| Some(Shelf { reader, index: json::read(&first()?).ok()?, parts: rest });
+    let shelf =
+        |reader| Some(Shelf { reader, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest });
     let output = match &json::read(job).ok()? {
         Job::Index(indexing) => return indexing.run(&first()?, rest).ok(),
         Job::Survey(names) => Some(json::write(&Survey::of(inputs, names.clone()))),
@@ -58,7 +60,7 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Job::Types(reader, notes) => Some(shelf(reader)?.types(notes).ok()?),
         Job::LookUp(reader, lookup) => Some(json::write(&shelf(reader)?.look_up(lookup).ok()?)),
         Job::Validate => {
-            let arguments = String::from_utf8(rest.first()?.to_vec()).ok()?;
+            let arguments = rest.first()?.to_text();
             mcp_schema::validate(&first()?, &arguments).err().map(|refusal| refusal.to_string())
         }
     };
@@ -72,7 +74,7 @@ impl Job {
     }
 
     /// For a job that gives one text.
-    pub fn text<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<R::Json> {
-        self.run(runtime, inputs)?.first().map(R::decode).ok_or_else(json::unreadable)
+    pub fn text<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<R::Bytes> {
+        self.run(runtime, inputs)?.pop().ok_or_else(json::unreadable)
     }
 }

@@ -5,6 +5,7 @@
 
 mod describe;
 mod index;
+mod indexing;
 mod job;
 mod search;
 mod store;

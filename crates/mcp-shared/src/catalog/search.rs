@@ -1,8 +1,8 @@
 //! Finding tools by words.
 
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use super::Tool;
 use crate::{Result, fail, limits};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub type Rank = (u8, usize, usize, usize);
 pub struct Ranker<'a> {
     query: &'a str,
     words: String,
+    terms: Vec<Finder<'static>>,
+    /// The texts of the tool at hand, in lower case, with a line feed between them.
+    texts: String,
 }
 
 impl Query {
@@ -31,26 +34,35 @@ impl Query {
     }
 
     pub(super) fn ranker(&self) -> Ranker<'_> {
-        Ranker { query: &self.0, words: words(&self.0) }
+        let words = words(&self.0);
+        let terms = words.split(' ').map(|term| Finder::new(term).into_owned()).collect();
+        Ranker { query: &self.0, words, terms, texts: String::new() }
     }
 }
 
 impl Ranker<'_> {
     /// `None` unless every term occurs in the name, the title or the description.
-    pub fn rank(&self, tool: &Tool) -> Option<Rank> {
-        let name = words(&tool.name);
+    pub fn rank(&mut self, name: &str, title: Option<&str>, description: Option<&str>) -> Option<Rank> {
         // These are not split into words, so that "github" finds "GitHub".
-        let texts = [Some(&tool.name), tool.title.as_ref(), tool.description.as_ref()]
-            .map(|text| text.map(|text| text.to_lowercase()).unwrap_or_default());
+        self.texts.clear();
+        let ends = [Some(name), title, description].map(|text| {
+            self.texts.extend([&text.unwrap_or_default().to_lowercase(), "\n"]);
+            self.texts.len()
+        });
+        let found = |term: &Finder| term.find(self.texts.as_bytes());
+        if !self.terms.iter().all(|term| found(term).is_some()) {
+            return None;
+        }
+        let name_words = words(name);
         let (mut worst, mut sum) = (0, 0);
-        for term in self.words.split(' ') {
-            let is_word_of_name = name.split(' ').any(|word| word == term);
-            let place = texts.iter().position(|text| text.contains(term))?;
-            let place = if is_word_of_name { 0 } else { place + 1 };
+        for term in &self.terms {
+            let is_word_of_name = name_words.split(' ').any(|word| word.as_bytes() == term.needle());
+            let at = found(term)?;
+            let place = if is_word_of_name { 0 } else { 1 + ends.partition_point(|end| *end <= at) };
             (worst, sum) = (worst.max(place), sum + place);
         }
-        let exactness = u8::from(tool.name.trim() != self.query) + u8::from(name != self.words);
-        Some((exactness, worst, sum, if worst <= 1 { name.len() } else { 0 }))
+        let exactness = u8::from(name.trim() != self.query) + u8::from(name_words != self.words);
+        Some((exactness, worst, sum, if worst <= 1 { name_words.len() } else { 0 }))
     }
 }
 

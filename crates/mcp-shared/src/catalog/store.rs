@@ -1,14 +1,15 @@
 //! Keeping a binding's catalog in storage, and knowing when to list again.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::index::{Entry, Facts, Index, Indexing};
-use super::{Catalog, Job};
+use super::index::{Entry, Index, Rules};
+use super::indexing::Indexing;
+use super::{Catalog, Job, Lookup};
 use crate::grant::Grant;
 use crate::mcp::Listing;
-use crate::ports::{Bytes, Json, Millis, Runtime, Store};
+use crate::ports::{Bytes, Millis, Runtime, Store};
 use crate::{Result, json, limits};
 
 /// Durable. Everything else here is a cache of the server's listing.
@@ -16,23 +17,34 @@ const HISTORY: &str = "claims";
 const INDEX: &str = "listing:index";
 const LISTED_AT: &str = "listing:at";
 const METHODS: &str = "listing:methods";
+/// What a binding keeps in memory of the values that it last read or wrote.
+const RECENT_BYTES: usize = 128 * 1024;
 
 pub struct CatalogStore<R: Runtime> {
     runtime: R,
     store: Box<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
+    /// By key, the latest first.
+    recent: RefCell<Vec<(String, R::Bytes)>>,
 }
 
 impl<R: Runtime> CatalogStore<R> {
     pub fn new(runtime: R, store: Box<dyn Store<R::Bytes>>) -> Self {
-        Self { runtime, store, loaded: RefCell::default(), fresh_until: Cell::default() }
+        Self {
+            runtime,
+            store,
+            loaded: RefCell::default(),
+            fresh_until: Cell::default(),
+            recent: RefCell::default(),
+        }
     }
 
     /// The last catalog, however old. Its definitions can be read only until the next await.
     pub fn last(&self) -> Result<Option<Rc<Catalog<R>>>> {
         if self.loaded.borrow().is_none()
-            && let Some(index) = self.store.get_bytes(INDEX)?.and_then(|bytes| read::<Index>(&bytes).ok())
+            && let Some(index) =
+                self.store.get_bytes(INDEX)?.and_then(|bytes| Index::from_bytes(&bytes.to_vec()))
         {
             let listed_at = self.store.get(LISTED_AT)?.and_then(|at| at.parse::<Millis>().ok());
             self.fresh_until.set(listed_at.map_or(0, |at| at + limits::CATALOG_FRESH));
@@ -68,20 +80,18 @@ impl<R: Runtime> CatalogStore<R> {
         if let [history, index, methods, parts @ ..] = outputs.as_slice() {
             // A write that fails midway must leave the stricter history, and no index into other parts.
             self.loaded.take();
+            self.recent.take();
             if previous.is_some() {
                 self.store.delete(INDEX)?;
             }
             self.store.put_bytes(HISTORY, history)?;
-            self.store.put_bytes(METHODS, methods)?;
-            parts
-                .iter()
-                .zip(0..)
-                .try_for_each(|(part, number)| self.store.put_bytes(&part_key(number), part))?;
+            self.put(METHODS, methods)?;
+            parts.iter().zip(0..).try_for_each(|(part, number)| self.put(&part_key(number), part))?;
             (parts.len()..previous.map_or(0, |index| index.parts))
                 .try_for_each(|it| self.store.delete(&part_key(it)))?;
-            self.store.put_bytes(INDEX, index)?;
-            let index: Index = read(index)?;
-            revision = previous.map(|_| index.revision.clone());
+            self.put(INDEX, index)?;
+            let index = Index::from_bytes(&index.to_vec()).ok_or_else(json::unreadable)?;
+            revision = previous.map(|_| index.revision());
             self.loaded.replace(Some(Rc::new(Catalog::new(index))));
         }
         self.store.put(LISTED_AT, &self.runtime.now().to_string())?;
@@ -89,45 +99,62 @@ impl<R: Runtime> CatalogStore<R> {
         Ok(revision)
     }
 
-    /// Pairs of a method's name and its tool's.
-    pub fn methods(&self) -> Result<R::Json> {
-        R::decode(&self.bytes(METHODS)?).parse().ok_or_else(json::unreadable)
+    /// Pairs of a method's name and its tool's, as JSON.
+    pub fn methods(&self) -> Result<R::Bytes> {
+        self.bytes(METHODS)
     }
 
-    pub fn facts(&self, entry: &Entry) -> Result<Facts> {
-        let [facts, ..] = entry.ranges();
-        read(&self.bytes(&part_key(entry.part()))?.slice(facts))
+    /// A tool's description, and its rules.
+    pub fn facts(&self, entry: &Entry) -> Result<(Option<String>, Rules)> {
+        let part = self.bytes(&part_key(entry.facts.part))?;
+        let text = |range: Range<usize>| (!range.is_empty()).then(|| part.slice(range).to_text());
+        let [_, description, rules] = entry.facts.ranges();
+        Ok((text(description), Rules::read(text(rules).as_deref())?))
     }
 
     pub fn input_schema(&self, entry: &Entry) -> Result<R::Bytes> {
-        let [_, schema, _] = entry.ranges();
-        Ok(self.bytes(&part_key(entry.part()))?.slice(schema))
+        let [schema, ..] = entry.schemas.ranges();
+        Ok(self.bytes(&part_key(entry.schemas.part))?.slice(schema))
     }
 
     /// Runs a job on the index and on the definitions of `needed`.
-    pub fn read<'a>(&self, job: &Job, needed: impl Iterator<Item = &'a Entry>) -> Result<R::Json> {
-        let needed = BTreeSet::from_iter(needed.map(Entry::part));
-        let mut inputs = vec![self.bytes(INDEX)?];
-        let unneeded = R::Bytes::copy_of(&[]);
-        for number in 0..needed.last().map_or(0, |last| last + 1) {
-            inputs.push(if needed.contains(&number) {
-                self.bytes(&part_key(number))?
-            } else {
-                unneeded.clone()
-            });
+    pub fn read(&self, job: &Job, needed: &[&Entry]) -> Result<R::Bytes> {
+        let with_schemas = !matches!(job, Job::LookUp(_, Lookup::Search(_)));
+        let mut parts = Vec::new();
+        for entry in needed {
+            for number in [entry.facts.part].into_iter().chain(with_schemas.then_some(entry.schemas.part)) {
+                parts.resize(parts.len().max(number + 1), None);
+                if let Some(part @ None) = parts.get_mut(number) {
+                    *part = Some(self.bytes(&part_key(number))?);
+                }
+            }
         }
-        job.text(&self.runtime, &inputs)
+        let unneeded = R::Bytes::copy_of(&[]);
+        let parts = parts.into_iter().map(|part| part.unwrap_or_else(|| unneeded.clone()));
+        job.text(&self.runtime, &Vec::from_iter([self.bytes(INDEX)?].into_iter().chain(parts)))
     }
 
     fn bytes(&self, key: &str) -> Result<R::Bytes> {
-        self.store.get_bytes(key)?.ok_or_else(json::unreadable)
+        if let Some((_, bytes)) = self.recent.borrow().iter().find(|(kept, _)| kept == key) {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.store.get_bytes(key)?.ok_or_else(json::unreadable)?;
+        self.remember(key, &bytes);
+        Ok(bytes)
+    }
+
+    fn put(&self, key: &str, bytes: &R::Bytes) -> Result<()> {
+        self.store.put_bytes(key, bytes).map(|()| self.remember(key, bytes))
+    }
+
+    fn remember(&self, key: &str, bytes: &R::Bytes) {
+        let mut recent = self.recent.borrow_mut();
+        recent.insert(0, (key.into(), bytes.clone()));
+        let mut room = RECENT_BYTES;
+        recent.retain(|(_, bytes)| room.checked_sub(bytes.size()).map(|left| room = left).is_some());
     }
 }
 
 fn part_key(number: usize) -> String {
     format!("listing:part:{number}")
-}
-
-fn read<T: serde::de::DeserializeOwned>(bytes: &impl Bytes) -> Result<T> {
-    json::read(&String::from_utf8(bytes.to_vec()).unwrap_or_default())
 }

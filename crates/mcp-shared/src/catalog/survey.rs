@@ -52,7 +52,7 @@ struct SharedArgument {
 impl Survey {
     pub(super) fn of(pages: &[impl Bytes], names: BTreeSet<String>) -> Self {
         let mut survey = Self { missing: names, ..Self::default() };
-        Tool::each(pages, |tool| {
+        Tool::each(pages, &mut |tool| {
             survey.missing.remove(&tool.name);
             survey.is_portal |= tool.name == portal::LIST_SERVERS;
             survey.hides_tools |= portal::hides_upstream_tools(&tool.name);
@@ -75,7 +75,7 @@ pub(super) fn offer(
     let mut is_portal = server.is_some();
     let mut claims = BTreeMap::new();
     let mut tools = Vec::new();
-    Tool::each(pages, |tool| {
+    Tool::each(pages, &mut |tool| {
         is_portal |= tool.name == portal::LIST_SERVERS;
         if server.is_some() && portal::server_of(&tool.name) != server {
             return;

@@ -19,10 +19,13 @@ pub struct Tool<'a> {
 impl<'a> Tool<'a> {
     /// Reads one item of a `tools/list` result. Only a usable name is required.
     pub fn parse(json: &'a str) -> Option<Self> {
-        let listed = Object::parse(json)?;
+        Self::read(&Object::parse(json)?)
+    }
+
+    fn read(listed: &Object<'a>) -> Option<Self> {
         let name =
             serde_json::from_str::<String>(listed.raw("name")?).ok().filter(|name| Self::is_name(name))?;
-        let annotations = Annotations::of(&listed);
+        let annotations = Annotations::of(listed);
         let schema = |key| listed.raw(key).filter(|schema| schema.len() <= limits::KEPT_SCHEMA_BYTES);
         let short = |text: String| text::clip(&text, limits::DESCRIPTION_CHARS).into_owned();
         Some(Self {
@@ -40,34 +43,33 @@ impl<'a> Tool<'a> {
     }
 
     /// Visits the readable tools of a listing, with one page in memory at a time.
-    pub(super) fn each(pages: &[impl Bytes], mut visit: impl FnMut(Tool)) {
+    pub(super) fn each(pages: &[impl Bytes], visit: &mut dyn FnMut(Tool)) {
         for page in pages {
-            let page = String::from_utf8(page.to_vec()).unwrap_or_default();
-            for item in json::items(&page).into_iter().flatten() {
-                // The name is read first, because a mended one would not be the server's.
-                let Some(tool) = Tool::parse(item) else { continue };
-                let mended = without_lone_surrogates(item);
-                visit(mended.as_deref().and_then(Tool::parse).unwrap_or(tool));
-            }
+            let mut page = page.to_text();
+            mend_lone_surrogates(&mut page);
+            // A mended name would not be the server's.
+            let is_whole = |tool: &Tool| !tool.name.contains(char::REPLACEMENT_CHARACTER);
+            json::each_object(&page, &mut |item| {
+                Tool::read(item).into_iter().filter(is_whole).for_each(&mut *visit)
+            });
         }
     }
 }
 
 /// A server that cuts a description through an emoji leaves half of it, which would make the whole schema
-/// unreadable. `None` if there is nothing to mend.
-fn without_lone_surrogates(json: &str) -> Option<String> {
-    let unit_at = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
-    let (mut mended, mut at) = (None, 0);
-    while let Some(offset) = json.get(at..).and_then(|rest| rest.find('\\')) {
+/// unreadable.
+fn mend_lone_surrogates(json: &mut String) {
+    let mut at = 0;
+    while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += offset;
+        let unit_at = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
         at += match (unit_at(at), unit_at(at + 6)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
             (Some(0xd800..=0xdfff), _) => {
-                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, r"\ufffd");
+                json.replace_range(at..at + 6, r"\ufffd");
                 6
             }
             _ => 2,
         };
     }
-    mended
 }

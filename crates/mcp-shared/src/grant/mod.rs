@@ -3,11 +3,11 @@
 mod limit;
 
 use serde::{Deserialize, Serialize};
-use url::form_urlencoded;
+use url::{Url, form_urlencoded};
 
 pub use limit::{ArgumentLimit, Limited};
 
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, typed_url};
 use crate::text::quoted;
 use crate::trust::{Claims, Classification, ServerTrust, classify_tool};
 use crate::{Error, Result, fail, limits, portal};
@@ -44,7 +44,9 @@ impl Grant {
             *tools =
                 tools.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect();
         }
-        choice.limits = ArgumentLimit::canonical(choice.limits)?;
+        if !choice.limits.is_empty() {
+            choice.limits = ArgumentLimit::canonical(choice.limits)?;
+        }
         let mut grant = Self(choice);
         // A plain grant keeps its order, because the name of its session type derives from its URL.
         if grant.is_narrowed()
@@ -57,6 +59,7 @@ impl Grant {
     }
 
     /// Reads the fragment of a resource URL, and refuses what it does not know.
+    #[inline(never)]
     pub fn parse(fragment: &str) -> Result<Self> {
         let mut choice = Choice::default();
         let mut markers = Vec::new();
@@ -93,6 +96,14 @@ impl Grant {
             grant.0.tools = Some(Vec::new());
         }
         Ok(grant)
+    }
+
+    /// `None` if the URL is not of this endpoint.
+    pub(crate) fn of_url(endpoint: &Endpoint, resource_url: &str) -> Result<Option<Self>> {
+        let is_ours = |url: &Url| endpoint.is(url);
+        let resolved = endpoint.url().join(resource_url).ok().filter(is_ours);
+        let url = resolved.or_else(|| typed_url(resource_url).ok().filter(is_ours));
+        url.map(|url| Self::parse(url.fragment().unwrap_or_default())).transpose()
     }
 
     pub fn fragment(&self) -> String {

@@ -46,7 +46,9 @@ pub async fn call_tool<R: Runtime>(
         let round = async |lease: &Lease| {
             let channel = lease.channel(cx, endpoint);
             let result = send(&channel, lease.request_id, call, state.as_deref(), began, &signs).await?;
-            Ok((continuation(&result, lease.protocol.revision)?, result))
+            let kind = result.given(Field::ResultType);
+            let state = kind.map(|kind| continuation(&result, &kind, lease.protocol.revision)).transpose()?;
+            Ok((state.flatten(), result))
         };
         // Once the server has asked to be continued, the tool has started.
         let has_started = state.is_some();
@@ -131,30 +133,37 @@ async fn send<R: Runtime>(
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
-    let state = state.map(|state| format!(r#","requestState":{state}"#)).unwrap_or_default();
-    let params =
-        format!(r#""name":{},"arguments":{}{state}"#, json::write(call.name), call.arguments.as_str());
+    let name = json::write(call.name);
+    let [state_key, state] = state.map_or(["", ""], |state| [r#","requestState":"#, state]);
+    let params = [r#""name":"#, &name, r#","arguments":"#, call.arguments.as_str(), state_key, state];
     let mirrored = if is_modern { mirrored_headers(call) } else { Vec::new() };
     let rpc = Rpc { mirrored: &mirrored, ..Rpc::new(id, "tools/call", &params) };
 
     signs.last_heard.set(runtime.now());
     let last_moment = began + limits::CALL_TOTAL;
     let deadline = || last_moment.min(signs.last_heard.get() + limits::CALL_SILENCE);
-    if let Some(reply) = before(runtime, deadline, channel.request(&rpc, signs)).await {
-        return Ok(reply?.result);
+    match before(runtime, deadline, channel.request(&rpc, signs)).await {
+        Some(reply) => Ok(reply?.result),
+        None => {
+            let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };
+            Err(aside(give_up(channel, id, waited)).await)
+        }
     }
+}
+
+async fn give_up<R: Runtime>(channel: &Channel<'_, R>, id: u32, waited: Millis) -> Failure {
     // A modern server takes the closed connection as the cancellation.
-    if !is_modern {
+    if !channel.protocol.revision.is_modern() {
         let cancel =
             format!(r#""method":"notifications/cancelled","params":{{"requestId":{id},"reason":"timeout"}}"#);
-        let _ = aside(channel.tell(&cancel, CANCEL_PATIENCE)).await;
+        let _ = channel.tell(&cancel, CANCEL_PATIENCE).await;
     }
-    Err(Failure::timed_out(if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE }))
+    Failure::timed_out(waited)
 }
 
 /// The JSON text of the state to continue with, if the result is not the last.
-fn continuation<J: Json>(result: &J, revision: Revision) -> Result<Option<String>, Failure> {
-    let Some(kind) = result.given(Field::ResultType) else { return Ok(None) };
+#[inline(never)]
+fn continuation<J: Json>(result: &J, kind: &J, revision: Revision) -> Result<Option<String>, Failure> {
     match kind.as_string().as_deref() {
         Some("complete") => Ok(None),
         Some("input_required") => {
@@ -170,6 +179,7 @@ fn continuation<J: Json>(result: &J, revision: Revision) -> Result<Option<String
     }
 }
 
+#[inline(never)]
 fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
     let mirror = |HeaderParameter { path, header }: &HeaderParameter| {
         let raw =

@@ -30,8 +30,8 @@ pub struct Channel<'a, R> {
 pub(super) struct Rpc<'a> {
     pub id: u32,
     pub method: &'static str,
-    /// The members of `params`, as JSON text without the braces.
-    pub params: &'a str,
+    /// The members of `params`, as pieces of JSON text without the braces.
+    pub params: &'a [&'a str],
     /// The modern revision's copies of values in the body.
     pub mirrored: &'a [(String, String)],
     pub reply_limit: usize,
@@ -50,7 +50,7 @@ pub(super) struct Signs {
 }
 
 impl<'a> Rpc<'a> {
-    pub fn new(id: u32, method: &'static str, params: &'a str) -> Self {
+    pub fn new(id: u32, method: &'static str, params: &'a [&'a str]) -> Self {
         Self { id, method, params, mirrored: &[], reply_limit: limits::RESPONSE_BYTES }
     }
 }
@@ -91,6 +91,7 @@ impl<R: Runtime> Channel<'_, R> {
         self.send(Outbound { method: "GET", url, accept: EVENT_STREAM, headers, body: None }).await
     }
 
+    #[inline(never)]
     pub(super) fn redactor(&self) -> Redactor {
         let mut redactor = self.endpoint.redactor();
         self.credential.hide_in(&mut redactor);
@@ -152,22 +153,31 @@ impl<R: Runtime> Channel<'_, R> {
     }
 
     fn envelope(&self, Rpc { id, method, params, .. }: &Rpc) -> String {
-        let mut meta = Vec::new();
-        if *method == "tools/call" {
-            meta.push(format!(r#""progressToken":{id}"#));
+        let id = id.to_string();
+        let modern = self.protocol.revision.is_modern().then(|| self.modern_meta());
+        let mut parts = vec![r#"{"jsonrpc":"2.0","id":"#, &id, r#","method":""#, method, r#"","params":{"#];
+        parts.extend(*params);
+        let comma = if params.iter().all(|piece| piece.is_empty()) { "" } else { "," };
+        match (*method == "tools/call", &modern) {
+            (false, None) => {}
+            (false, Some(modern)) => parts.extend([comma, r#""_meta":{"#, modern, "}"]),
+            (true, _) => {
+                parts.extend([comma, r#""_meta":{"progressToken":"#, &id]);
+                parts.extend(modern.iter().flat_map(|modern| [",", modern]).chain(["}"]));
+            }
         }
-        if self.protocol.revision.is_modern() {
-            const MCP: &str = "io.modelcontextprotocol";
-            meta.push(format!(r#""{MCP}/protocolVersion":"{}""#, self.protocol.revision.name()));
-            meta.push(format!(
-                r#""{MCP}/clientCapabilities":{{}},"{MCP}/clientInfo":{}"#,
-                self.client_info()
-            ));
-        }
-        let comma = if params.is_empty() { "" } else { "," };
-        let meta =
-            if meta.is_empty() { String::new() } else { format!(r#"{comma}"_meta":{{{}}}"#, meta.join(",")) };
-        format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params}{meta}}}}}"#)
+        parts.push("}}");
+        parts.concat()
+    }
+
+    #[inline(never)]
+    fn modern_meta(&self) -> String {
+        const MCP: &str = "io.modelcontextprotocol";
+        format!(
+            r#""{MCP}/protocolVersion":"{}","{MCP}/clientCapabilities":{{}},"{MCP}/clientInfo":{}"#,
+            self.protocol.revision.name(),
+            self.client_info()
+        )
     }
 }
 

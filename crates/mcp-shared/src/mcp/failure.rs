@@ -68,14 +68,17 @@ impl Cause {
 }
 
 impl Failure {
+    #[cold]
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self { cause, message: message.into(), status: None, supported: Vec::new() }
     }
 
+    #[inline(never)]
     pub fn not_sent(error: Error) -> Self {
         Self::new(Cause::NotSent, error.to_string())
     }
 
+    #[inline(never)]
     pub fn unreadable(what: &str) -> Self {
         Self::new(Cause::Unreadable, format!("The server's reply is not valid MCP: {what}."))
     }
@@ -105,6 +108,7 @@ impl Failure {
     }
 
     /// A JSON-RPC error in a reply that was otherwise fine.
+    #[inline(never)]
     pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
         let said = Said::from_error(error);
         let is_lost =
@@ -156,6 +160,7 @@ impl Failure {
     }
 
     /// The same failure at a point where the call may already have run.
+    #[inline(never)]
     pub fn after_dispatch(self) -> Self {
         if self.cause.proves_not_run() { Self { cause: Cause::Refused, ..self } } else { self }
     }

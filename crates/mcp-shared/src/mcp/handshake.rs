@@ -142,7 +142,7 @@ impl<R: Runtime> Handshake<'_, R> {
         params: &str,
     ) -> Result<(String, Option<String>), Failure> {
         let reply =
-            self.channel(protocol).step(self.began, Rpc::new((self.next_id)(), method, params)).await?;
+            self.channel(protocol).step(self.began, Rpc::new((self.next_id)(), method, &[params])).await?;
         Ok((reply.result.stringify().unwrap_or_default(), reply.session))
     }
 

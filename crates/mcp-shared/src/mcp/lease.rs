@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Channel, Failure, Protocol};
-use crate::Result;
+use super::{Cause, Channel, Failure, Protocol, Revision};
 use crate::context::Context;
 use crate::credential::Credential;
 use crate::endpoint::Endpoint;
 use crate::tasks::aside;
+use crate::{Result, fail};
 
 /// What an account gives for one request.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Lease {
     /// Changes when the account is connected anew.
     pub generation: u64,
@@ -45,6 +45,28 @@ pub enum Purpose {
 }
 
 impl Lease {
+    /// One value a line. Every call carries a lease between two objects, and this costs less than JSON.
+    pub(crate) fn to_lines(&self) -> Result<String> {
+        let Protocol { revision, session } = &self.protocol;
+        let (generation, request_id) = (self.generation.to_string(), self.request_id.to_string());
+        let mut lines =
+            vec![&generation, &request_id, revision.name(), session.as_deref().unwrap_or_default()];
+        self.credential.headers().for_each(|(name, value)| lines.extend([name, value]));
+        if lines.iter().any(|line| line.as_bytes().contains(&b'\n')) {
+            fail!("The account's credentials cannot be sent in a header. Reconnect the account.");
+        }
+        Ok(lines.join("\n"))
+    }
+
+    pub(crate) fn from_lines(text: &str) -> Option<Self> {
+        let mut lines = text.split('\n');
+        let (generation, request_id) = (lines.next()?.parse().ok()?, lines.next()?.parse().ok()?);
+        let revision = Revision::named(lines.next()?)?;
+        let session = lines.next().filter(|session| !session.is_empty()).map(String::from);
+        let credential = Credential::from_headers(std::iter::from_fn(|| lines.next().zip(lines.next())));
+        Some(Self { generation, credential, protocol: Protocol { revision, session }, request_id })
+    }
+
     pub(super) fn channel<'a, R>(&'a self, cx: &'a Context<R>, endpoint: &'a Endpoint) -> Channel<'a, R> {
         Channel { cx, endpoint, credential: &self.credential, protocol: &self.protocol }
     }

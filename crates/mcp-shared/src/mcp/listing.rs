@@ -31,6 +31,7 @@ pub async fn list_tools<R: Runtime>(
         let params = cursors.last().map(|cursor| format!(r#""cursor":{cursor}"#)).unwrap_or_default();
         let reply_limit = limits::LISTING_PAGE_BYTES.min(limits::LISTING_BYTES - bytes);
         let ask = async |lease: &Lease| {
+            let params = [params.as_str()];
             let rpc = Rpc { reply_limit, ..Rpc::new(lease.request_id, "tools/list", &params) };
             let reply = lease.channel(cx, endpoint).step(began, rpc).await?;
             Ok((page_of::<R>(&reply.result, reply_limit)?, reply.result, lease.protocol.revision.is_modern()))

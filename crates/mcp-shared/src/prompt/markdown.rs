@@ -58,6 +58,6 @@ pub fn json(source: &str, indented: bool, most: usize) -> Option<String> {
 }
 
 fn is_plain(word: &str) -> bool {
-    let is_address = word.contains("://") || word.to_ascii_lowercase().contains("www.");
+    let is_address = text::mentions(word, "://") || text::mentions(word, "www.");
     !is_address && word.chars().all(|c| !c.is_ascii_punctuation() || ".,;:'\"()?!/-%+=".contains(c))
 }

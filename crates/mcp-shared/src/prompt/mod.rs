@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::arguments::Arguments;
 use crate::endpoint::Endpoint;
+use crate::ports::{Field, Json};
 use crate::props::ActionKind;
 use crate::trust::{Classification, Ground, Mode};
 use crate::{Result, fail, limits, text};
@@ -63,9 +64,18 @@ pub fn describe_call(
     verdict: Classification,
     arguments: &Arguments,
 ) -> Result<Description> {
-    if verdict.mode() == Mode::Read {
-        return Ok(prompt.for_read(arguments));
+    match verdict.mode() {
+        Mode::Read => Ok(prompt.for_read(arguments)),
+        Mode::Action => describe_action(prompt, verdict, arguments),
     }
+}
+
+#[inline(never)]
+fn describe_action(
+    prompt: &CallPrompt,
+    verdict: Classification,
+    arguments: &Arguments,
+) -> Result<Description> {
     let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
     let reason = why_asked(verdict.ground());
     let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
@@ -128,6 +138,13 @@ impl Description {
         Self { title: title(label, subject), description, fields: Vec::new() }
     }
 
+    pub(crate) fn for_observation<J: Json>(&self) -> J {
+        J::object(&[
+            (Field::Title, &J::string(&self.title)),
+            (Field::Description, &J::string(&self.description)),
+        ])
+    }
+
     pub(crate) fn for_action(self, verdict: Classification, action_kind: ActionKind) -> ActionDescription {
         ActionDescription {
             shown: self,
@@ -152,6 +169,7 @@ fn server(label: &str) -> String {
     code(&text::line(label, 2 * TITLE_PART_CHARS))
 }
 
+#[inline(never)]
 fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
     let shown = |indented| markdown::json(arguments.as_str(), indented, most);
     if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }

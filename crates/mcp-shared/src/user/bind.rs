@@ -15,8 +15,8 @@ use crate::{Error, Result, fail, portal};
 impl<R: Runtime> User<R> {
     /// The props of a new binding, and the kind of resource that it is.
     pub async fn bind(&self, resource_url: &str) -> Result<(Props, Resource)> {
-        let (server, account) = self.server().await?;
-        let Some(grant) = self.grant_in(&server, resource_url)? else {
+        let (server, account) = self.served(self.account.server_to_bind(resource_url).await?)?;
+        let Some(grant) = Grant::of_url(&server.endpoint, resource_url)? else {
             fail!(
                 "This account is connected to {}, which is not the endpoint of that URL.",
                 server.endpoint.masked()
@@ -35,14 +35,6 @@ impl<R: Runtime> User<R> {
         };
         let server = Server { server_name: server.labelled(&server.server_name), ..server };
         Ok((Props::new(self.account_id.clone(), server, &grant, upstream_name), resource))
-    }
-
-    /// `None` if the URL is not of the account's endpoint.
-    pub(super) fn grant_in(&self, server: &Server, resource_url: &str) -> Result<Option<Grant>> {
-        let is_ours = |url: &url::Url| server.endpoint.is(url);
-        let resolved = server.endpoint.url().join(resource_url).ok().filter(is_ours);
-        let url = resolved.or_else(|| crate::endpoint::typed_url(resource_url).ok().filter(is_ours));
-        url.map(|url| Grant::parse(url.fragment().unwrap_or_default())).transpose()
     }
 
     /// What can be refused without asking the server.

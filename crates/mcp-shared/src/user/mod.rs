@@ -12,7 +12,7 @@ use crate::connector::Image;
 use crate::context::Context;
 use crate::mcp::{self, Leases, Purpose, ToolCall};
 use crate::portal::{self, Directory};
-use crate::ports::{Field, Json, Runtime};
+use crate::ports::{Bytes, Field, Json, Runtime};
 use crate::tasks::before;
 use crate::{Result, fail, json, limits};
 
@@ -51,7 +51,10 @@ impl<R: Runtime> User<R> {
 
     /// The account's server, if the deployment still serves it.
     async fn server(&self) -> Result<(Server, Far<R::Bytes>)> {
-        let server = self.account.server().await?;
+        self.served(self.account.server().await?)
+    }
+
+    fn served(&self, server: Server) -> Result<(Server, Far<R::Bytes>)> {
         self.cx.check_serves(&server.endpoint)?;
         let far = self.account.at(server.endpoint.clone());
         Ok((server, far))
@@ -70,7 +73,7 @@ impl<R: Runtime> User<R> {
     ) -> Result<(Survey, bool)> {
         let listing = account.list(sharing).await?;
         let survey = Job::Survey(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;
-        let survey: Survey = json::read(&survey.as_string().unwrap_or_default())?;
+        let survey: Survey = json::read(&survey.to_text())?;
         if survey.hides_tools && survey.servers.is_empty() && self.is_portal()? {
             fail!(
                 "The portal hides its tools behind Code Mode or context optimization, where one tool can reach \

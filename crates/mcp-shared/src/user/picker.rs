@@ -9,7 +9,7 @@ use crate::account::Sharing;
 use crate::catalog::Job;
 use crate::grant::{Choice, Grant};
 use crate::portal::Upstream;
-use crate::ports::{Json, Runtime};
+use crate::ports::Runtime;
 use crate::trust::ServerTrust;
 use crate::{Error, Result, fail, json, limits};
 
@@ -69,13 +69,13 @@ impl<R: Runtime> User<R> {
         let listing = self.server().await?.1.list(Sharing::Keep).await?;
         let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
         let job = Job::Offer { server: upstream, complete: listing.complete, vetted };
-        job.text(&self.cx.runtime, &listing.pages)?.parse().ok_or_else(json::unreadable)
+        json::value::<R>(job.text(&self.cx.runtime, &listing.pages)?).await
     }
 
     /// `None` for a pattern, or a URL of another endpoint.
     pub async fn read_choice(&self, resource_url: &str) -> Result<Option<Choice>> {
         let (server, _) = self.server().await?;
-        Ok(self.grant_in(&server, resource_url)?.map(|grant| grant.choice().clone()))
+        Ok(Grant::of_url(&server.endpoint, resource_url)?.map(|grant| grant.choice().clone()))
     }
 
     /// Takes a [`Choice`] as JSON text.

@@ -21,10 +21,7 @@ impl AccountState {
     pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
         let host = HostOfAccount(ctx.clone());
         let store = Box::new(ctx.storage().kv());
-        Self {
-            account: Account::new(deployment.context(), host.account_id(), store, Box::new(host)),
-            ctx,
-        }
+        Self { account: Account::new(deployment.context(), host.account_id(), store, Box::new(host)), ctx }
     }
 
     pub fn begin(&self, callback: JsValue) -> Answer {

@@ -33,7 +33,9 @@ impl BindingState {
     }
 
     pub fn methods(&self) -> Answer {
-        self.answer(async |binding| Ok(binding.methods().await.map_or(JsValue::UNDEFINED, |methods| methods.0)))
+        self.answer(async |binding| {
+            Ok(binding.methods().await.map_or(JsValue::UNDEFINED, |methods| methods.0))
+        })
     }
 
     #[wasm_bindgen(js_name = autoApprovableActions)]
@@ -41,7 +43,7 @@ impl BindingState {
         let binding = self.0.clone();
         Answer::of(async move {
             let Ok(binding) = binding else { return Ok(js_sys::Array::new().into()) };
-            js::to_value(&binding.auto_approvable_actions().await)
+            js::value_of(&binding.auto_approvable_actions().await)
         })
     }
 
@@ -74,7 +76,7 @@ impl BindingState {
             faults::trigger("fault:", &name);
             let text = if arguments.is_null_or_undefined() { "{}".into() } else { plain_json(&arguments)? };
             drop(arguments);
-            Ok(binding.call_tool(&queue, &name, Arguments::new(text)?).await?.0)
+            Ok(binding.call_tool(&queue, &name, Arguments::stringified(text)?).await?.0)
         })
     }
 

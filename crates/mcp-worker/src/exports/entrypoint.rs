@@ -32,11 +32,11 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = describeVendor)]
     pub fn describe_vendor(&self) -> Answer {
-        Answer::ready(js::to_value(&self.cx.connector.vendor()))
+        Answer::ready(js::value_of(&self.cx.connector.vendor()))
     }
 
     pub fn resources(&self) -> Answer {
-        Answer::ready(js::to_value(&self.cx.resources()))
+        Answer::ready(js::value_of(&self.cx.resources()))
     }
 
     #[wasm_bindgen(js_name = baseTypes)]
@@ -58,7 +58,7 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = describeUser)]
     pub fn describe_user(&self) -> Answer {
-        self.as_user(async |user| js::to_value(&user.describe().await?))
+        self.as_user(async |user| js::value_of(&user.describe().await?))
     }
 
     /// Gives the binding's props and its kind of resource.
@@ -67,7 +67,7 @@ impl EntrypointState {
             let resource_url = bounded(&resource_url)?;
             faults::trigger("fault@entrypoint:", &resource_url);
             let (props, resource) = user.bind(&resource_url).await?;
-            Ok(Array::of2(&js::to_value(&props)?, &js::to_value(&resource)?).into())
+            Ok(Array::of2(&js::value_of(&props)?, &js::value_of(&resource)?).into())
         })
     }
 
@@ -88,12 +88,12 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = describePicker)]
     pub fn describe_picker(&self) -> Answer {
-        self.as_user(async |user| js::to_value(&user.describe_picker().await?))
+        self.as_user(async |user| js::value_of(&user.describe_picker().await?))
     }
 
     #[wasm_bindgen(js_name = listServers)]
     pub fn list_servers(&self) -> Answer {
-        self.as_user(async |user| js::to_value(&user.list_servers().await?))
+        self.as_user(async |user| js::value_of(&user.list_servers().await?))
     }
 
     #[wasm_bindgen(js_name = listTools)]
@@ -104,7 +104,7 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = readChoice)]
     pub fn read_choice(&self, resource_url: JsValue) -> Answer {
-        self.as_user(async move |user| js::to_value(&user.read_choice(&bounded(&resource_url)?).await?))
+        self.as_user(async move |user| js::value_of(&user.read_choice(&bounded(&resource_url)?).await?))
     }
 
     #[wasm_bindgen(js_name = resourceUrl)]

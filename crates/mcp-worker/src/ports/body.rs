@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
+use mcp_shared::aside;
 use mcp_shared::limits::RESPONSE_BYTES;
 use mcp_shared::ports::BodyError;
 use wasm_bindgen::prelude::*;
@@ -94,7 +95,7 @@ impl Body {
                 self.make_way(length).await;
                 message
             }
-            (_, state) => Box::pin(self.gather(state, limit)).await?,
+            (_, state) => return aside(self.gather(state, limit)).await,
         };
         let text = js::settled(whole.text()).await.map_err(|_| BodyError::Broken)?;
         self.state = State::Ended;
@@ -127,13 +128,12 @@ impl Body {
         let _ = self.read(true, LITTLE).await;
     }
 
-    /// A `Response` decodes UTF-8 several times as fast as a `TextDecoder` does.
-    async fn gather(&mut self, state: State, limit: usize) -> Result<Message, BodyError> {
+    async fn gather(&mut self, state: State, limit: usize) -> Result<JsValue, BodyError> {
         self.state = state;
         while !self.has_ended() {
             self.read(true, limit).await?;
         }
-        Message::new(&self.take()).map_err(|_| BodyError::Broken)
+        Ok(decode(self.take()).await)
     }
 
     /// Reads into the rest of the buffer, until that is full or else as soon as anything comes.
@@ -191,7 +191,7 @@ impl Body {
     async fn make_way(&mut self, bytes: usize) {
         if bytes > UNRATIONED_BYTES {
             self.share = None;
-            self.share = Some(Box::pin(self.ration.take(bytes)).await);
+            self.share = Some(aside(self.ration.take(bytes)).await);
         }
     }
 
@@ -202,6 +202,17 @@ impl Body {
             .as_ref()
             .map_or_else(|| Uint8Array::new_with_length(0), |buffer| buffer.subarray(0, filled))
     }
+}
+
+/// A `Response` takes longer to start than a `TextDecoder`, and is then several times as fast.
+pub async fn decode(utf8: Uint8Array) -> JsValue {
+    const SHORT_BYTES: u32 = 16 * 1024;
+    if utf8.length() <= SHORT_BYTES {
+        return js::decode(&utf8);
+    }
+    let text = js::settled(Message::new(&utf8).and_then(|message| message.text()));
+    drop(utf8);
+    text.await.unwrap_or_default()
 }
 
 fn count_values(bytes: &Uint8Array) -> usize {

@@ -10,22 +10,24 @@ use crate::js;
 /// How long the end of a body is awaited once its answer has been read.
 const LINGER: Millis = 50;
 
+#[wasm_bindgen(raw_module = "shell:imports")]
+extern "C" {
+    /// `fetch`, with the headers as JSON text. It follows no redirect.
+    #[wasm_bindgen(catch)]
+    fn send(
+        method: &str,
+        url: &str,
+        headers: &str,
+        body: Option<&str>,
+        controller: &AbortController,
+    ) -> Result<Promise, JsValue>;
+}
+
 #[wasm_bindgen]
 extern "C" {
-    #[wasm_bindgen(catch, js_name = fetch)]
-    fn global_fetch(url: &str, init: &Init) -> Result<Promise, JsValue>;
-
-    type Init;
-    #[wasm_bindgen(method, setter)]
-    fn set_body(this: &Init, body: &str);
-    #[wasm_bindgen(method, setter)]
-    fn set_signal(this: &Init, signal: JsValue);
-
     type AbortController;
     #[wasm_bindgen(constructor)]
     fn new() -> AbortController;
-    #[wasm_bindgen(method, getter)]
-    fn signal(this: &AbortController) -> JsValue;
     #[wasm_bindgen(method, catch)]
     fn abort(this: &AbortController) -> Result<(), JsValue>;
 
@@ -39,8 +41,13 @@ extern "C" {
     type Headers;
     #[wasm_bindgen(method, catch)]
     fn get(this: &Headers, name: &str) -> Result<Option<String>, JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn has(this: &Headers, name: &str) -> Result<bool, JsValue>;
+    #[wasm_bindgen(method)]
+    fn has(this: &Headers, name: &JsValue) -> bool;
+}
+
+thread_local! {
+    /// With either of these, `content-length` is not the length of the body.
+    static TRANSFORMING_HEADERS: [JsValue; 2] = ["content-encoding", "transfer-encoding"].map(JsValue::from);
 }
 
 pub struct Fetched {
@@ -55,23 +62,12 @@ pub struct Fetched {
 struct Connection(Option<AbortController>);
 
 pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, String> {
-    #[derive(Serialize)]
-    struct Options<'a> {
-        method: &'a str,
-        /// The runtime reads an object four times as fast as a list of pairs.
-        #[serde(serialize_with = "as_object")]
-        headers: &'a [(&'a str, &'a str)],
-        redirect: &'a str,
-    }
-    let options =
-        json::write(&Options { method: request.method, headers: request.headers, redirect: "manual" });
-    let init: Init = js::parse_str(&options).unwrap_or_default().unchecked_into();
+    let Request { method, url, headers, body } = *request;
     let controller = AbortController::new();
-    init.set_signal(controller.signal());
-    request.body.into_iter().for_each(|body| init.set_body(body));
+    let sent = send(method, url, &json::write(&AsObject(headers)), body, &controller);
     let connection = Connection(Some(controller));
 
-    let response = js::settled(global_fetch(request.url, &init)).await.map_err(|error| error.to_string())?;
+    let response = js::settled(sent).await.map_err(|error| error.to_string())?;
     let response: JsResponse = response.unchecked_into();
     let (status, headers) = (response.status(), response.headers());
     Ok(Fetched {
@@ -82,8 +78,13 @@ pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, 
     })
 }
 
-fn as_object<S: Serializer>(pairs: &[(&str, &str)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().copied())
+/// The runtime reads headers from an object four times as fast as from a list of pairs.
+struct AsObject<'a>(&'a [(&'a str, &'a str)]);
+
+impl Serialize for AsObject<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
 }
 
 impl Response for Fetched {
@@ -98,8 +99,7 @@ impl Response for Fetched {
     }
 
     async fn text(&mut self, limit: usize) -> Result<JsJson, BodyError> {
-        let is_transformed = |name| self.headers.has(name).unwrap_or(true);
-        let is_plain = !is_transformed("content-encoding") && !is_transformed("transfer-encoding");
+        let is_plain = TRANSFORMING_HEADERS.with(|names| !names.iter().any(|name| self.headers.has(name)));
         let length =
             self.header("content-length").filter(|_| is_plain).and_then(|length| length.parse().ok());
         self.body()?.text(length, limit).await.map(JsJson)

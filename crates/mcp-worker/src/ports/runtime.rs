@@ -3,6 +3,7 @@ use js_sys::Uint8Array;
 use mcp_shared::ports::{Millis, Request, Runtime, Variables};
 use wasm_bindgen::prelude::*;
 
+use super::body::decode;
 use super::fetch::{Fetched, fetch};
 use super::ration::Ration;
 use super::{JsBytes, JsJson};
@@ -66,8 +67,8 @@ impl Runtime for Workerd {
         js::stringify(&value.0).and_then(|text| js::encode(&text)).ok().map(JsBytes)
     }
 
-    fn decode(text: &JsBytes) -> JsJson {
-        JsJson(js::decode(&text.0))
+    async fn decode(text: JsBytes) -> JsJson {
+        JsJson(decode(text.0).await)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use mcp_shared::binding::{ActionTable, Outcome, Row, State, Summary};
+use mcp_shared::binding::{ActionTable, Outcome, Phase, Row, State, Summary};
 use mcp_shared::ports::Millis;
 use mcp_shared::{Error, Result, json};
 use wasm_bindgen::JsCast;
@@ -28,16 +28,20 @@ impl SqlActions {
         Self { ctx, sql: OnceCell::new() }
     }
 
-    fn run(&self, query: &str, values: Vec<Cell>) -> Result<Vec<Vec<Cell>>> {
-        let sql = match self.sql.get() {
-            Some(sql) => sql,
-            None => self.open().map(|sql| self.sql.get_or_init(|| sql))?,
-        };
-        rows(sql, query, values)
+    fn sql(&self) -> Result<&SqlStorage> {
+        match self.sql.get() {
+            Some(sql) => Ok(sql),
+            None => self.open().map(|sql| self.sql.get_or_init(|| sql)),
+        }
     }
 
+    fn run(&self, query: &str, values: Vec<Cell>) -> Result<Vec<Vec<Cell>>> {
+        rows(self.sql()?, query, values)
+    }
+
+    /// A statement that gives no rows has run to its end when `exec` returns.
     fn change(&self, query: &str, values: Vec<Cell>) -> Result<()> {
-        self.run(query, values).map(drop)
+        self.sql()?.exec(query, values).map(drop).map_err(failed)
     }
 
     fn open(&self) -> Result<SqlStorage> {
@@ -54,13 +58,19 @@ impl SqlActions {
 
 impl ActionTable for SqlActions {
     fn summaries(&self) -> Result<Vec<Summary>> {
-        let query = "SELECT id, state = 'pending', submitted_at, unconfirmed, settled_order FROM mcp_actions ORDER BY id";
+        let query =
+            "SELECT id, state = 'pending', state = 'applying', submitted_at, unconfirmed, settled_order
+            FROM mcp_actions ORDER BY id";
         let summary = |row: Vec<Cell>| {
-            let [id, pending, submitted_at, unconfirmed, order] =
+            let [id, pending, applying, submitted_at, unconfirmed, order] =
                 cells(row)?.map(|cell| number(&cell).unwrap_or(0));
             Ok(Summary {
                 id,
-                is_pending: pending == 1,
+                phase: match (pending, applying) {
+                    (1, _) => Phase::Pending,
+                    (_, 1) => Phase::Applying,
+                    _ => Phase::Settled,
+                },
                 submitted_at,
                 confirmed: unconfirmed == 0,
                 settled_order: order,
@@ -123,8 +133,11 @@ impl ActionTable for SqlActions {
 }
 
 fn rows(sql: &SqlStorage, query: &str, values: Vec<Cell>) -> Result<Vec<Vec<Cell>>> {
-    let rows = sql.exec(query, values).and_then(|cursor| cursor.raw().collect());
-    rows.map_err(|cause| Error::new(format!("The binding's storage failed: {cause}")))
+    sql.exec(query, values).and_then(|cursor| cursor.raw().collect()).map_err(failed)
+}
+
+fn failed(cause: worker::Error) -> Error {
+    Error::new(format!("The binding's storage failed: {cause}"))
 }
 
 fn cells<const N: usize>(row: Vec<Cell>) -> Result<[Cell; N]> {

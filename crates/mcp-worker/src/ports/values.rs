@@ -3,15 +3,10 @@
 use std::ops::Range;
 
 use js_sys::{Array, Object, Uint8Array};
-use mcp_shared::limits;
 use mcp_shared::ports::{Bytes, Field, Json, Kind};
 use wasm_bindgen::prelude::*;
 
 use crate::js::{self, Members};
-
-const LONG_BYTES: usize = 4096;
-/// Any result fits in one piece. Only a listing page takes several, which are then joined.
-const PIECE_BYTES: usize = limits::RESPONSE_BYTES;
 
 thread_local! {
     static KEYS: Vec<JsValue> = Field::NAMES.iter().map(|name| JsValue::from_str(name)).collect();
@@ -25,7 +20,7 @@ pub struct JsBytes(pub Uint8Array);
 
 impl Json for JsJson {
     fn string(text: &str) -> Self {
-        Self(if text.len() < LONG_BYTES || text.is_ascii() { text.into() } else { wide_string(text) })
+        Self(text.into())
     }
 
     fn object(members: &[(Field, &Self)]) -> Self {
@@ -57,6 +52,10 @@ impl Json for JsJson {
 
     fn get(&self, field: Field) -> Option<Self> {
         with_key(field, |key| js::member_by_key(&self.0, key)).filter(|value| !value.is_undefined()).map(Self)
+    }
+
+    fn given(&self, field: Field) -> Option<Self> {
+        with_key(field, |key| js::given_member(&self.0, key))?.map(Self)
     }
 
     fn items(&self) -> Option<Vec<Self>> {
@@ -97,21 +96,6 @@ impl Bytes for JsBytes {
     fn to_vec(&self) -> Vec<u8> {
         self.0.to_vec()
     }
-}
-
-/// The runtime decodes UTF-16 four times as fast as UTF-8 that is not ASCII.
-#[inline(never)]
-fn wide_string(mut text: &str) -> JsValue {
-    let mut units = vec![0; text.len().min(PIECE_BYTES)];
-    let mut string = JsValue::from_str("");
-    while let Some((piece, rest)) = text.split_at_checked(text.floor_char_boundary(PIECE_BYTES))
-        && !piece.is_empty()
-    {
-        let count = encoding_rs::mem::convert_str_to_utf16(piece, &mut units);
-        string = js::append_utf16(&string, units.get(..count).unwrap_or_default()).unwrap_or_default();
-        text = rest;
-    }
-    string
 }
 
 fn with_key<T>(field: Field, work: impl FnOnce(&JsValue) -> T) -> Option<T> {

@@ -66,7 +66,7 @@ impl Runtime for Simulated {
         Some(Bytes::copy_of(value.stringify()?.as_bytes()))
     }
 
-    fn decode(text: &Bytes) -> Json {
+    async fn decode(text: Bytes) -> Json {
         Json::string(text.as_str())
     }
 }
