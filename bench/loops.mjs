@@ -76,10 +76,8 @@ export const bindAndRead = loop(async (host, _, options) => {
   await readInNewSession(host, options);
 });
 
-/** The picker's page is private to each gatekeeper, so the method that lists tools has two names. */
-export const openPicker = loop(async (host, _, { account }) => {
-  const list = (method) => host.configurator(account, method, []);
-  const listed = await list("listToolOptions").catch(() => list("listTools"));
+export const openPicker = loop(async (host, _, { account, method }) => {
+  const listed = await host.configurator(account, method, []);
   check((listed.tools ?? listed).length > 0, "no tools");
 });
 

@@ -55,13 +55,13 @@ export function workloads(catalogs) {
       worker: "portal",
     },
     row("search-150", warm("search", { query: "record 149", expectedTool: "update_record_149" }), big),
-    row("picker-150", fresh("openPicker"), big),
+    row("picker-150", picker, big),
     row("connect", connecting),
     row("connect-oauth", connecting, { oauth: {} }),
     row("session-5000", session(), huge),
-    { ...row("bind-5000", fresh("bindAndDescribe", "get_item"), huge), maxRounds: 5 },
+    { ...row("bind-5000", fresh("bindAndDescribe", { expectedTool: "get_item" }), huge), maxRounds: 5 },
     ...catalogs.map(({ name, tools }) => ({
-      ...row(`bind-${name}`, fresh("bindAndDescribe", tools[0].name), { tools }),
+      ...row(`bind-${name}`, fresh("bindAndDescribe", { expectedTool: tools[0].name }), { tools }),
       maxRounds: 7,
     })),
     { ...row("idle-10s", idle(11_000)), maxRounds: 3, isOptional: true },
@@ -116,20 +116,25 @@ function warm(loop, { fragment, records = 1, ...given } = {}) {
 }
 
 /** One operation on an account that was connected just before it, so that nothing can have been cached. */
-function fresh(loop, expectedTool) {
+function fresh(loop, given) {
   return warmedUp(async (rig, server, measure) => {
     const options = {
       account: await rig.connect(server.url),
       url: server.url,
       binding: randomUUID(),
       ...expected(server),
+      ...given,
     };
-    const sample = await measure(1, () =>
-      rig.run(loop, { ...options, ...(expectedTool && { expectedTool }) }),
-    );
+    const sample = await measure(1, () => rig.run(loop, options));
     await rig.unbind(options.binding);
     return sample;
   });
+}
+
+/** The picker's page is private to each gatekeeper, so the method that lists tools has two names. */
+function picker(rig, server) {
+  const calling = (method) => fresh("openPicker", { method })(rig, server);
+  return calling("listTools").catch(() => calling("listToolOptions"));
 }
 
 const connecting = warmedUp((rig, server, measure) => measure(1, () => rig.connect(server.url)));

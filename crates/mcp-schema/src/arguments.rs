@@ -1,7 +1,6 @@
 //! The top-level arguments of a tool, which a grant may limit.
 
-use std::collections::{HashMap, HashSet};
-
+use ahash::{AHashMap, AHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, properties, required_names};
@@ -36,9 +35,9 @@ pub struct Argument {
 pub fn top_level_arguments(input_schema: &str) -> Vec<Argument> {
     let Some(document) = Document::parse(input_schema, MAX_WORK) else { return Vec::new() };
     let parts = root_parts(&document);
-    let required: HashSet<&str> = parts.iter().flat_map(|part| required_names(part)).collect();
+    let required: AHashSet<&str> = parts.iter().flat_map(|part| required_names(part)).collect();
     let mut order = Vec::new();
-    let mut kinds = HashMap::new();
+    let mut kinds = AHashMap::new();
     for (name, schema) in parts.iter().flat_map(|part| properties(part).entries()) {
         let so_far = kinds.entry(&**name).or_insert_with(|| {
             order.push(&**name);

@@ -1,7 +1,6 @@
 //! Arguments that a server also wants as `Mcp-Param-*` headers.
 
-use std::collections::HashSet;
-
+use ahash::AHashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -45,7 +44,7 @@ pub fn header_parameters(input_schema: &str) -> Result<Vec<HeaderParameter>, Inv
     let root = Json::parse(input_schema).ok_or(InvalidHeaderAnnotation::TooLarge)?;
     let mut found = Vec::new();
     collect(&root, Some(&mut Vec::new()), &mut found)?;
-    let mut names = HashSet::new();
+    let mut names = AHashSet::new();
     if found.iter().all(|parameter| names.insert(parameter.header.to_ascii_lowercase())) {
         Ok(found)
     } else {

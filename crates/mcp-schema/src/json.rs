@@ -15,8 +15,13 @@ pub enum Json<'a> {
     Bool(bool),
     Number(Number),
     String(Cow<'a, str>),
-    Array(Box<[Json<'a>]>),
-    Object { entries: Box<[Entry<'a>]>, by_key: Box<[usize]> },
+    Array(Vec<Json<'a>>),
+    /// `marks` has the [`mark`] of each key, so that most keywords are known to be absent without a search.
+    Object {
+        entries: Vec<Entry<'a>>,
+        marks: u64,
+        by_key: Box<[usize]>,
+    },
 }
 
 type Entry<'a> = (Cow<'a, str>, Json<'a>);
@@ -29,7 +34,10 @@ impl<'a> Json<'a> {
 
     /// As in JavaScript, the last of a repeated key counts.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Object { entries, by_key } = self else { return None };
+        let Self::Object { entries, marks, by_key } = self else { return None };
+        if marks & mark(key) == 0 {
+            return None;
+        }
         if by_key.is_empty() {
             return entries.iter().rfind(|entry| entry.0 == key).map(|entry| &entry.1);
         }
@@ -40,10 +48,15 @@ impl<'a> Json<'a> {
 
     /// An object's entries in document order, each key once.
     pub fn entries(&self) -> impl Iterator<Item = (&Cow<'a, str>, &Self)> {
-        let entries: &[Entry] = if let Self::Object { entries, .. } = self { entries } else { &[] };
+        let (entries, are_distinct): (&[Entry], _) = match self {
+            Self::Object { entries, marks, .. } => (entries, marks.count_ones() as usize == entries.len()),
+            _ => (&[], true),
+        };
         entries
             .iter()
-            .filter(|(key, value)| self.get(key).is_some_and(|last| std::ptr::eq(last, value)))
+            .filter(move |(key, value)| {
+                are_distinct || self.get(key).is_some_and(|last| std::ptr::eq(last, value))
+            })
             .map(|(key, value)| (key, value))
     }
 
@@ -122,6 +135,15 @@ impl<'a> Deserialize<'a> for Json<'a> {
     }
 }
 
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+fn mark(key: &str) -> u64 {
+    let byte = |byte: Option<&u8>| byte.copied().map_or(0, usize::from);
+    1 << ((7 * key.len() + 3 * byte(key.as_bytes().first()) + byte(key.as_bytes().last())) % 64)
+}
+
 struct JsonVisitor;
 
 impl<'a> Visitor<'a> for JsonVisitor {
@@ -164,12 +186,14 @@ impl<'a> Visitor<'a> for JsonVisitor {
         while let Some(item) = sequence.next_element()? {
             items.push(item);
         }
-        Ok(Json::Array(items.into()))
+        Ok(Json::Array(items))
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {
         let mut entries: Vec<Entry> = Vec::new();
-        while let Some((Json::String(key), value)) = map.next_entry()? {
+        let mut marks = 0;
+        while let Some((Key(key), value)) = map.next_entry()? {
+            marks |= mark(&key);
             entries.push((key, value));
         }
         let mut by_key = Vec::new();
@@ -177,6 +201,6 @@ impl<'a> Visitor<'a> for JsonVisitor {
             by_key.extend(0..entries.len());
             by_key.sort_unstable_by_key(|&at| (entries.get(at).map(|entry| &entry.0), at));
         }
-        Ok(Json::Object { entries: entries.into(), by_key: by_key.into() })
+        Ok(Json::Object { entries, marks, by_key: by_key.into() })
     }
 }

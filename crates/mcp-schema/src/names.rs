@@ -1,6 +1,6 @@
 //! The identifiers that tools and bindings get in JavaScript and TypeScript.
 
-use std::collections::HashMap;
+use ahash::AHashMap;
 
 /// Names that JavaScript, the RPC layer or the session itself already answers to.
 const RESERVED_METHODS: [&str; 13] = [
@@ -33,7 +33,7 @@ pub fn pascal_case(name: &str) -> String {
 /// A tool gets none if the name would be empty, start with a digit, be reserved, or be another tool's too.
 pub fn method_names(tools: &[&str]) -> Vec<Option<String>> {
     let candidates: Vec<String> = tools.iter().map(|name| camel_case(name)).collect();
-    let mut claims = HashMap::<&str, usize>::with_capacity(tools.len());
+    let mut claims = AHashMap::<&str, usize>::with_capacity(tools.len());
     for name in &candidates {
         *claims.entry(name).or_default() += 1;
     }

@@ -1,5 +1,6 @@
 //! Server addresses, and which of them may be contacted.
 
+use std::cell::OnceCell;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
@@ -10,12 +11,19 @@ use crate::{Error, Result, fail, limits, text};
 
 /// The URL of an MCP server, without a fragment. Its query may hold a key.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(from = "String", into = "String")]
 pub struct Endpoint {
     /// As first stored. Tags and type names derive from it, so it is never serialised again.
     text: String,
-    url: Url,
+    /// Parsed at first use. The parser would be a fifth of the code that an isolate's first call compiles.
+    url: OnceCell<Url>,
 }
+
+/// An endpoint's URL in a form that is read back without parsing it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Parsed(
+    #[serde(serialize_with = "Url::serialize_internal", deserialize_with = "Url::deserialize_internal")] Url,
+);
 
 impl Endpoint {
     /// Reads an address as a person types it.
@@ -23,7 +31,7 @@ impl Endpoint {
         let mut url = typed_url(typed)?;
         url.set_fragment(None);
         reach.check(&url)?;
-        Ok(Self { text: url.to_string(), url })
+        Ok(Self { text: url.to_string(), url: url.into() })
     }
 
     pub fn as_str(&self) -> &str {
@@ -31,29 +39,47 @@ impl Endpoint {
     }
 
     pub fn url(&self) -> &Url {
-        &self.url
+        self.url.get().unwrap_or_else(|| self.parse())
+    }
+
+    pub(crate) fn parsed(&self) -> Parsed {
+        Parsed(self.url().clone())
+    }
+
+    /// Ignores what was parsed from other text.
+    pub(crate) fn recall(&self, Parsed(url): &Parsed) {
+        if url.as_str() == self.text {
+            self.url.get_or_init(|| url.clone());
+        }
+    }
+
+    /// Stored text was a URL when it was stored. If it is none now, it names nothing that can be reached.
+    #[inline(never)]
+    #[expect(clippy::expect_used, reason = "a constant")]
+    fn parse(&self) -> &Url {
+        self.url.get_or_init(|| Url::parse(&self.text).or_else(|_| Url::parse("invalid:")).expect("a URL"))
     }
 
     /// Whether `url` names this endpoint, whatever its fragment.
     pub fn is(&self, url: &Url) -> bool {
-        self.url[..Position::AfterQuery] == url[..Position::AfterQuery]
+        self.url()[..Position::AfterQuery] == url[..Position::AfterQuery]
     }
 
     /// The host, with its port if it has one.
     pub fn host(&self) -> &str {
-        &self.url[Position::BeforeHost..Position::AfterPort]
+        &self.url()[Position::BeforeHost..Position::AfterPort]
     }
 
     pub fn masked(&self) -> String {
-        masked(&self.url)
+        masked(self.url())
     }
 
     /// Knows the values in the query. A short one, such as `on`, is hidden only beside its name.
     pub fn redactor(&self) -> Redactor {
         const SHORTEST_KEY: usize = 8;
         let mut redactor = Redactor::default();
-        let as_sent = self.url.query().unwrap_or_default().split('&');
-        for (pair, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url.query_pairs()) {
+        let as_sent = self.url().query().unwrap_or_default().split('&');
+        for (pair, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url().query_pairs()) {
             let (sent, value) = pair.split_once('=').map_or((pair, name), |(_, sent)| (sent, value));
             if value.len() >= SHORTEST_KEY {
                 redactor.add(&value);
@@ -68,7 +94,8 @@ impl Endpoint {
     /// A short name for the server, from the first label of its host that says something.
     pub fn server_id(&self) -> String {
         const GENERIC: [&str; 5] = ["mcp", "api", "www", "server", "app"];
-        let mut labels = self.url.host_str().unwrap_or_default().split('.').filter(|label| !label.is_empty());
+        let mut labels =
+            self.url().host_str().unwrap_or_default().split('.').filter(|label| !label.is_empty());
         let label = labels.clone().find(|label| !GENERIC.contains(label)).or_else(|| labels.next());
         let id =
             text::replace_runs(label.unwrap_or_default(), '-', |c| c.is_ascii_alphanumeric() || c == '-');
@@ -81,15 +108,13 @@ impl Endpoint {
 
 impl PartialEq for Endpoint {
     fn eq(&self, other: &Self) -> bool {
-        self.is(&other.url)
+        self.is(other.url())
     }
 }
 
-impl TryFrom<String> for Endpoint {
-    type Error = url::ParseError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self { url: Url::parse(&text)?, text })
+impl From<String> for Endpoint {
+    fn from(text: String) -> Self {
+        Self { text, url: OnceCell::new() }
     }
 }
 

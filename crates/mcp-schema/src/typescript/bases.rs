@@ -1,6 +1,6 @@
 //! Arguments that many tools have in common, such as paging, gathered into interfaces for them to extend.
 
-use std::collections::HashMap;
+use ahash::AHashMap;
 
 use super::graph::{Graph, Id, Member, Node};
 use crate::kinds::Kinds;
@@ -20,7 +20,7 @@ pub struct Base<'g> {
 pub fn common_members<'g>(graph: &'g Graph<'g>, objects: impl Iterator<Item = Id>) -> Vec<Base<'g>> {
     let rest_of = |id: Id| if let Node::Object { rest, .. } = graph.node(id) { *rest } else { None };
     let mut order = Vec::new();
-    let mut holders = HashMap::<&Member, Vec<Id>>::new();
+    let mut holders = AHashMap::<&Member, Vec<Id>>::new();
     for id in objects {
         // A typed index signature must list the types of all members, so those stay together.
         if let Node::Object { members, rest } = graph.node(id)
@@ -34,7 +34,7 @@ pub fn common_members<'g>(graph: &'g Graph<'g>, objects: impl Iterator<Item = Id
         }
     }
     let mut bases: Vec<Base> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = AHashMap::new();
     for member in order {
         let Some(heirs) = holders.get(member).filter(|heirs| heirs.len() >= MIN_HEIRS) else { continue };
         let position = *positions.entry(heirs).or_insert_with(|| {

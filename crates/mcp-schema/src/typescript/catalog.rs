@@ -1,6 +1,6 @@
 //! The tools to declare, with their types in one graph. Only one schema is held parsed at a time.
 
-use std::collections::{HashMap, HashSet};
+use ahash::{AHashMap, AHashSet};
 
 use super::comment::Comment;
 use super::graph::{CommentId, Graph, Id, Node};
@@ -85,11 +85,14 @@ fn accepts_empty_object(graph: &Graph, id: Id, steps_left: &mut usize) -> bool {
 
 /// Numbers follow the order of wire names, so that a reordered listing gives the same names.
 fn number_clashing_names(tools: &mut [TypedTool]) {
-    let mut claims = HashMap::<String, usize>::new();
+    let mut claims = AHashMap::<String, usize>::with_capacity(tools.len());
     for name in tools.iter().filter_map(|typed| typed.arguments_name.clone()) {
         *claims.entry(name).or_default() += 1;
     }
-    let mut taken: HashSet<String> = claims.keys().cloned().collect();
+    if claims.values().all(|count| *count == 1) {
+        return;
+    }
+    let mut taken: AHashSet<String> = claims.keys().cloned().collect();
     let mut clashing: Vec<(&str, &mut String)> = tools
         .iter_mut()
         .filter_map(|typed| Some((typed.tool.name, typed.arguments_name.as_mut()?)))

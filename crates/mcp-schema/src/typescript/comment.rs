@@ -42,9 +42,13 @@ impl Comment {
 fn facts<'j, 'a: 'j>(schemas: &[&Json], keyword: &dyn Fn(&str) -> Option<&'j Json<'a>>) -> String {
     let mut facts = String::new();
     let mut add = |label: &str, value: &dyn std::fmt::Display| {
-        let fact = format!("{label}{value}");
-        if fact.len() <= MAX_FACT_CHARS {
-            let _ = write!(facts, "{}{fact}", if facts.is_empty() { "(" } else { ", " });
+        let end = facts.len();
+        facts.push_str(if end == 0 { "(" } else { ", " });
+        let start = facts.len();
+        facts.push_str(label);
+        let _ = write!(facts, "{value}");
+        if facts.len() - start > MAX_FACT_CHARS {
+            facts.truncate(end);
         }
     };
     if matches!(keyword("deprecated"), Some(Json::Bool(true))) {
@@ -80,9 +84,10 @@ fn facts<'j, 'a: 'j>(schemas: &[&Json], keyword: &dyn Fn(&str) -> Option<&'j Jso
     {
         add("default ", &default.to_value());
     }
-    if !facts.is_empty() {
-        facts.push(')');
+    if facts.is_empty() {
+        return facts;
     }
+    facts.push(')');
     comment_line(&facts, usize::MAX)
 }
 

@@ -1,9 +1,10 @@
 //! TypeScript types as a graph in which equal types, of whichever tool, are one node.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::rc::Rc;
+
+use ahash::{AHashMap, AHashSet};
 
 use super::comment::Comment;
 use crate::kinds::Kinds;
@@ -75,7 +76,7 @@ pub struct Graph<'a> {
     nodes: Table<Node<'a>>,
     measures: Vec<Measures>,
     comments: Table<Comment>,
-    recursive_targets: HashMap<Id, Id>,
+    recursive_targets: AHashMap<Id, Id>,
 }
 
 impl<'a> Graph<'a> {
@@ -105,7 +106,7 @@ impl<'a> Graph<'a> {
             .collect();
         // An object type stays beside `Record<string, unknown>`, because it still tells a reader the keys.
         let absorbing = if whole == Kinds::ALL { whole } else { whole.without(Kinds::OBJECT) };
-        let mut seen = HashSet::new();
+        let mut seen = AHashSet::new();
         flat.retain(|&id| {
             !matches!(self.node(id), Node::Any(_))
                 && self.measures(id).kinds.without(absorbing) != Kinds::NONE
@@ -197,7 +198,7 @@ impl<'a> Graph<'a> {
     pub fn index_types<'m>(&self, members: impl Iterator<Item = &'m Member<'m>>, rest: Id) -> Vec<Id> {
         let mut types = vec![rest];
         if *self.node(rest) != Node::Any(Kinds::ALL) {
-            let mut seen = HashSet::from([rest]);
+            let mut seen = AHashSet::from([rest]);
             types.extend(members.map(|member| member.ty).filter(|&ty| seen.insert(ty)));
         }
         types
@@ -249,20 +250,22 @@ impl<'a> Graph<'a> {
 /// Numbers distinct values in the order they arrive.
 struct Table<T> {
     values: Vec<Rc<T>>,
-    ids: HashMap<Rc<T>, usize>,
+    ids: AHashMap<Rc<T>, usize>,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), ids: HashMap::new() }
+        Self { values: Vec::new(), ids: AHashMap::new() }
     }
 }
 
 impl<T: Eq + Hash> Table<T> {
     fn intern(&mut self, value: T) -> usize {
-        *self.ids.entry(Rc::new(value)).or_insert_with_key(|value| {
-            self.values.push(Rc::clone(value));
-            self.values.len() - 1
+        self.ids.get(&value).copied().unwrap_or_else(|| {
+            let (value, id) = (Rc::new(value), self.values.len());
+            self.values.push(Rc::clone(&value));
+            self.ids.insert(value, id);
+            id
         })
     }
 }

@@ -1,7 +1,8 @@
 //! From a schema to a type. Whatever cannot be read, or would cost too much, becomes a wider type.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+
+use ahash::{AHashMap, AHashSet};
 
 use super::comment::Comment;
 use super::graph::{CommentId, Graph, Id, Member, Node, Target};
@@ -21,7 +22,7 @@ const OPENING_KEYWORDS: [&str; 5] =
 
 /// The type of the objects that `document` accepts, or of any value if `kinds` says so.
 pub fn lower<'a>(graph: &mut Graph<'a>, document: &Document<'a>, kinds: Kinds, comment_chars: usize) -> Id {
-    Lowering { graph, document, comment_chars, definitions: HashMap::new(), depth: 0 }
+    Lowering { graph, document, comment_chars, definitions: AHashMap::new(), depth: 0 }
         .schema(&document.root, kinds)
 }
 
@@ -30,7 +31,7 @@ struct Lowering<'l, 'a> {
     document: &'l Document<'a>,
     comment_chars: usize,
     /// By the address of a `$ref`'s target. `None` while it is being lowered and has not yet met itself.
-    definitions: HashMap<(usize, Kinds), Option<Id>>,
+    definitions: AHashMap<(usize, Kinds), Option<Id>>,
     depth: usize,
 }
 
@@ -118,7 +119,7 @@ impl<'a> Lowering<'_, 'a> {
         {
             return Some(self.graph.any(Kinds::OBJECT));
         }
-        let mut required: HashSet<&str> = required_names(schema).collect();
+        let mut required: AHashSet<&str> = required_names(schema).collect();
         let mut members = Vec::with_capacity(declared.len());
         for (name, property) in declared.entries() {
             let ty = self.schema(property, Kinds::ALL);

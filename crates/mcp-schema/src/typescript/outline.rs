@@ -86,7 +86,7 @@ fn notes(out: &mut Writer, notes: &[String]) {
 }
 
 fn arguments_name(type_name: &str, typed: &TypedTool) -> Option<String> {
-    Some(format!("{type_name}_{}Args", typed.arguments_name.as_ref()?))
+    Some([type_name, "_", typed.arguments_name.as_ref()?, "Args"].concat())
 }
 
 /// The tool's method, or its own overload of `callTool` if it has none.

@@ -1,7 +1,8 @@
 //! Definitions that contain themselves.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use ahash::{AHashMap, AHashSet};
 
 use super::graph::{Graph, Id, Node};
 use crate::document::Document;
@@ -15,7 +16,7 @@ const BYTES_PER_VALUE: usize = 256;
 /// share a recursive type. `None` if the document's allowance does not cover it.
 pub fn digest(document: &Document, definition: &Json) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
-    let mut numbers = HashMap::from([(std::ptr::from_ref(definition).addr(), 0)]);
+    let mut numbers = AHashMap::from([(std::ptr::from_ref(definition).addr(), 0)]);
     let mut waiting = vec![definition];
     let mut unpaid = 0;
     while let Some(next) = waiting.pop() {
@@ -51,7 +52,7 @@ pub fn digest(document: &Document, definition: &Json) -> Option<u64> {
 
 /// Whether `target` mentions `alias` outside any object or array, which TypeScript refuses.
 pub fn is_circular(graph: &Graph, alias: Id, target: Id) -> bool {
-    let mut seen = HashSet::new();
+    let mut seen = AHashSet::new();
     let mut waiting = vec![target];
     while let Some(id) = waiting.pop() {
         if id == alias {

@@ -1,6 +1,6 @@
 //! How each kind of type is spelled.
 
-use std::collections::HashSet;
+use ahash::AHashSet;
 
 use super::graph::{Id, Member, Node};
 use super::text::push_key;
@@ -68,7 +68,7 @@ impl<'w> Writer<'w> {
         indent: usize,
         write: fn(&mut Self, Id, &str, usize),
     ) {
-        let mut widened = HashSet::new();
+        let mut widened = AHashSet::new();
         for (position, &part) in parts.iter().enumerate() {
             if self.is_written(part) || widened.insert(self.graph.measures(part).kinds) {
                 self.text.push_str(if position == 0 { "" } else { separator });

@@ -14,7 +14,7 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
     if text.len() <= max_chars && is_plain(text) {
         return text.trim().to_owned();
     }
-    let mut line = String::new();
+    let mut line = String::with_capacity(text.len().min(max_chars));
     let mut chars = text.chars();
     let mut kept = 0;
     for c in chars.by_ref().take(max_chars.saturating_mul(MAX_READ_PER_KEPT)) {

@@ -1,6 +1,8 @@
 //! Decides which types get a name, and declares them. It leaves a slot wherever a comment could go.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
+
+use ahash::{AHashMap, AHashSet};
 
 use super::bases::{Base, common_members};
 use super::detail::Selection;
@@ -37,10 +39,10 @@ pub struct Writer<'w> {
     /// Writing stops soon after the text passes this length.
     pub max_bytes: usize,
     type_name: &'w str,
-    names: HashMap<Id, String>,
-    name_counts: HashMap<String, usize>,
+    names: AHashMap<Id, String>,
+    name_counts: AHashMap<String, usize>,
     undeclared: VecDeque<(String, Id)>,
-    pub commented: HashSet<(&'w str, CommentId)>,
+    pub commented: AHashSet<(&'w str, CommentId)>,
     bases: Vec<(String, Base<'w>)>,
 }
 
@@ -53,10 +55,10 @@ impl<'w> Writer<'w> {
             selection,
             max_bytes,
             type_name,
-            names: HashMap::new(),
+            names: AHashMap::new(),
             name_counts: TAKEN_NAMES.split(' ').map(|name| (name.to_owned(), 1)).collect(),
             undeclared: VecDeque::new(),
-            commented: HashSet::new(),
+            commented: AHashSet::new(),
             bases: Vec::new(),
         }
     }
@@ -88,7 +90,7 @@ impl<'w> Writer<'w> {
         {
             self.claim(id, name);
             self.push(&["export interface ", name]);
-            let (mut inherited, mut rest) = (HashSet::new(), *rest);
+            let (mut inherited, mut rest) = (AHashSet::new(), *rest);
             let bases = self.bases.iter().filter(|(_, base)| base.heirs.contains(&id));
             for (position, (name, base)) in bases.enumerate() {
                 self.text.extend([if position == 0 { " extends " } else { ", " }, name]);

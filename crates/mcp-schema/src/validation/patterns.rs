@@ -3,9 +3,9 @@
 //! Servers match with JavaScript, Python, Go and others. These differ over text that is not printable ASCII
 //! (`\w`, `.`, `$` before a newline) and over uncommon syntax, so both are left to the server.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use ahash::AHashMap;
 use jsonschema::{PatternCache, Validator};
 use serde_json::{Value, json};
 
@@ -16,13 +16,13 @@ const MAX_MATCHED_BYTES: usize = 4 * 1024;
 
 pub struct Patterns<'p> {
     cache: &'p PatternCache,
-    compiled: HashMap<&'p str, Option<Rc<Validator>>>,
+    compiled: AHashMap<&'p str, Option<Rc<Validator>>>,
     bytes_left: usize,
 }
 
 impl<'p> Patterns<'p> {
     pub fn new(cache: &'p PatternCache) -> Self {
-        Self { cache, compiled: HashMap::new(), bytes_left: MAX_MATCHED_BYTES }
+        Self { cache, compiled: AHashMap::new(), bytes_left: MAX_MATCHED_BYTES }
     }
 
     /// `None` if we cannot be sure what the server would find.

@@ -17,7 +17,7 @@ pub struct AccountClient<B>(Rc<dyn AccountLink<B>>);
 /// An account, for a caller that expects it to be connected to one endpoint.
 pub(crate) struct Far<B> {
     account: AccountClient<B>,
-    pub endpoint: Endpoint,
+    pub endpoint: Rc<Endpoint>,
 }
 
 impl<B> AccountClient<B> {
@@ -56,7 +56,7 @@ impl<B> AccountClient<B> {
     }
 
     pub(crate) fn at(&self, endpoint: Endpoint) -> Far<B> {
-        Far { account: Self(self.0.clone()), endpoint }
+        Far { account: Self(self.0.clone()), endpoint: endpoint.into() }
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T> {

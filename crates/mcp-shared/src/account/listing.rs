@@ -59,6 +59,8 @@ impl<R: Runtime> Account<R> {
             self.cx
                 .runtime
                 .spawn(Box::pin(async move { _ = account.listing(&endpoint, Sharing::Keep).await }));
+            // Lets the request leave before the host, which may share this thread, starts to write.
+            self.cx.runtime.sleep(0).await;
         }
         Ok(server)
     }

@@ -59,10 +59,11 @@ impl<R: Runtime> Binding<R> {
         table: Box<dyn ActionTable>,
     ) -> Result<Rc<Self>> {
         let grant = props.grant()?;
+        let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
-            account: account.at(props.endpoint.clone()),
             identity: cx.connector.identity(props, &grant),
-            catalog: CatalogStore::new(cx.runtime.clone(), store),
+            catalog: CatalogStore::new(cx.runtime.clone(), account.endpoint.clone(), store),
+            account,
             listing: SingleFlight::default(),
             actions: Actions::new(table),
             load: Load::default(),

@@ -6,11 +6,13 @@ use mcp_schema::HeaderParameter;
 use serde::{Deserialize, Serialize};
 
 use super::Tool;
+use crate::endpoint::Parsed;
 use crate::grant::Limited;
 use crate::trust::{Claims, catalog_revision};
 use crate::{Result, json};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
+/// Raise it when these types change, or the fields of `url::Url`.
 const LAYOUT: u8 = 2;
 
 #[derive(Serialize, Deserialize)]
@@ -18,6 +20,7 @@ pub struct Index {
     /// Of the whole listing. The revision ignores schemas and descriptions.
     pub digest: u64,
     pub complete: bool,
+    pub endpoint: Option<Parsed>,
     pub parts: usize,
     /// In the server's order.
     pub(super) entries: Vec<Entry>,

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Tool;
 use super::index::{Entry, Index, Rules, Span, Standing};
+use crate::endpoint::Parsed;
 use crate::grant::{Grant, Limited};
 use crate::ports::Bytes;
 use crate::trust::{Claims, Mode, ServerTrust, classify_tool};
@@ -18,6 +19,7 @@ const PART_BYTES: usize = 64 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Indexing {
+    pub endpoint: Option<Parsed>,
     pub grant: Grant,
     pub complete: bool,
     pub modern: bool,
@@ -147,7 +149,14 @@ impl<'a, B: Bytes> Builder<'a, B> {
         }
         let sorted: BTreeMap<&str, usize> = entries.iter().map(Entry::name).zip(0..).collect();
         let by_name = sorted.into_values().collect();
-        let index = Index { digest, complete, parts: parts.len(), entries, by_name };
+        let index = Index {
+            digest,
+            complete,
+            endpoint: self.job.endpoint.clone(),
+            parts: parts.len(),
+            entries,
+            by_name,
+        };
         (index, parts.into_iter().flatten().collect())
     }
 }

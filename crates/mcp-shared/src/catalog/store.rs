@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::index::{Entry, Index, Rules};
 use super::indexing::Indexing;
 use super::{Catalog, Job, Lookup};
+use crate::endpoint::Endpoint;
 use crate::grant::Grant;
 use crate::mcp::Listing;
 use crate::ports::{Bytes, Millis, Runtime, Store};
@@ -22,6 +23,7 @@ const RECENT_BYTES: usize = 128 * 1024;
 
 pub struct CatalogStore<R: Runtime> {
     runtime: R,
+    endpoint: Rc<Endpoint>,
     store: Box<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
@@ -30,9 +32,10 @@ pub struct CatalogStore<R: Runtime> {
 }
 
 impl<R: Runtime> CatalogStore<R> {
-    pub fn new(runtime: R, store: Box<dyn Store<R::Bytes>>) -> Self {
+    pub fn new(runtime: R, endpoint: Rc<Endpoint>, store: Box<dyn Store<R::Bytes>>) -> Self {
         Self {
             runtime,
+            endpoint,
             store,
             loaded: RefCell::default(),
             fresh_until: Cell::default(),
@@ -46,6 +49,7 @@ impl<R: Runtime> CatalogStore<R> {
             && let Some(index) =
                 self.store.get_bytes(INDEX)?.and_then(|bytes| Index::from_bytes(&bytes.to_vec()))
         {
+            index.endpoint.iter().for_each(|parsed| self.endpoint.recall(parsed));
             let listed_at = self.store.get(LISTED_AT)?.and_then(|at| at.parse::<Millis>().ok());
             self.fresh_until.set(listed_at.map_or(0, |at| at + limits::CATALOG_FRESH));
             self.loaded.replace(Some(Rc::new(Catalog::new(index))));
@@ -73,7 +77,8 @@ impl<R: Runtime> CatalogStore<R> {
         let Listing { pages, complete, modern } = listing;
         let previous_digest = previous.map(|index| index.digest);
         let history = self.store.get_bytes(HISTORY)?.unwrap_or_else(|| R::Bytes::copy_of(&[]));
-        let job = Job::Index(Indexing { grant: grant.clone(), complete, modern, previous_digest });
+        let endpoint = Some(self.endpoint.parsed());
+        let job = Job::Index(Indexing { endpoint, grant: grant.clone(), complete, modern, previous_digest });
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 
         let mut revision = None;
