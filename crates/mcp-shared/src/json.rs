@@ -197,7 +197,7 @@ impl<'de> Deserialize<'de> for Lossy<'de> {
     }
 }
 
-/// The strict check is several times as fast, and nearly always passes.
-fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+/// UTF-8 as text. The strict check is several times as fast, and nearly always passes.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

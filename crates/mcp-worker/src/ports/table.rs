@@ -81,7 +81,7 @@ impl ActionTable for SqlActions {
 
     fn get(&self, id: u64) -> Result<Option<Row>> {
         let query =
-            "SELECT state, tool_name, args_json, auto_approvable, retryable, coalesce(result_json, error)
+            "SELECT state, tool_name, args_json, auto_approvable, retryable, CAST(coalesce(result_json, error) AS BLOB)
             FROM mcp_actions WHERE id = ?";
         let Some(row) = self.run(query, vec![integer(id)])?.pop() else { return Ok(None) };
         let [state, tool, arguments, auto_approvable, retryable, detail] = cells(row)?;
@@ -117,13 +117,18 @@ impl ActionTable for SqlActions {
 
     fn settle(&self, id: u64, outcome: &Outcome, order: u64) -> Result<()> {
         let (state, retryable, result, error) = match outcome {
-            Outcome::Applied(result) => ("applied", Cell::Null, result.as_str().into(), Cell::Null),
+            Outcome::Applied(result) => {
+                ("applied", Cell::Null, Cell::Blob(result.clone().into()), Cell::Null)
+            }
             Outcome::Rejected => ("rejected", Cell::Null, Cell::Null, Cell::Null),
             Outcome::Failed { error, retryable } => {
                 ("failed", integer((*retryable).into()), Cell::Null, error.as_str().into())
             }
         };
-        let query = "UPDATE mcp_actions SET state = ?, retryable = ?, result_json = ?, error = ?, settled_order = ? WHERE id = ?";
+        // A result crosses as bytes, since making a JavaScript string of it costs more than storing it.
+        let query =
+            "UPDATE mcp_actions SET state = ?, retryable = ?, result_json = CAST(? AS TEXT), error = ?,
+            settled_order = ? WHERE id = ?";
         self.change(query, vec![state.into(), retryable, result, error, integer(order), integer(id)])
     }
 
@@ -157,5 +162,9 @@ fn number(cell: &Cell) -> Option<u64> {
 }
 
 fn text(cell: Cell) -> String {
-    if let Cell::String(text) = cell { text } else { String::new() }
+    match cell {
+        Cell::String(text) => text,
+        Cell::Blob(bytes) => json::lossy(&bytes).into_owned(),
+        _ => String::new(),
+    }
 }
