@@ -21,6 +21,7 @@ export function workloads(catalogs) {
     .split("\n")
     .map((row) => JSON.parse(row));
   const image = { type: "image", mimeType: "image/png", data: "QUJD".repeat(125_000) };
+  const lastOfHuge = { tool: "get_record_4998", args: { project: "p" } };
   const longText = "Needs a second look. ".repeat(3100);
 
   const withFloor = [
@@ -34,6 +35,7 @@ export function workloads(catalogs) {
     row("sse-900k", read(), { resultBytes: 900_000, framing: "sse" }),
     row("write", warm("write", { records: 2 })),
     row("write-64k", warm("write", { records: 2, args: { title: longText } })),
+    row("write-result-50k", warm("write", { records: 2 }), { resultBytes: 50_000 }),
     row("read-64k", read({ args: { id: longText } })),
     row("structured-100k", read({ textLength: 0 }), answering({ content: [], structuredContent: { rows } })),
     row("image-500k", read({ textLength: 0 }), answering({ content: [image] })),
@@ -60,6 +62,7 @@ export function workloads(catalogs) {
     row("connect-oauth", connecting, { oauth: {} }),
     row("session-5000", session(), huge),
     { ...row("bind-5000", fresh("bindAndDescribe", { expectedTool: "get_item" }), huge), maxRounds: 5 },
+    { ...row("last-of-5000", fresh("bindAndRead", lastOfHuge), huge), maxRounds: 5 },
     ...catalogs.map(({ name, tools }) => ({
       ...row(`bind-${name}`, fresh("bindAndDescribe", { expectedTool: tools[0].name }), { tools }),
       maxRounds: 7,

@@ -61,3 +61,11 @@ test("a flood of large reads is held to 8 MiB in flight, and a neighbour is serv
   const endings = await flooding;
   assert.deepEqual([endings.ok, countOf(endings, /in flight.*8 MiB/)], [16, 4]);
 });
+
+test("every read of a flood has a request id of its own", async (t) => {
+  const { server, binding, read } = await bindServer(t, rig);
+  assert.deepEqual(await rig.run("flood", binding, "get_item", 200, 10), { ok: 200 });
+  await read();
+  const ids = server.log.filter(({ rpc }) => rpc?.method === "tools/call").map(({ rpc }) => rpc.id);
+  assert.equal(new Set(ids).size, 201);
+});

@@ -1,10 +1,11 @@
 // Deploying over Cloudflare's gatekeepers, and going back. The records, type names and tags here are theirs,
 // so a test that fails means that an upgrade would lose something.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { loadBuild, sampleTools, start } from "../harness/index.mjs";
-import { echoed, internetOf, namesOf, serve, tool } from "./support/fixtures.mjs";
+import { echoed, internetOf, namesOf, readTool, serve, tool } from "./support/fixtures.mjs";
 
 const ENDPOINT = "https://mcp.example.com/mcp";
 const PORTAL = "https://portal.example.com/mcp";
@@ -221,6 +222,32 @@ test("actions go on from every state, and no id is used twice", async (t) => {
     [queued, "pending", null],
   ]);
   assert.equal(await insert("after", "pending"), queued + 1);
+});
+
+test("a stored token with a line break adds no header", async (t) => {
+  const { server, rig, binding } = await takeOverSignIn(t, { access_token: "old-access\nx-extra\nvalue" });
+  await assert.rejects(rig.describe(binding), /header|Could not reach/);
+  assert.ok(server.log.every(({ headers }) => !("x-extra" in headers)));
+});
+
+test("a catalog stored as JSON is listed again, and the claims beside it still count", async (t) => {
+  const server = await serve(t, { tools: [readTool("get_item"), readTool("put")] });
+  const rig = await rigFor(t, { built: predecessor });
+  const account = await oldAccount(rig, { server: usersServer(server.url) });
+  const binding = await rig.bind(account, { ...named(server.url), scope: {} });
+  const facts = '{"title":null,"description":null,"rules":{"headers":[],"limited":null}}';
+  const entry = ["put", 0, "in", 0, [0, facts.length, facts.length, facts.length]];
+  const index = { digest: 1, revision: "", complete: true, parts: 1, entries: [entry], by_name: [0] };
+  await rig.gatekeeper(binding, "storeBytes", {
+    claims: `{"${createHash("sha256").update("put").digest().readBigUInt64BE()}":0}`,
+    "listing:index": JSON.stringify(index),
+    "listing:part:0": facts,
+    "listing:methods": '[["put","put"]]',
+    "listing:at": Date.now(),
+  });
+  await rig.restart({ built: loadBuild("mcp") });
+  assert.equal(await read(rig, binding), "ok");
+  assert.equal((await rig.session(binding, "put")).status, "pending");
 });
 
 test("after a rollback, our accounts and actions can be read, and a narrowed grant names no tool", async (t) => {

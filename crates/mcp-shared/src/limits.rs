@@ -21,6 +21,8 @@ pub const SEARCH_RESULTS: usize = 20;
 pub const LISTING_PAGES: usize = 50;
 pub const LISTING_TOOLS: usize = 5000;
 pub const LISTING_PAGE_BYTES: usize = 8 * MIB;
+/// Parsed, a page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
+pub const LISTING_PAGE_VALUES: usize = 600_000;
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// Names stay in memory and share one storage row.
 pub const LISTING_NAME_BYTES: usize = 768 * KIB;

@@ -2,11 +2,12 @@
 
 use futures_util::FutureExt;
 use js_sys::{Promise, Uint8Array};
+use mcp_shared::ports::Bytes;
 use mcp_shared::{Error, Result, json, text};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::ports::JsJson;
+use crate::ports::{JsBytes, JsJson};
 use crate::wait::Wait;
 
 #[wasm_bindgen]
@@ -77,7 +78,16 @@ pub fn short_string(value: &JsValue, most: usize) -> Option<String> {
 
 /// `None` for `undefined`.
 pub fn json_text(value: &JsValue) -> Option<String> {
-    stringify(value).ok()?.as_string()
+    string(&stringify(value).ok()?)
+}
+
+/// `JsValue::as_string` copies a character at a time, which suits only short text.
+pub fn string(value: &JsValue) -> Option<String> {
+    const SHORT: u32 = 4096;
+    match value.dyn_ref::<js_sys::JsString>()?.length() {
+        ..SHORT => value.as_string(),
+        _ => Some(JsBytes(encode(value).ok()?).to_text()),
+    }
 }
 
 pub fn value_of(ours: &impl Serialize) -> Result<JsValue> {

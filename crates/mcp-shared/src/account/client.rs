@@ -55,6 +55,13 @@ impl<B> AccountClient<B> {
         self.ask(Question::ServerToBind(resource_url.into())).await
     }
 
+    /// Without an endpoint, it lists whichever server the account is connected to.
+    pub(crate) async fn list(&self, endpoint: Option<&Endpoint>, sharing: Sharing) -> Result<Listing<B>> {
+        let (flags, pages) = self.0.list(&json::write(&(endpoint, sharing))).await?;
+        let (complete, modern) = json::read(&flags)?;
+        Ok(Listing { pages, complete, modern })
+    }
+
     pub(crate) fn at(&self, endpoint: Endpoint) -> Far<B> {
         Far { account: Self(self.0.clone()), endpoint: endpoint.into() }
     }
@@ -65,17 +72,20 @@ impl<B> AccountClient<B> {
 }
 
 impl<B> Far<B> {
+    /// A lease whose request id is the first of `requests` in a row.
+    pub async fn lease_for(&self, requests: u32) -> Result<Lease> {
+        let question = [LEASE, &requests.to_string(), " ", self.endpoint.as_str()].concat();
+        Lease::from_lines(&self.account.0.ask(&question).await?).ok_or_else(json::unreadable)
+    }
+
     pub async fn list(&self, sharing: Sharing) -> Result<Listing<B>> {
-        let (flags, pages) = self.account.0.list(&json::write(&(self.endpoint.as_str(), sharing))).await?;
-        let (complete, modern) = json::read(&flags)?;
-        Ok(Listing { pages, complete, modern })
+        self.account.list(Some(&self.endpoint), sharing).await
     }
 }
 
 impl<B> Leases for Far<B> {
     async fn lease(&self) -> Result<Lease> {
-        let answer = self.account.0.ask(&[LEASE, self.endpoint.as_str()].concat()).await?;
-        Lease::from_lines(&answer).ok_or_else(json::unreadable)
+        self.lease_for(1).await
     }
 
     async fn recover(&self, trouble: Trouble) -> Result<()> {

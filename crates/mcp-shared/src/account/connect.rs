@@ -60,7 +60,7 @@ impl<R: Runtime> Account<R> {
     ) -> Result<(), Failure> {
         let server = &mut connection.server;
         let greeting =
-            mcp::negotiate(&self.cx, &server.endpoint, credential, None, &|| self.request_id()).await?;
+            mcp::negotiate(&self.cx, &server.endpoint, credential, None, &|| self.request_ids(1)).await?;
         let name =
             greeting.name.map(|name| text::line(&name.replace(|c| "`*[]#>|".contains(c), ""), NAME_CHARS));
         if let Some(name) = name.filter(|name| server.provenance == Provenance::User && !name.is_empty()) {

@@ -13,7 +13,7 @@ use crate::mcp::{self, Failure, Lease, Protocol, Trouble};
 use crate::oauth::Tokens;
 use crate::ports::Runtime;
 use crate::tasks::aside;
-use crate::{Error, Result, fail, json};
+use crate::{Error, Result, fail, json, limits};
 
 /// The connection as it stands in storage and in the deployment's settings.
 pub(super) struct Live {
@@ -33,11 +33,11 @@ pub(super) struct HandshakeFailure {
 
 impl<R: Runtime> Account<R> {
     /// Only a caller that names the account's own endpoint gets one.
-    pub(super) async fn lease(self: &Rc<Self>, endpoint: &str) -> Result<Lease> {
+    pub(super) async fn lease(self: &Rc<Self>, endpoint: &str, requests: u32) -> Result<Lease> {
         let live = self.live_at(endpoint, None)?;
-        match self.lease_from(&live).filter(|_| !self.is_due_refresh(&live)) {
+        match self.lease_from(&live, requests).filter(|_| !self.is_due_refresh(&live)) {
             Some(lease) => Ok(lease),
-            None => aside(self.prepare_lease(endpoint, live.generation)).await,
+            None => aside(self.prepare_lease(endpoint, live.generation, requests)).await,
         }
     }
 
@@ -55,21 +55,27 @@ impl<R: Runtime> Account<R> {
         Ok(live)
     }
 
-    /// Ids follow the clock, so a restart cannot repeat one and none has to be stored. They fit 31 bits.
-    pub(super) fn request_id(&self) -> u32 {
+    /// The first of `count` ids in a row. They follow the clock, so a restart cannot repeat one and none has
+    /// to be stored. They fit 31 bits.
+    pub(super) fn request_ids(&self, count: u32) -> u32 {
         const PER_MILLISECOND: u64 = 8;
         let id = (self.last_request.get() + 1).max(self.cx.runtime.now() * PER_MILLISECOND);
-        self.last_request.set(id);
-        (id % i32::MAX as u64) as u32 + 1
+        self.last_request.set(id + u64::from(count) - 1);
+        (id % (i32::MAX as u64 - limits::CALLS_IN_FLIGHT as u64)) as u32 + 1
     }
 
-    fn lease_from(&self, live: &Live) -> Option<Lease> {
+    fn lease_from(&self, live: &Live, requests: u32) -> Option<Lease> {
         let protocol = live.protocol.as_ref().filter(|it| !it.lapsed)?.agreed.clone();
         let credential = live.credential.clone().ok()?;
-        Some(Lease { generation: live.generation, credential, protocol, request_id: self.request_id() })
+        Some(Lease {
+            generation: live.generation,
+            credential,
+            protocol,
+            request_id: self.request_ids(requests),
+        })
     }
 
-    async fn prepare_lease(self: &Rc<Self>, endpoint: &str, generation: u64) -> Result<Lease> {
+    async fn prepare_lease(self: &Rc<Self>, endpoint: &str, generation: u64, requests: u32) -> Result<Lease> {
         const ATTEMPTS: usize = 3;
         let current = || self.live_at(endpoint, Some(generation));
         let live = current()?;
@@ -82,7 +88,7 @@ impl<R: Runtime> Account<R> {
         let mut is_repeat = false;
         for _ in 0..ATTEMPTS {
             let live = current()?;
-            if let Some(lease) = self.lease_from(&live) {
+            if let Some(lease) = self.lease_from(&live, requests) {
                 return Ok(lease);
             }
             let shaken = self.handshake.join(|| self.clone().shake_hands(live).boxed_local()).await;
@@ -97,14 +103,16 @@ impl<R: Runtime> Account<R> {
                 return Err(failure.into());
             }
         }
-        self.lease_from(&*current()?).ok_or_else(|| Error::new("The server keeps losing its session."))
+        self.lease_from(&*current()?, requests)
+            .ok_or_else(|| Error::new("The server keeps losing its session."))
     }
 
     async fn shake_hands(self: Rc<Self>, live: Rc<Live>) -> Result<(), HandshakeFailure> {
         let credential = live.credential.clone().unwrap_or_default();
         let endpoint = &live.server.endpoint;
         let revision = live.protocol.as_ref().map(|it| it.agreed.revision);
-        let greeting = mcp::negotiate(&self.cx, endpoint, &credential, revision, &|| self.request_id()).await;
+        let greeting =
+            mcp::negotiate(&self.cx, endpoint, &credential, revision, &|| self.request_ids(1)).await;
         let stored = greeting.and_then(|greeting| {
             self.live_at(endpoint.as_str(), Some(live.generation)).map_err(Failure::not_sent)?;
             let remembered = remember(&live.server, &credential, greeting.protocol);

@@ -8,6 +8,7 @@ use futures_util::future::{AbortHandle, abortable};
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Server};
+use crate::endpoint::Endpoint;
 use crate::grant::Grant;
 use crate::mcp::{self, Lease, Leases, Listing, Trouble};
 use crate::ports::{Millis, Runtime};
@@ -41,8 +42,13 @@ impl<B> Drop for SharedListing<B> {
 impl<R: Runtime> Account<R> {
     /// Answers [`super::AccountClient`] with the listing's flags, and its pages.
     pub async fn list(self: &Rc<Self>, question: &str) -> Result<(String, Vec<R::Bytes>)> {
-        let (endpoint, sharing): (String, Sharing) = json::read(question)?;
-        let listing = self.listing(&endpoint, sharing).await?;
+        let (expected, sharing): (Option<Endpoint>, Sharing) = json::read(question)?;
+        let endpoint = match expected {
+            Some(endpoint) => endpoint,
+            None => self.checked_server().await?.endpoint,
+        };
+        self.cx.check_serves(&endpoint)?;
+        let listing = self.listing(endpoint.as_str(), sharing).await?;
         Ok((json::write(&(listing.complete, listing.modern)), listing.pages))
     }
 
@@ -122,7 +128,7 @@ impl<R: Runtime> Near<R> {
 
 impl<R: Runtime> Leases for Near<R> {
     async fn lease(&self) -> Result<Lease> {
-        let lease = self.account.lease(&self.endpoint).await?;
+        let lease = self.account.lease(&self.endpoint, 1).await?;
         lease.credential.hide_in(&mut self.sent.borrow_mut());
         Ok(lease)
     }

@@ -57,7 +57,7 @@ pub struct Account<R: Runtime> {
     shared_listing: RefCell<Option<SharedListing<R::Bytes>>>,
 }
 
-/// Followed by the endpoint, it asks for a lease. Every call does, so this question needs no parser.
+/// Followed by a number of requests and the endpoint, it asks for a lease. Every call does, so this question needs no parser.
 const LEASE: &str = "lease ";
 
 /// What else an [`AccountClient`] asks. Endpoints are as stored.
@@ -99,10 +99,11 @@ impl<R: Runtime> Account<R> {
 
     /// Answers an [`AccountClient`].
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
-        match question.strip_prefix(LEASE) {
-            Some(endpoint) => self.lease(endpoint).await?.to_lines(),
-            None => aside(self.answer_other(question)).await,
-        }
+        let Some((requests, endpoint)) = question.strip_prefix(LEASE).and_then(|it| it.split_once(' '))
+        else {
+            return aside(self.answer_other(question)).await;
+        };
+        self.lease(endpoint, requests.parse().map_err(|_| json::unreadable())?).await?.to_lines()
     }
 
     async fn answer_other(self: &Rc<Self>, question: &str) -> Result<String> {

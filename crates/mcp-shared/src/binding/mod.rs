@@ -3,6 +3,7 @@
 mod actions;
 mod admission;
 mod approval;
+mod burst;
 mod describe;
 mod load;
 mod session;
@@ -26,6 +27,7 @@ use crate::props::{Identity, Props};
 use crate::tasks::SingleFlight;
 use crate::{Error, Result, json, limits};
 use actions::Actions;
+use burst::Burst;
 use load::Load;
 
 /// The answer to a request to revert an action.
@@ -48,6 +50,7 @@ pub struct Binding<R: Runtime> {
     listing: SingleFlight<Result<()>>,
     actions: Actions,
     load: Load,
+    burst: Burst,
 }
 
 impl<R: Runtime> Binding<R> {
@@ -67,6 +70,7 @@ impl<R: Runtime> Binding<R> {
             listing: SingleFlight::default(),
             actions: Actions::new(table),
             load: Load::default(),
+            burst: Burst::default(),
             grant,
             cx,
         }))

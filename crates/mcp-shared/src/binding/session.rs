@@ -107,7 +107,7 @@ impl<R: Runtime> Binding<R> {
     async fn read(self: &Rc<Self>, queue: &impl Queue<R::Json>, call: Admitted) -> Result<R::Json> {
         let runtime = &self.cx.runtime;
         let description = call.describe()?.for_observation();
-        let leasing = async { (self.account.lease().await, runtime.now()) };
+        let leasing = async { (self.lease_for_read().await, runtime.now()) };
         let ((mut lease, leased_at), authorised) =
             join(leasing, queue.authorize_observation(description)).await;
         authorised?;

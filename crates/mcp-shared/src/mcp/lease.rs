@@ -10,7 +10,7 @@ use crate::tasks::aside;
 use crate::{Result, fail};
 
 /// What an account gives for one request.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lease {
     /// Changes when the account is connected anew.
     pub generation: u64,

@@ -66,7 +66,7 @@ impl<R: Runtime> User<R> {
 
     pub async fn list_tools(&self, upstream: Option<String>) -> Result<R::Json> {
         self.check_shape(&Grant::new(Choice { server: upstream.clone(), ..Choice::default() })?)?;
-        let listing = self.server().await?.1.list(Sharing::Keep).await?;
+        let listing = self.account.list(None, Sharing::Keep).await?;
         let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
         let job = Job::Offer { server: upstream, complete: listing.complete, vetted };
         json::value::<R>(job.text(&self.cx.runtime, &listing.pages)?).await

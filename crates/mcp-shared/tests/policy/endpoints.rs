@@ -69,3 +69,8 @@ fn masking_hides_every_value_of_a_query() {
         "https://example.com/mcp?key=***&***&***&x=***"
     );
 }
+
+#[test]
+fn stored_text_that_is_no_url_cannot_be_reached() {
+    assert!(Reach::Insecure.check(Endpoint::from("no url".to_owned()).url()).is_err());
+}

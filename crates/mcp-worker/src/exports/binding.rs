@@ -108,15 +108,19 @@ fn action_id(id: &JsValue) -> Result<u64> {
 fn plain_json(value: &JsValue) -> Result<String> {
     let written =
         js::plain_json(value, limits::ARGUMENT_DEPTH, limits::READ_ARGUMENT_BYTES).map_err(js::error)?;
-    // The numbers are those of `Flaw` in the shell.
-    match written.as_f64().map(|flaw| flaw as u8) {
-        None => written.as_string().ok_or_else(json::unreadable),
+    js::string(&written).map_or_else(|| refuse(&written), Ok)
+}
+
+/// The numbers are those of `Flaw` in the shell.
+#[inline(never)]
+fn refuse(flaw: &JsValue) -> Result<String> {
+    match flaw.as_f64().map(|flaw| flaw as u8) {
         Some(0) => Err(Arguments::too_large(limits::READ_ARGUMENT_BYTES)),
         Some(1) => fail!(
             "The arguments are not JSON: they are cyclic, or nested more than {} deep.",
             limits::ARGUMENT_DEPTH
         ),
-        Some(_) => fail!(
+        _ => fail!(
             "The arguments are not JSON. Use only plain objects, arrays, strings, finite numbers, booleans and null: \
              no functions, stubs, BigInts, Maps, Sets or binary data."
         ),

@@ -9,11 +9,11 @@ use mcp_shared::account::{Fields, Page, Step};
 use mcp_shared::oauth::{self, Authorization, Return};
 use mcp_shared::{Context, Error, Result, Secret, json, text};
 use url::Url;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
 use worker::{Response, ResponseBuilder};
 
 use crate::js::{self, Ctx};
-use crate::ports::{Body, Workerd, account_client};
+use crate::ports::{Body, Message, Workerd, account_client};
 use layout::Document;
 use problem::Reader;
 
@@ -47,7 +47,9 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
         }
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
         ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
-            let Ok(body) = Body::of(request.clone(), &cx.runtime).text(None, FORM_BYTES).await else {
+            let request: Message = request.clone().unchecked_into();
+            let length = request.headers().framed_length().filter(|length| *length <= FORM_BYTES);
+            let Ok(body) = Body::of(request, &cx.runtime).text(length, FORM_BYTES).await else {
                 return outcome::notice(
                     413,
                     "The form is too large",

@@ -4,6 +4,7 @@ use mcp_shared::ports::{BodyError, Millis, Request, Response, Runtime};
 use serde::{Serialize, Serializer};
 use wasm_bindgen::prelude::*;
 
+use super::message::{Headers, Message};
 use super::{Body, JsJson, Workerd};
 use crate::js;
 
@@ -30,24 +31,6 @@ extern "C" {
     fn new() -> AbortController;
     #[wasm_bindgen(method, catch)]
     fn abort(this: &AbortController) -> Result<(), JsValue>;
-
-    #[wasm_bindgen(js_name = Response)]
-    type JsResponse;
-    #[wasm_bindgen(method, getter)]
-    fn status(this: &JsResponse) -> u16;
-    #[wasm_bindgen(method, getter)]
-    fn headers(this: &JsResponse) -> Headers;
-
-    type Headers;
-    #[wasm_bindgen(method, catch)]
-    fn get(this: &Headers, name: &str) -> Result<Option<String>, JsValue>;
-    #[wasm_bindgen(method)]
-    fn has(this: &Headers, name: &JsValue) -> bool;
-}
-
-thread_local! {
-    /// With either of these, `content-length` is not the length of the body.
-    static TRANSFORMING_HEADERS: [JsValue; 2] = ["content-encoding", "transfer-encoding"].map(JsValue::from);
 }
 
 pub struct Fetched {
@@ -68,13 +51,13 @@ pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, 
     let connection = Connection(Some(controller));
 
     let response = js::settled(sent).await.map_err(|error| error.to_string())?;
-    let response: JsResponse = response.unchecked_into();
+    let response: Message = response.unchecked_into();
     let (status, headers) = (response.status(), response.headers());
     Ok(Fetched {
         runtime: runtime.clone(),
         status,
         headers,
-        open: Some((Body::of(response.into(), runtime), connection)),
+        open: Some((Body::of(response, runtime), connection)),
     })
 }
 
@@ -99,9 +82,7 @@ impl Response for Fetched {
     }
 
     async fn text(&mut self, limit: usize) -> Result<JsJson, BodyError> {
-        let is_plain = TRANSFORMING_HEADERS.with(|names| !names.iter().any(|name| self.headers.has(name)));
-        let length =
-            self.header("content-length").filter(|_| is_plain).and_then(|length| length.parse().ok());
+        let length = self.headers.framed_length();
         self.body()?.text(length, limit).await.map(JsJson)
     }
 

@@ -1,15 +1,19 @@
 //! The ports of `mcp-shared`, on workerd.
 
 mod body;
+mod buffer;
 mod fetch;
+mod message;
 mod ration;
 mod runtime;
+mod scan;
 mod storage;
 mod stubs;
 mod table;
 mod values;
 
 pub use body::Body;
+pub use message::Message;
 pub use runtime::{Env, Workerd};
 pub use stubs::{HostOfAccount, QueueStub, account_client, new_account};
 pub use table::SqlActions;

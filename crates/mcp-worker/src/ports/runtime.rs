@@ -3,8 +3,8 @@ use js_sys::Uint8Array;
 use mcp_shared::ports::{Millis, Request, Runtime, Variables};
 use wasm_bindgen::prelude::*;
 
-use super::body::decode;
 use super::fetch::{Fetched, fetch};
+use super::message::decode;
 use super::ration::Ration;
 use super::{JsBytes, JsJson};
 use crate::wait::Wait;

@@ -58,6 +58,28 @@ fn a_new_binding_shares_a_listing_that_is_under_a_minute_old() {
 }
 
 #[test]
+fn the_server_is_listed_once_and_before_a_new_binding_asks() {
+    bound(async |world| {
+        sleep(SECOND).await;
+        assert_eq!(count(world, LIST), 1);
+        read(world).await;
+        assert_eq!(count(world, LIST), 1);
+    });
+}
+
+#[test]
+fn a_binding_lists_by_itself_if_the_listing_ahead_of_it_failed() {
+    unconnected(Setup::default(), async |world| {
+        world.connect().await.unwrap();
+        world.servers.script(LIST, |sent| refusal(503, sent, 0, "busy"));
+        world.bind(Terms::default()).await.unwrap();
+        sleep(SECOND).await;
+        read(world).await;
+        assert_eq!(count(world, LIST), 2);
+    });
+}
+
+#[test]
 fn a_listing_is_not_shared_across_a_reconnect() {
     bound(async |world| {
         let binding = world.bind(NAMED).await.unwrap();

@@ -1,6 +1,7 @@
 //! Cases that would take real time, or an exact crash. No fault happens here unless a test asks for it.
 
 mod actions;
+mod bursts;
 mod catalog;
 mod deadlines;
 mod links;
@@ -28,7 +29,7 @@ fn unconnected(setup: Setup, script: impl AsyncFnOnce(&Rc<World>) + 'static) {
     simulation.drain();
 }
 
-/// Starts with a connected account and binding 0, which is for all tools and has not listed them yet.
+/// Starts with a connected account and binding 0, which is for all tools and has no catalog yet.
 fn bound_with(setup: Setup, script: impl AsyncFnOnce(&Rc<World>) + 'static) {
     unconnected(setup, async move |world| {
         world.connect().await.unwrap();

@@ -125,8 +125,9 @@ impl AccountLink<Bytes> for Link {
     fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String>> {
         trace!("ask the account {question}");
         let (world, question) = (self.0.clone(), question.to_owned());
+        let asked = question.clone();
         let answer = self.0.in_account(async move |account| account.answer(&question).await);
-        answer.inspect(move |answer| world.ledger.account_answered(answer)).boxed_local()
+        answer.inspect(move |answer| world.ledger.account_answered(&asked, answer)).boxed_local()
     }
 
     fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<Bytes>)>> {

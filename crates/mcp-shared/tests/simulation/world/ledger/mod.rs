@@ -28,20 +28,29 @@ pub struct Ledger {
     refreshing: RefCell<BTreeSet<Family>>,
     /// Tasks that have sent no request since the account last answered them.
     just_leased: RefCell<BTreeSet<usize>>,
+    /// The request ids that were leased and not yet sent, and whether several reads shared their trip.
+    unspent: RefCell<BTreeMap<String, bool>>,
+    pub trips: Cell<usize>,
 }
 
 impl World {
     /// Gives what must be held while the request is in flight.
     pub(super) fn check_request(&self, sent: &Sent) -> impl Sized {
         let is_just_leased = self.ledger.just_leased.borrow_mut().remove(&current().id);
-        self.check_tool_call(sent, is_just_leased);
+        let shared_trip = self.ledger.unspent.borrow_mut().remove(&sent.id);
+        self.check_tool_call(sent, is_just_leased || shared_trip == Some(true));
         self.ledger.check_credentials(sent)
     }
 }
 
 impl Ledger {
-    pub fn account_answered(&self, answer: &mcp_shared::Result<String>) {
+    pub fn account_answered(&self, question: &str, answer: &mcp_shared::Result<String>) {
         trace!("the account answers {answer:?}");
         self.just_leased.borrow_mut().insert(current().id);
+        let (Some(asked), Ok(lease)) = (question.strip_prefix("lease "), answer) else { return };
+        let number = |text: Option<&str>| text.unwrap().parse::<u32>().unwrap();
+        let (count, first) = (number(asked.split(' ').next()), number(lease.lines().nth(1)));
+        self.trips.update(|trips| trips + 1);
+        self.unspent.borrow_mut().extend((first..first + count).map(|id| (id.to_string(), count > 1)));
     }
 }

@@ -1,0 +1,49 @@
+//! Reads that arrive together share one trip to the account.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+
+use super::Binding;
+use crate::Result;
+use crate::mcp::Lease;
+use crate::ports::Runtime;
+use crate::tasks::{SingleFlight, aside};
+
+#[derive(Default)]
+pub struct Burst {
+    trips_under_way: Cell<usize>,
+    /// Reads that wait for the next trip. None joins a trip that has begun, whose answer may predate it.
+    waiting: Cell<u32>,
+    next_trip: SingleFlight<Result<Lease>>,
+}
+
+impl<R: Runtime> Binding<R> {
+    /// A lone read asks at once. Others wait one turn of the event loop, and then ask together.
+    pub(super) async fn lease_for_read(self: &Rc<Self>) -> Result<Lease> {
+        match self.burst.trips_under_way.get() + self.burst.waiting.get() as usize {
+            0 => self.trip(1).await,
+            _ => aside(self.join_next_trip()).await,
+        }
+    }
+
+    async fn join_next_trip(self: &Rc<Self>) -> Result<Lease> {
+        let position = self.burst.waiting.replace(self.burst.waiting.get() + 1);
+        let binding = self.clone();
+        let gather = async move {
+            binding.cx.runtime.sleep(0).await;
+            binding.burst.next_trip.forget();
+            binding.trip(binding.burst.waiting.take()).await
+        };
+        let first = self.burst.next_trip.join(|| gather.boxed_local()).await?;
+        Ok(Lease { request_id: first.request_id + position, ..first })
+    }
+
+    async fn trip(&self, requests: u32) -> Result<Lease> {
+        self.burst.trips_under_way.update(|trips| trips + 1);
+        let lease = self.account.lease_for(requests).await;
+        self.burst.trips_under_way.update(|trips| trips - 1);
+        lease
+    }
+}

@@ -1,0 +1,37 @@
+//! Reads that arrive together.
+
+use futures_util::future::join_all;
+
+use super::*;
+use crate::world::Faults;
+
+#[test]
+fn reads_that_arrive_together_share_a_trip_to_the_account() {
+    bound(async |world| {
+        read(world).await;
+        let before = world.ledger.trips.get();
+        world.faults.set(Faults { latency: 20, ..Faults::default() });
+        join_all((0..100).map(|_| read(world))).await;
+        let trips = world.ledger.trips.get() - before;
+        assert!(trips < 50, "{trips} trips");
+        assert_eq!(count(world, "tools/call"), 101);
+    });
+}
+
+/// Each read starts at another moment, so some start while the answer to an earlier trip is on its way.
+#[test]
+fn a_read_never_uses_the_answer_to_a_trip_that_began_before_it() {
+    for head_start in 0..40 {
+        bound(async move |world| {
+            read(world).await;
+            world.faults.set(Faults { latency: 40, ..Faults::default() });
+            for _ in 0..3 {
+                meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+            }
+            sleep(head_start).await;
+            world.faults.set(Faults::default());
+            world.disconnect().await.unwrap();
+            assert_fails(world.call(0, "gh_get").await, "disconnected");
+        });
+    }
+}
