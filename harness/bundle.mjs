@@ -22,19 +22,19 @@ const MODULE_TYPES = {
 };
 
 /** Runs the config's build command and bundler. The result can be given to `start` many times. */
-export async function bundle({ config, env }) {
+export async function bundle({ config }) {
   const configPath = resolve(config);
   const outdir = await mkdtemp(join(tmpdir(), "rig-bundle-"));
   const outfile = join(outdir, "upload.form");
   const args = ["deploy", "--dry-run", "--config", configPath, "--outdir", outdir, "--outfile", outfile];
   try {
-    await promisify(execFile)(process.execPath, [WRANGLER, ...args, ...(env ? ["--env", env] : [])], {
+    await promisify(execFile)(process.execPath, [WRANGLER, ...args], {
       cwd: dirname(configPath),
       env: { ...process.env, PATH: dirname(process.execPath) + delimiter + process.env.PATH },
       maxBuffer: 64 << 20,
     });
     const { unstable_getMiniflareWorkerOptions } = await import("wrangler");
-    const { workerOptions } = unstable_getMiniflareWorkerOptions(configPath, env);
+    const { workerOptions } = unstable_getMiniflareWorkerOptions(configPath);
     delete workerOptions.modulesRules; // Already applied: the upload names each module's type.
     return { workerOptions, modules: await modulesOf(await readFile(outfile)) };
   } finally {

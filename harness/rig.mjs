@@ -12,7 +12,7 @@ import { pageText, visit } from "./visit.mjs";
 /**
  * Starts workerd with the stand-in host and one gatekeeper.
  *
- * - `worker`: `"mcp"` (default), `"portal"` or `"faults"`, from `build/`. Or `config` and `env`, which go
+ * - `worker`: `"mcp"` (default), `"portal"` or `"faults"`, from `build/`. Or `config`, which goes
  *   through wrangler; or `built`, from `bundle` or `loadBuild`.
  * - `vars`: added to `BASE_URL` and `MCP_ALLOW_INSECURE=true`. An `undefined` value unsets one.
  * - `compatibilityDate`: instead of the configured one.
@@ -20,9 +20,9 @@ import { pageText, visit } from "./visit.mjs";
  * - `scripts`: the path of a module whose exports `rig.run` calls inside the host.
  * - `inspectorPort`: where the DevTools protocol is served, at `/gatekeeper`.
  */
-export async function start({ worker = "mcp", config, env, built, vars, ...runtime } = {}) {
-  built ??= config ? await bundle({ config, env }) : loadBuild(worker);
-  const path = (env ?? worker) === "portal" ? "/gatekeeper/mcp-portal" : "/gatekeeper/mcp";
+export async function start({ worker = "mcp", config, built, vars, ...runtime } = {}) {
+  built ??= config ? await bundle({ config }) : loadBuild(worker);
+  const path = worker === "portal" ? "/gatekeeper/mcp-portal" : "/gatekeeper/mcp";
   // The port is chosen up front because BASE_URL contains it and must survive restarts.
   return onFreePort(async (port) => {
     const stateDir = await mkdtemp(join(tmpdir(), "gatekeeper-state-"));
@@ -42,8 +42,6 @@ class Rig {
   observations = [];
   /** `{ binding, id, description }` for each submitAction. */
   actions = [];
-  /** `{ binding, id, error? }` for each action that a rule applied. */
-  autoApprovals = [];
   /** `{ account, method, expiresAt?, duplicateOf?, stageId?, ticket? }` for each call to a connect callback. */
   callbacks = [];
   /** How many approval queues the running host has handed out, and how many have been disposed. */

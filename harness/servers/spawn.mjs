@@ -1,4 +1,4 @@
-// Runs MCP servers that others wrote, kept on loopback and away from this process's environment.
+// Runs the MCP project's own test server, kept on loopback and away from this process's environment.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
@@ -7,47 +7,41 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { packageFile } from "../paths.mjs";
 import { onFreePort } from "../ports.mjs";
 
+const SCRIPT = packageFile("@modelcontextprotocol/server-everything/dist/index.js");
 const LOOPBACK = join(import.meta.dirname, "loopback.cjs");
 const START_TIMEOUT_MS = 60_000;
 
 /**
- * Runs a Node `script` that listens on the port in its variable `portVariable`.
- * Returns `{ url, port, output, stop }` once it accepts connections.
+ * Returns `{ url, stop }` once it accepts connections.
+ * Do not call its `gzip-file-as-resource`, which fetches URLs.
  */
-export function spawnServer({ script, args = [], env, portVariable = "PORT", path = "/mcp" }) {
+export function spawnEverything() {
   return onFreePort(async (port) => {
-    const child = spawn(process.execPath, ["--require", LOOPBACK, script, ...args], {
-      env: { ...env, [portVariable]: String(port) },
+    const child = spawn(process.execPath, ["--require", LOOPBACK, SCRIPT, "streamableHttp"], {
+      env: { PORT: String(port) },
       stdio: ["ignore", "pipe", "pipe"],
     });
     const closed = once(child, "close");
     const server = {
-      url: `http://127.0.0.1:${port}${path}`,
-      port,
-      output: "",
+      url: `http://127.0.0.1:${port}/mcp`,
       async stop() {
         child.kill("SIGKILL");
         await closed;
       },
     };
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (server.output += chunk));
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
 
     const deadline = Date.now() + START_TIMEOUT_MS;
     while (!(await accepts(port))) {
       if (child.exitCode !== null || Date.now() > deadline) {
         await server.stop();
-        throw new Error(`${script} did not start:\n${server.output}`);
+        throw new Error(`${SCRIPT} did not start:\n${output}`);
       }
       await sleep(50);
     }
     return server;
   });
-}
-
-/** The MCP project's own test server. Do not call its `gzip-file-as-resource`, which fetches URLs. */
-export function spawnEverything() {
-  const script = packageFile("@modelcontextprotocol/server-everything/dist/index.js");
-  return spawnServer({ script, args: ["streamableHttp"] });
 }
 
 async function accepts(port) {
