@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { deploy, READ, REPEATABLE, typedTool } from "./support/deployments.mjs";
-import { answer, refusing, serve, until } from "./support/fixtures.mjs";
+import { answer, liveTokens, refusing, serve, until } from "./support/fixtures.mjs";
 
 const SECRET = "hunter2hunter2";
 const FIELDS = ["event", "host", "tool", "actionId", "catalogRevision", "outcome", "durationMs"];
@@ -85,7 +85,7 @@ test("an account's life is logged without its tokens", async (t) => {
   const binding = await rig.bind(account, server.url);
   const issued = new Set();
   const read = () => {
-    for (const token of [...server.oauth.accessTokens, ...server.oauth.refreshTokens]) issued.add(token);
+    for (const token of liveTokens(server)) issued.add(token);
     return rig.call(binding, "get_item", { id: "1" });
   };
   await until(async () => (await read()) && issued.size > 2, "the token is refreshed");

@@ -1,14 +1,13 @@
 // The connect link and its form.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inputsOf, pageText, visit } from "../harness/index.mjs";
-import { answer, rigForFile, serve, times } from "./support/fixtures.mjs";
+import { pageText, visit } from "../harness/index.mjs";
+import { answer, field, rigForFile, serve, times } from "./support/fixtures.mjs";
+import { requestsOf } from "./support/wire.mjs";
 
 const rig = await rigForFile({ vars: { MCP_CLIENT_NAME: "Acme OS" } });
 
 const post = (link, url) => fetch(link, { method: "POST", body: new URLSearchParams({ url }) });
-const urlField = (page) => inputsOf(page.html).find(({ name }) => name === "url");
-const handshakes = (server) => server.log.filter(({ rpc }) => rpc?.method === "initialize");
 
 async function completions(account) {
   await rig.sync();
@@ -71,7 +70,7 @@ test("a bad address is explained, and the form keeps it as text", async () => {
     const page = await visit(url, { url: typed });
     assert.equal(page.status, 400, typed);
     assert.match(pageText(page), reason);
-    assert.equal(urlField(page).value, typed);
+    assert.equal(field(page, "url").value, typed);
     assert.ok(!page.html.includes("<script>alert"));
   }
   assert.equal((await visit(url, { url: "  " })).status, 400);
@@ -103,7 +102,7 @@ for (const [what, override, reason] of [
     const page = await visit(url, { url: broken.url });
     assert.equal(page.status, 502);
     assert.match(pageText(page), reason);
-    assert.equal(urlField(page).value, broken.url);
+    assert.equal(field(page, "url").value, broken.url);
     assert.equal(await completions(account), 0);
 
     assert.equal((await visit(url, { url: working.url })).status, 200);
@@ -131,7 +130,7 @@ test("an address is trimmed, and stored with its query and without its fragment"
 test("the handshake gives MCP_CLIENT_NAME and asks for no capabilities", async (t) => {
   const server = await serve(t);
   await rig.connect(server.url);
-  const { clientInfo, capabilities } = handshakes(server)[0].rpc.params;
+  const { clientInfo, capabilities } = requestsOf(server, "initialize")[0].rpc.params;
   assert.equal(clientInfo.name, "Acme OS");
   assert.deepEqual(capabilities, {});
 });

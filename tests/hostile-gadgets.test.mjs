@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { bindServer, holdCalls, KIB, rigForFile, until } from "./support/fixtures.mjs";
+import { requestsOf } from "./support/wire.mjs";
 
 const rig = await rigForFile({ scripts: join(import.meta.dirname, "support/gadget-scripts.mjs") });
 const countOf = (endings, pattern) => Object.entries(endings).find(([ending]) => pattern.test(ending))?.[1];
@@ -66,6 +67,6 @@ test("every read of a flood has a request id of its own", async (t) => {
   const { server, binding, read } = await bindServer(t, rig);
   assert.deepEqual(await rig.run("flood", binding, "get_item", 200, 10), { ok: 200 });
   await read();
-  const ids = server.log.filter(({ rpc }) => rpc?.method === "tools/call").map(({ rpc }) => rpc.id);
+  const ids = requestsOf(server, "tools/call").map(({ rpc }) => rpc.id);
   assert.equal(new Set(ids).size, 201);
 });

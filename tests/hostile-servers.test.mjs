@@ -5,13 +5,12 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { pageText } from "../harness/index.mjs";
 import { answer, bindServer, KIB, MIB, rigForFile, serve, times, until } from "./support/fixtures.mjs";
+import { JSON_TYPE, SSE_TYPE } from "./support/wire.mjs";
 
-const JSON_TYPE = { "content-type": "application/json" };
-const STREAM_TYPE = { "content-type": "text/event-stream" };
 const rig = await rigForFile();
 
 const reply = (id, result) => `{"jsonrpc":"2.0","id":${id},"result":${result}}`;
-const textResult = (quoted) => `{"content":[{"type":"text","text":${quoted}}]}`;
+const rawTextResult = (quoted) => `{"content":[{"type":"text","text":${quoted}}]}`;
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 
 /** Writes `piece` for as long as the client listens. Resolves to the bytes that it took. */
@@ -32,10 +31,10 @@ async function assertRecovers({ server, read }) {
 
 const ENDLESS = {
   "JSON body": [JSON_TYPE, "1".repeat(64 * KIB)],
-  "event with no line end": [STREAM_TYPE, "data: ".repeat(10 * KIB)],
-  "event of many lines": [STREAM_TYPE, "data: x\n".repeat(8 * KIB)],
-  "stream of comments": [STREAM_TYPE, ": still here\n\n".repeat(4 * KIB)],
-  "stream of notifications": [STREAM_TYPE, 'data: {"method":"notifications/progress"}\n\n'.repeat(KIB)],
+  "event with no line end": [SSE_TYPE, "data: ".repeat(10 * KIB)],
+  "event of many lines": [SSE_TYPE, "data: x\n".repeat(8 * KIB)],
+  "stream of comments": [SSE_TYPE, ": still here\n\n".repeat(4 * KIB)],
+  "stream of notifications": [SSE_TYPE, 'data: {"method":"notifications/progress"}\n\n'.repeat(KIB)],
 };
 
 for (const [what, [headers, piece]] of Object.entries(ENDLESS)) {
@@ -56,7 +55,7 @@ test("an endless error body still ends in the status", async (t) => {
   await assertRecovers(bound);
 });
 
-for (const [framing, type] of Object.entries({ json: JSON_TYPE, sse: STREAM_TYPE })) {
+for (const [framing, type] of Object.entries({ json: JSON_TYPE, sse: SSE_TYPE })) {
   test(`a compression bomb over ${framing} is measured once unpacked`, async (t) => {
     const bound = await bindServer(t, rig);
     const body = Buffer.concat(times(4, () => gzipSync(Buffer.alloc(16 * MIB, " "))));
@@ -72,7 +71,7 @@ test("a compressed reply within the limit is read", async (t) => {
   answer(server, "tools/call", ({ rpc }) => ({
     status: 200,
     headers: { ...JSON_TYPE, "content-encoding": "gzip" },
-    body: gzipSync(reply(rpc.id, textResult('"packed"'))),
+    body: gzipSync(reply(rpc.id, rawTextResult('"packed"'))),
   }));
   assert.equal((await read()).text, "packed");
 });
@@ -80,7 +79,7 @@ test("a compressed reply within the limit is read", async (t) => {
 test("a small Content-Length does not let a chunked body past the limit", async (t) => {
   const bound = await bindServer(t, rig);
   answer(bound.server, "tools/call", ({ rpc }, res) => {
-    const body = reply(rpc.id, textResult(JSON.stringify("x".repeat(2 * MIB))));
+    const body = reply(rpc.id, rawTextResult(JSON.stringify("x".repeat(2 * MIB))));
     const head =
       "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 9\r\ntransfer-encoding: chunked";
     res.socket.end(`${head}\r\n\r\n${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`);
@@ -95,8 +94,8 @@ test("a server that trickles holds up no other call, and its reply is read when 
   const neighbour = await bindServer(t, rig);
   let finish;
   answer(server, "tools/call", ({ rpc }, res) => {
-    const bytes = Buffer.from(`data: ${reply(rpc.id, textResult('"café"'))}\r\n\r\n`);
-    res.writeHead(200, STREAM_TYPE).write(bytes.subarray(0, 1));
+    const bytes = Buffer.from(`data: ${reply(rpc.id, rawTextResult('"café"'))}\r\n\r\n`);
+    res.writeHead(200, SSE_TYPE).write(bytes.subarray(0, 1));
     finish = async () => {
       for (const byte of bytes.subarray(1))
         await new Promise((sent) => res.write(Buffer.of(byte), () => setTimeout(sent, 1)));
@@ -138,13 +137,13 @@ test("a tool nested 100,000 deep costs only itself", async (t) => {
 
 for (const [framing, headers, frame] of [
   ["json", JSON_TYPE, ["", ""]],
-  ["sse", STREAM_TYPE, ["data: ", "\n\n"]],
+  ["sse", SSE_TYPE, ["data: ", "\n\n"]],
 ]) {
   test(`invalid UTF-8 and lone surrogates over ${framing} spoil only their own characters`, async (t) => {
     const { server, binding, read, queue } = await bindServer(t, rig);
     const padding = "é😀".repeat(10 * KIB);
     answer(server, "tools/call", ({ rpc }) => {
-      const [start, end] = reply(rpc.id, textResult(`"${padding}a|b\\ud800c"`)).split("|");
+      const [start, end] = reply(rpc.id, rawTextResult(`"${padding}a|b\\ud800c"`)).split("|");
       const body = Buffer.concat([
         Buffer.from(frame[0] + start),
         Buffer.of(0xff),
@@ -199,7 +198,7 @@ test("a huge session id is refused when connecting", async (t) => {
 test("a flood of server requests ends the call, with few of them answered", async (t) => {
   const bound = await bindServer(t, rig);
   const pings = times(5000, (n) => `data: {"jsonrpc":"2.0","id":"p${n}","method":"ping"}\n\n`).join("");
-  answer(bound.server, "tools/call", { status: 200, headers: STREAM_TYPE, body: pings });
+  answer(bound.server, "tools/call", { status: 200, headers: SSE_TYPE, body: pings });
   await assert.rejects(bound.read(), /more than 200 requests/);
   assert.ok(bound.server.log.filter(({ rpc }) => rpc?.result).length <= 200);
   await assertRecovers(bound);
@@ -214,7 +213,7 @@ for (const [shape, padding] of Object.entries({
     const neighbour = await bindServer(t, rig, { resultBytes: 900_000 });
     const endings = [];
     answer(server, "tools/call", ({ rpc }, res) => {
-      res.writeHead(200, STREAM_TYPE).write(`data: ${reply(rpc.id, textResult('"late"'))}${padding}`);
+      res.writeHead(200, SSE_TYPE).write(`data: ${reply(rpc.id, rawTextResult('"late"'))}${padding}`);
       endings.push(() => res.end("\n"));
     });
     const reads = Promise.all(times(40, () => read().then(({ text }) => text)));

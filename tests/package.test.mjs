@@ -6,7 +6,8 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { ROOT, start } from "../harness/index.mjs";
+import { ROOT } from "../harness/index.mjs";
+import { rigForTest } from "./support/fixtures.mjs";
 
 const outside = mkdtempSync(join(tmpdir(), "gatekeeper-dist-"));
 after(() => rmSync(outside, { recursive: true }));
@@ -19,8 +20,7 @@ for (const [name, vendor] of [
   const path = (file) => join(outside, name, file);
 
   test(`the archive of ${name} deploys with wrangler alone, and runs`, async (t) => {
-    const rig = await start({ config: path("wrangler.jsonc") });
-    t.after(() => rig.stop());
+    const rig = await rigForTest(t, { config: path("wrangler.jsonc") });
     assert.match((await rig.vendor("describe")).displayName, vendor);
     assert.ok((await rig.connectLink()).url.startsWith(rig.baseUrl));
   });

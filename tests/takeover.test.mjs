@@ -4,8 +4,18 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { loadBuild, sampleTools, start } from "../harness/index.mjs";
-import { echoed, internetOf, namesOf, readTool, serve, tool } from "./support/fixtures.mjs";
+import { loadBuild, sampleTools } from "../harness/index.mjs";
+import {
+  echoed,
+  internetOf,
+  liveTokens,
+  namesOf,
+  readTool,
+  rigForTest,
+  serve,
+  tool,
+} from "./support/fixtures.mjs";
+import { formOf, requestsTo } from "./support/wire.mjs";
 
 const ENDPOINT = "https://mcp.example.com/mcp";
 const PORTAL = "https://portal.example.com/mcp";
@@ -17,19 +27,20 @@ const predecessor = { ...loadBuild("mcp"), modules: [{ type: "ESModule", path: "
 const named = (endpoint) => ({ endpoint, serverId: "example", serverName: "Example" });
 const usersServer = (endpoint, auth = "none") => ({ ...named(endpoint), provenance: "user", auth });
 const read = async (rig, binding) => (await rig.session(binding, "getItem", { id: "1" })).status;
-const forms = (server, path) =>
-  server.log.filter((it) => it.path === path).map((it) => Object.fromEntries(new URLSearchParams(it.body)));
-
-async function rigFor(t, options) {
-  const rig = await start(options);
-  t.after(() => rig.stop());
-  return rig;
-}
+const tokenRequests = (server) => requestsTo(server, "/token").map(formOf);
 
 async function oldAccount(rig, records) {
   const { account } = await rig.connectLink();
   await rig.user(account, "store", { connected: true, connectionGeneration: 1, ...records });
   return account;
+}
+
+/** A rig that runs the predecessor, an account of these `records`, and its binding of all of `server`. */
+async function oldBinding(t, server, records = { server: usersServer(server.url) }) {
+  const rig = await rigForTest(t, { built: predecessor });
+  const account = await oldAccount(rig, records);
+  const binding = await rig.bind(account, { ...named(server.url), scope: {} });
+  return { rig, account, binding };
 }
 
 /** The records of an account that has signed in to `server`, with tokens that the server honours. */
@@ -61,9 +72,7 @@ function signedIn(server, tokens) {
 /** A signed-in account and a binding of it, written by the predecessor and now served by us. */
 async function takeOverSignIn(t, tokens) {
   const server = await serve(t, { oauth: {} });
-  const rig = await rigFor(t, { built: predecessor });
-  const account = await oldAccount(rig, signedIn(server, tokens));
-  const binding = await rig.bind(account, { ...named(server.url), scope: {} });
+  const { rig, account, binding } = await oldBinding(t, server, signedIn(server, tokens));
   await rig.restart({ built: loadBuild("mcp") });
   return { server, rig, account, binding };
 }
@@ -74,7 +83,7 @@ test("a live token is used as it is, and the stored callback still reaches the h
   const { displayName, uniqueName } = await rig.user(account, "describe");
   assert.deepEqual([displayName, uniqueName], ["Example", server.url]);
   assert.equal(await read(rig, binding), "ok");
-  assert.deepEqual(forms(server, "/token"), []);
+  assert.deepEqual(tokenRequests(server), []);
 
   server.oauth.accessTokens.clear();
   await assert.rejects(read(rig, binding), /Reconnect/);
@@ -92,7 +101,7 @@ for (const [what, lifetime] of [
     const { server, rig, account, binding } = await takeOverSignIn(t, lifetime);
     server.oauth.accessTokens.clear();
     assert.equal(await read(rig, binding), "ok");
-    assert.deepEqual(forms(server, "/token"), [
+    assert.deepEqual(tokenRequests(server), [
       {
         grant_type: "refresh_token",
         refresh_token: "old-refresh",
@@ -113,12 +122,12 @@ for (const [what, lifetime] of [
 test("disconnecting revokes the tokens that were taken over", async (t) => {
   const { server, rig, account } = await takeOverSignIn(t, { expiresAt: Date.now() + HOUR });
   await rig.disconnect(account);
-  assert.deepEqual([...server.oauth.accessTokens, ...server.oauth.refreshTokens], []);
+  assert.deepEqual(liveTokens(server), []);
 });
 
 test("bindings keep their grants, names and tags", async (t) => {
   const server = await serve(t, { tools: sampleTools(3) });
-  const rig = await rigFor(t, { built: predecessor, outbound: internetOf(server).outbound });
+  const rig = await rigForTest(t, { built: predecessor, outbound: internetOf(server).outbound });
   const account = await oldAccount(rig, { server: usersServer(ENDPOINT) });
   const grants = [
     { tsType: "McpExamplec5dcSession", granted: ["get_item", "create_item", "get_record_2"] },
@@ -147,7 +156,7 @@ test("bindings keep their grants, names and tags", async (t) => {
 test("a portal's binding keeps its names, and its auto-approval rule still matches", async (t) => {
   const star = tool("star", { destructiveHint: false, idempotentHint: true });
   const server = await serve(t, { portal: { github: [star], wiki: sampleTools() } });
-  const rig = await rigFor(t, {
+  const rig = await rigForTest(t, {
     worker: "portal",
     built: predecessor,
     vars: { MCP_PORTAL_URL: PORTAL, MCP_PORTAL_TRUST_ANNOTATIONS: "true" },
@@ -175,9 +184,7 @@ test("a portal's binding keeps its names, and its auto-approval rule still match
 
 test("actions go on from every state, and no id is used twice", async (t) => {
   const server = await serve(t);
-  const rig = await rigFor(t, { built: predecessor });
-  const account = await oldAccount(rig, { server: usersServer(server.url) });
-  const binding = await rig.bind(account, { ...named(server.url), scope: {} });
+  const { rig, binding } = await oldBinding(t, server);
   await rig.gatekeeper(binding, "createTable");
   const insert = (title, state, more) => {
     const call = { tool_name: "create_item", args_json: JSON.stringify({ title }) };
@@ -232,9 +239,7 @@ test("a stored token with a line break adds no header", async (t) => {
 
 test("a catalog stored as JSON is listed again, and the claims beside it still count", async (t) => {
   const server = await serve(t, { tools: [readTool("get_item"), readTool("put")] });
-  const rig = await rigFor(t, { built: predecessor });
-  const account = await oldAccount(rig, { server: usersServer(server.url) });
-  const binding = await rig.bind(account, { ...named(server.url), scope: {} });
+  const { rig, binding } = await oldBinding(t, server);
   const facts = '{"title":null,"description":null,"rules":{"headers":[],"limited":null}}';
   const entry = ["put", 0, "in", 0, [0, facts.length, facts.length, facts.length]];
   const index = { digest: 1, revision: "", complete: true, parts: 1, entries: [entry], by_name: [0] };
@@ -252,7 +257,7 @@ test("a catalog stored as JSON is listed again, and the claims beside it still c
 
 test("after a rollback, our accounts and actions can be read, and a narrowed grant names no tool", async (t) => {
   const server = await serve(t, { oauth: {} });
-  const rig = await rigFor(t);
+  const rig = await rigForTest(t);
   const account = await rig.connect(server.url);
   const plain = await rig.bind(account, `${server.url}#tool=create_item`);
   const { actionId } = await rig.call(plain, "create_item", { title: "Milk" });

@@ -14,14 +14,11 @@ import {
   serve,
   times,
 } from "./support/fixtures.mjs";
+import { json, redirect, requestsOf, response, SSE_TYPE, stream, textResult } from "./support/wire.mjs";
 
 const rig = await rigForFile();
 
-const JSON_TYPE = { "content-type": "application/json" };
-const SSE_TYPE = { "content-type": "text/event-stream" };
-const textResult = (text) => ({ content: [{ type: "text", text }] });
-const message = (id, text) => JSON.stringify({ jsonrpc: "2.0", id, result: textResult(text) });
-const requestsOf = (server, method) => server.log.filter(({ rpc }) => rpc?.method === method);
+const message = (id, text) => JSON.stringify(response(id, textResult(text)));
 
 for (const framing of ["json", "sse"]) {
   test(`every page of a listing over ${framing} is read`, async (t) => {
@@ -144,23 +141,15 @@ test("a result's blocks pass through, its text is joined, and a tool's own failu
 });
 
 for (const [what, reply, cause] of [
-  ["broken JSON", { status: 200, headers: JSON_TYPE, body: '{"jsonrpc":' }, /JSON/],
-  [
-    "JSON that is no message",
-    { status: 200, headers: JSON_TYPE, body: "42" },
-    /JSON-RPC|reply|response|answer/i,
-  ],
-  [
-    "another request's id",
-    { status: 200, headers: JSON_TYPE, body: message("other", "no") },
-    /request|\bid\b/i,
-  ],
+  ["broken JSON", json('{"jsonrpc":'), /JSON/],
+  ["JSON that is no message", json("42"), /JSON-RPC|reply|response|answer/i],
+  ["another request's id", json(message("other", "no")), /request|\bid\b/i],
   [
     "a web page",
     { status: 200, headers: { "content-type": "text/html" }, body: "<p>Log in" },
     /HTML|web page/i,
   ],
-  ["a stream with no answer", { status: 200, headers: SSE_TYPE, body: ": bye\n\n" }, /stream|ended|closed/i],
+  ["a stream with no answer", stream(": bye\n\n"), /stream|ended|closed/i],
   ["a JSON-RPC error", { error: { code: -32603, message: "The disk is full" } }, /disk is full/],
   ["HTTP 500", { status: 500 }, /500/],
   ["a dropped connection", (_, res) => void res.destroy(), /reach|connection|network/i],
@@ -179,7 +168,7 @@ test("three redirects are followed, and a fourth is not", async (t) => {
   const redirectTimes = (count) =>
     answer(server, "tools/call", ({ query }) => {
       const hop = Number(query.hop ?? 0);
-      return hop < count ? { status: 307, headers: { location: `/mcp?hop=${hop + 1}` } } : undefined;
+      return hop < count ? redirect(307, `/mcp?hop=${hop + 1}`) : undefined;
     });
   redirectTimes(3);
   assert.deepEqual(echoed(await read({ id: "far" })).args, { id: "far" });
@@ -192,7 +181,7 @@ test("a redirect carries neither a call nor the session id to another origin", a
   const { server, read } = await bindServer(t, rig);
   const elsewhere = await serve(t);
   for (const status of [301, 302, 303, 307, 308]) {
-    answer(server, "tools/call", { status, headers: { location: elsewhere.url } });
+    answer(server, "tools/call", redirect(status, elsewhere.url));
     await assert.rejects(read());
   }
   assert.deepEqual(

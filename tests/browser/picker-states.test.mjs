@@ -1,7 +1,8 @@
 // The picker with slow, empty, broken, hostile and huge servers, by keyboard, and under axe.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { launchBrowser, sampleTools, screenshot, start, startServer } from "../../harness/index.mjs";
+import { launchBrowser, sampleTools, screenshot, start } from "../../harness/index.mjs";
+import { answer, rigForTest, serve } from "../support/fixtures.mjs";
 import { CODE_HOST, tool } from "./catalog.mjs";
 import { openPicker, THEMES } from "./support.mjs";
 
@@ -13,25 +14,18 @@ before(async () => {
 after(() => Promise.all([browser.close(), rig?.stop()]));
 
 async function connected(t, options) {
-  const server = await startServer(options);
-  t.after(() => server.stop());
+  const server = await serve(t, options);
   return { browser, rig, server, account: await rig.connect(server.url) };
 }
 
 async function connectedPortal(t, options) {
-  const server = await startServer(options);
-  const portal = await start({
+  const server = await serve(t, options);
+  const portal = await rigForTest(t, {
     worker: "portal",
     vars: { MCP_PORTAL_URL: server.url, MCP_PORTAL_AUTH: "none" },
   });
-  t.after(() => Promise.all([portal.stop(), server.stop()]));
   return { browser, rig: portal, server, account: await portal.connect() };
 }
-
-const onListing =
-  (reply) =>
-  ({ rpc }) =>
-    rpc?.method === "tools/list" ? reply() : undefined;
 
 function sentenceInView() {
   const { top, bottom } = document.querySelector("#summary").getBoundingClientRect();
@@ -41,7 +35,7 @@ function sentenceInView() {
 test("nothing can be granted while the tools load", async (t) => {
   const setup = await connected(t);
   const { promise, resolve } = Promise.withResolvers();
-  setup.server.options.override = onListing(() => promise);
+  answer(setup.server, "tools/list", () => promise);
   const picker = await openPicker(t, setup);
   await picker.shows("Loading tools…");
   await assert.rejects(picker.collect(), /Nothing has been chosen/);
@@ -51,9 +45,7 @@ test("nothing can be granted while the tools load", async (t) => {
 
 test("a failed listing shows its cause and can be tried again", async (t) => {
   const setup = await connected(t);
-  setup.server.options.override = onListing(() => ({
-    error: { code: -32603, message: "The index is rebuilding" },
-  }));
+  answer(setup.server, "tools/list", { error: { code: -32603, message: "The index is rebuilding" } });
   const picker = await openPicker(t, { ...setup, theme: "dark" });
   await picker.shows("The index is rebuilding");
   await picker.assertAccessible();

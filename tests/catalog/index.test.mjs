@@ -2,16 +2,27 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { loadBuild, sampleTools } from "../../harness/index.mjs";
-import * as fixtures from "../support/fixtures.mjs";
-import { aheadBy, announceChanges, compileGadget, object, requestsOf, string } from "./support.mjs";
+import {
+  answer,
+  bindServer,
+  echoed,
+  KIB,
+  namesOf,
+  readTool,
+  rigForFile,
+  serve,
+  times,
+  tool,
+} from "../support/fixtures.mjs";
+import { announceChange, json, requestsOf } from "../support/wire.mjs";
+import { aheadBy, compileGadget, object, string } from "./support.mjs";
 
-const { answer, bindServer, echoed, KIB, namesOf, readTool, rigForFile, serve, times, tool } = fixtures;
 const rig = await rigForFile();
 const list = (binding, ...options) => rig.session(binding, "listTools", ...options);
 
 test("5,000 tools keep their methods across a restart, and are listed once", async (t) => {
   const { server, binding } = await bindServer(t, rig, { tools: sampleTools(5000), pageSize: 200 });
-  assert.equal(requestsOf(server, "tools/list"), 25);
+  assert.equal(requestsOf(server, "tools/list").length, 25);
   const types = await rig.types(binding);
   assert.ok(Buffer.byteLength(types) <= 96 * KIB);
   assert.doesNotMatch((await rig.describe(binding)).snippet, /incomplete/);
@@ -25,7 +36,7 @@ test("5,000 tools keep their methods across a restart, and are listed once", asy
   assert.equal(server.calls("update_record_4999").length, 1);
   assert.equal((await list(binding, { search: "update_record_4001" }))[0].name, "update_record_4001");
   await assert.rejects(rig.call(binding, "absent"), /Unknown tool/);
-  assert.equal(requestsOf(server, "tools/list"), 25);
+  assert.equal(requestsOf(server, "tools/list").length, 25);
 });
 
 test("a catalog is fresh for five minutes, and then follows the server", async (t) => {
@@ -39,12 +50,12 @@ test("a catalog is fresh for five minutes, and then follows the server", async (
   assert.equal((await rig.session(binding, "newOne")).status, "ok");
   await assert.rejects(rig.session(binding, "old"), /does not implement/);
   assert.match(await rig.types(binding), /newOne\(/);
-  assert.equal(requestsOf(server, "tools/list"), 2);
+  assert.equal(requestsOf(server, "tools/list").length, 2);
 });
 
 test("a change that the server announces is not forgotten in a restart", async (t) => {
   const { server, binding, read } = await bindServer(t, rig);
-  announceChanges(server);
+  answer(server, "tools/call", announceChange);
   await read();
   server.options.tools = [readTool("new_one")];
   await rig.restart();
@@ -57,7 +68,7 @@ test("a changed schema changes the types and the validation", async (t) => {
   assert.match(await rig.types(binding), /size\?: string/);
   await rig.call(binding, "put", { size: "big" });
   server.options.tools = tools({ size: { type: "number" } });
-  announceChanges(server);
+  answer(server, "tools/call", announceChange);
   await rig.call(binding, "look");
   assert.match(await rig.types(binding), /size\?: number/);
   await assert.rejects(rig.call(binding, "put", { size: "big" }), /args\.size: expected number/);
@@ -65,12 +76,12 @@ test("a changed schema changes the types and the validation", async (t) => {
 
 test("a failed refresh serves the last catalog, and is not repeated for every call", async (t) => {
   const { server, binding, read } = await bindServer(t, rig);
-  announceChanges(server);
+  answer(server, "tools/call", announceChange);
   await read();
   answer(server, "tools/list", { status: 500 });
   assert.equal((await rig.session(binding, "getItem", { id: "1" })).status, "ok");
   assert.deepEqual(namesOf(await list(binding)), ["get_item", "create_item"]);
-  assert.equal(requestsOf(server, "tools/list"), 2);
+  assert.equal(requestsOf(server, "tools/list").length, 2);
 });
 
 test("with no catalog to fall back on, binding fails with the cause", async (t) => {
@@ -139,11 +150,9 @@ test("a schema of any depth costs no other tool its listing", async (t) => {
   const deep = (depth) => `{"name":"d${depth}","inputSchema":{"a":${"[".repeat(depth)}${"]".repeat(depth)}}}`;
   const tools = [...[200, 1000, 2000, 3000, 5000, 9000, 100_000].map(deep), '{"name":"last"}'];
   const server = await serve(t);
-  answer(server, "tools/list", ({ rpc }) => ({
-    status: 200,
-    headers: { "content-type": "application/json" },
-    body: `{"jsonrpc":"2.0","id":${rpc.id},"result":{"tools":[${tools}]}}`,
-  }));
+  answer(server, "tools/list", ({ rpc }) =>
+    json(`{"jsonrpc":"2.0","id":${rpc.id},"result":{"tools":[${tools}]}}`),
+  );
   const binding = await rig.bind(await rig.connect(server.url), server.url);
   assert.equal((await list(binding)).at(-1).name, "last");
   assert.match(await rig.types(binding), /last\(/);

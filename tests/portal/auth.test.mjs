@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inputsOf } from "../../harness/index.mjs";
+import { requestsTo } from "../support/wire.mjs";
 import { bindShop, deploy, servePortal, valuesOf } from "./support.mjs";
 
 const TOKEN = { MCP_PORTAL_AUTH: "token", MCP_PORTAL_TOKEN: "first-portal-token" };
 const CLIENT = { MCP_PORTAL_CLIENT_ID: "our-client", MCP_PORTAL_CLIENT_SECRET: "our-client-secret" };
-const requestsTo = (portal, path) => portal.log.filter((request) => request.path === path);
 
 /** Makes the portal's issuer know `CLIENT`, as if an administrator had registered it. */
 function preRegister(portal, rig) {

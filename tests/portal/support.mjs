@@ -1,5 +1,5 @@
-import { sampleTools, start } from "../../harness/index.mjs";
-import { serve, tool } from "../support/fixtures.mjs";
+import { sampleTools } from "../../harness/index.mjs";
+import { rigForTest, serve, tool } from "../support/fixtures.mjs";
 
 export const SHOP = [...sampleTools(), tool("set_name", { destructiveHint: false, idempotentHint: true })];
 
@@ -10,8 +10,7 @@ export const servePortal = (t, options) =>
 /** A portal, and a portal Worker that is set up for it. Both last as long as the test `t`. */
 export async function deploy(t, vars, options) {
   const portal = await servePortal(t, options);
-  const rig = await start({ worker: "portal", vars: { MCP_PORTAL_URL: portal.url, ...vars } });
-  t.after(() => rig.stop());
+  const rig = await rigForTest(t, { worker: "portal", vars: { MCP_PORTAL_URL: portal.url, ...vars } });
   return { portal, rig };
 }
 

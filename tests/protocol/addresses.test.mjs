@@ -1,13 +1,11 @@
 // Addresses as people paste them, and what stands in front of a server.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { start } from "../../harness/index.mjs";
-import { bindServer, echoed, rigForFile, serve } from "../support/fixtures.mjs";
-import { on, refusal } from "./support.mjs";
+import { bindServer, echoed, rigForFile, rigForTest, serve } from "../support/fixtures.mjs";
+import { on, redirect } from "../support/wire.mjs";
+import { refusal } from "./support.mjs";
 
 const rig = await rigForFile();
-
-const redirect = (status, location) => ({ status, headers: { location } });
 
 for (const status of [301, 302, 307, 308]) {
   test(`F01: a ${status} that corrects a trailing slash keeps the method, body and key`, async (t) => {
@@ -26,8 +24,7 @@ test("F01: a redirect from HTTPS to HTTP is not followed, and the HTTPS spelling
     urls.push(url);
     return new Response(null, redirect(307, "http://mcp.example.com/mcp"));
   }
-  const proxied = await start({ outbound });
-  t.after(() => proxied.stop());
+  const proxied = await rigForTest(t, { outbound });
   await assert.rejects(
     proxied.connect("https://mcp.example.com/mcp/"),
     /redirect to http:\/\/mcp\.example\.com\/mcp was not followed.*Try https:\/\/mcp\.example\.com\/mcp /,

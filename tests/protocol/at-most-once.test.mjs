@@ -2,24 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MIB, rigForFile } from "../support/fixtures.mjs";
-import {
-  bindEra,
-  drain,
-  inTurn,
-  JSON_TYPE,
-  MODERN,
-  on,
-  refusal,
-  stream,
-  textResult,
-  UNCERTAIN,
-  wrongRevision,
-} from "./support.mjs";
+import { JSON_TYPE, on, redirect, stream, textResult } from "../support/wire.mjs";
+import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "./support.mjs";
 
 const rig = await rigForFile();
 
 const rpcError = (code) => ({ error: { code, message: "No" } });
-const redirect = (status, location) => ({ status, headers: { location } });
 const asking = { inputRequests: { name: { method: "elicitation/create" } }, requestState: "s" };
 const cutShort = (_, res) =>
   void res.writeHead(200, { ...JSON_TYPE, "content-length": 99 }).write("{", () => res.destroy());

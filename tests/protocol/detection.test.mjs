@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bindServer, rigForFile, serve, times } from "../support/fixtures.mjs";
+import { on, requestsOf, SSE_TYPE, stream } from "../support/wire.mjs";
 import {
   bindEra,
   drain,
@@ -9,11 +10,7 @@ import {
   ITEM_TOOLS,
   MODERN,
   modern,
-  on,
   refusal,
-  requestsOf,
-  SSE_TYPE,
-  stream,
   UNCERTAIN,
   wrongRevision,
 } from "./support.mjs";

@@ -2,17 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { namesOf, readTool, rigForFile } from "../support/fixtures.mjs";
-import {
-  bindEra,
-  drain,
-  inTurn,
-  MODERN,
-  on,
-  refusal,
-  requestsOf,
-  UNCERTAIN,
-  wrongRevision,
-} from "./support.mjs";
+import { on, requestsOf } from "../support/wire.mjs";
+import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "./support.mjs";
 
 const rig = await rigForFile();
 

@@ -7,6 +7,7 @@ import { json } from "node:stream/consumers";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
+import { textResult } from "../support/wire.mjs";
 
 const require = createRequire(import.meta.url);
 const INFO = { name: "Notes", version: "1.0.0" };
@@ -63,12 +64,11 @@ export function eventStore() {
 }
 
 function withTools(server, notes, inputSchema) {
-  const said = (text) => ({ content: [{ type: "text", text }] });
-  server.registerTool("list_notes", { annotations: { readOnlyHint: true } }, () => said(notes.join()));
+  server.registerTool("list_notes", { annotations: { readOnlyHint: true } }, () => textResult(notes.join()));
   server.registerTool("add_note", { inputSchema }, ({ text }, { closeSSEStream }) => {
     // Present only with an event store. The answer must then be fetched by resuming.
     closeSSEStream?.();
-    return said(`Note ${notes.push(text)}`);
+    return textResult(`Note ${notes.push(text)}`);
   });
   return server;
 }

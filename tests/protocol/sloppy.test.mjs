@@ -4,22 +4,21 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { bindServer, namesOf, readTool, rigForFile, times } from "../support/fixtures.mjs";
 import {
-  bindEra,
   event,
+  json,
   JSON_TYPE,
   on,
-  refusal,
   requestsOf,
   response,
   SSE_TYPE,
   stream,
   textResult,
-} from "./support.mjs";
+} from "../support/wire.mjs";
+import { bindEra, refusal } from "./support.mjs";
 
 const rig = await rigForFile();
 
 const sentAs = (headers, body) => ({ status: 200, headers, body });
-const asJson = (body) => sentAs(JSON_TYPE, body);
 const LOG = { jsonrpc: "2.0", method: "notifications/message", params: {} };
 const text = JSON.stringify;
 
@@ -27,17 +26,17 @@ const text = JSON.stringify;
 const FRAMINGS = {
   "no content type": (it) => sentAs({}, text(it)),
   "text/plain": (it) => sentAs({ "content-type": "text/plain" }, text(it)),
-  "HTTP 201": (it) => ({ ...asJson(it), status: 201 }),
-  "a byte order mark": (it) => asJson(`\uFEFF${text(it)}`),
+  "HTTP 201": (it) => ({ ...json(it), status: 201 }),
+  "a byte order mark": (it) => json(`\uFEFF${text(it)}`),
   gzip: (it) => sentAs({ ...JSON_TYPE, "content-encoding": "gzip" }, gzipSync(text(it))),
-  "a batch": (it) => asJson([LOG, it]),
-  "a message on each line": (it) => asJson(`${text(LOG)}\n${text(it)}\n`),
-  "the id as a string": (it) => asJson({ ...it, id: `${it.id}` }),
-  "a null id": (it) => asJson({ ...it, id: null }),
-  "neither id nor jsonrpc": ({ result }) => asJson({ result }),
-  "a null error": (it) => asJson({ ...it, error: null }),
-  "an empty error": (it) => asJson({ ...it, error: { code: 0, message: "" } }),
-  "events called JSON": (it) => asJson(event(it)),
+  "a batch": (it) => json([LOG, it]),
+  "a message on each line": (it) => json(`${text(LOG)}\n${text(it)}\n`),
+  "the id as a string": (it) => json({ ...it, id: `${it.id}` }),
+  "a null id": (it) => json({ ...it, id: null }),
+  "neither id nor jsonrpc": ({ result }) => json({ result }),
+  "a null error": (it) => json({ ...it, error: null }),
+  "an empty error": (it) => json({ ...it, error: { code: 0, message: "" } }),
+  "events called JSON": (it) => json(event(it)),
   "JSON called events": (it) => stream(`\n${text(it, null, 2)}`),
   "an odd media type": (it) => sentAs({ "content-type": "Text/Event-Stream; charset=UTF-8" }, event(it)),
   "events after a byte order mark": (it) => stream(`\uFEFF${event(it)}`),
@@ -72,9 +71,7 @@ const REFUSALS = {
   "the error's data": [refusal(400, -32602, "Invalid params", WHY), /Invalid params: date is required/],
   "an object in the error's data": [{ error: { code: 1, message: "Failed", data: { detail: WHY } } }],
   "an error that is a string": [{ error: WHY }],
-  "an error beside an empty result": [
-    ({ rpc }) => asJson({ id: rpc.id, result: {}, error: { message: WHY } }),
-  ],
+  "an error beside an empty result": [({ rpc }) => json({ id: rpc.id, result: {}, error: { message: WHY } })],
   "an event inside a 400": [
     { status: 400, headers: SSE_TYPE, body: `data:\n\n${event({ error: { message: WHY } })}` },
   ],

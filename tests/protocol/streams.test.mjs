@@ -3,19 +3,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { rigForFile, times, until } from "../support/fixtures.mjs";
-import {
-  bindEra,
-  drain,
-  event,
-  inTurn,
-  on,
-  requestsOf,
-  response,
-  SSE_TYPE,
-  stream,
-  textResult,
-  UNCERTAIN,
-} from "./support.mjs";
+import { event, on, requestsOf, response, SSE_TYPE, stream, textResult } from "../support/wire.mjs";
+import { bindEra, drain, inTurn, UNCERTAIN } from "./support.mjs";
 
 const rig = await rigForFile();
 

@@ -1,13 +1,23 @@
-// API keys and labels, and reconnecting under both generations of host.
+// An account's life: its label, and reconnecting and disconnecting under both generations of host.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pageText, visit } from "../../harness/index.mjs";
-import { rigForFile, serve } from "../support/fixtures.mjs";
-import { acceptAnyClient, attempt, connected, field, gate, keyServer, oauthServer } from "./support.mjs";
+import { liveTokens, rigForFile, serve, until } from "../support/fixtures.mjs";
+import { formOf, json } from "../support/wire.mjs";
+import {
+  acceptAnyClient,
+  challenge,
+  connected,
+  gate,
+  keyServer,
+  oauthServer,
+  reconnectLink,
+  signedIn,
+  withStaleToken,
+} from "./support.mjs";
 
 const rig = await rigForFile({ scripts: join(import.meta.dirname, "host-scripts.mjs") });
-const reconnectLink = async (account) => (await rig.user(account, "reconnect")).url;
 const commit = (account, stageId) => rig.user(account, "commitReconnect", stageId);
 
 function useNewerHost(t) {
@@ -15,98 +25,19 @@ function useNewerHost(t) {
   t.after(() => (rig.newerHost = false));
 }
 
-test("a key is sent as it was meant, however it was typed", async (t) => {
-  const server = await keyServer(t);
-  for (const [api_key_header, api_key, ...sent] of [
-    ["", "k-123", "authorization", "Bearer k-123"],
-    ["", " bearer  k-123\r\n", "authorization", "Bearer k-123"],
-    ["", '\ufeff"k-123"', "authorization", "Bearer k-123"],
-    ["", "Authorization: Bearer k-123", "authorization", "Bearer k-123"],
-    ["", "X-API-Key: k-123", "x-api-key", "k-123"],
-    ["", "Basic dTpw", "authorization", "Basic dTpw"],
-    ["", "id:k-123", "authorization", "Bearer id:k-123"],
-    ["Bearer", "k-123", "authorization", "Bearer k-123"],
-    ["authorization", "k-123", "authorization", "Bearer k-123"],
-    ["Authorization: Token", "k-123", "authorization", "Token k-123"],
-    [" X-API-Key: ", "k-123", "x-api-key", "k-123"],
-    ["X-Auth: Bearer", "Bearer k-123", "x-auth", "Bearer k-123"],
-  ]) {
-    server.key = sent;
-    assert.equal((await attempt(rig, server.url, { api_key, api_key_header })).status, 200, api_key);
+/** A reconnect that is waiting for its tokens. `finish()` lets them through, and resolves to the last page. */
+async function stalledReconnect(t) {
+  const { server, user } = await signedIn(t, rig);
+  const exchange = gate();
+  server.on("/token", exchange.reply);
+  const page = visit(await reconnectLink(rig, user.account));
+  await exchange.reached;
+  function finish() {
+    exchange.release();
+    return page;
   }
-});
-
-test("options that cannot work are explained, and nothing is sent", async (t) => {
-  const server = await serve(t);
-  const api_key = "k-123";
-  const reserved = ["Host", "Mcp-Session-Id", "content-type", "Connection", "Proxy-Authorization"];
-  for (const [fields, reason] of [
-    ...reserved.map((api_key_header) => [{ api_key, api_key_header }, /belongs to the protocol/]),
-    [{ api_key, api_key_header: "X API" }, /must be a name/],
-    [{ api_key, api_key_header: "X-API-Key: k-123" }, /without the key itself/],
-    [{ api_key: "k-123\nX-Admin: 1" }, /one line|must be a name/],
-    [{ api_key: "k-123é" }, /plain ASCII/],
-    [{ api_key: "Bearer" }, /one line/],
-    [{ api_key, client_id: "mine" }, /not both/],
-    [{ client_secret: "k-123" }, /needs its client ID/],
-    [{ label: "x".repeat(61) }, /at most 60/],
-  ]) {
-    const page = await attempt(rig, server.url, fields);
-    assert.equal(page.status, 400, page.text);
-    assert.match(page.text, reason);
-    assert.ok(!page.html.includes("k-123"));
-  }
-  assert.deepEqual(server.log, []);
-});
-
-test("the form asks for a key, says when it is wrong, and keeps the rest", async (t) => {
-  const server = await keyServer(t, "authorization", "ApiKey right");
-  const { url } = await rig.connectLink();
-  const asked = await visit(url, { url: server.url });
-  assert.match(pageText(asked), /needs an API key.*Bad key.*enter it below/);
-  assert.match(asked.html, /<details open/);
-
-  const fields = { url: server.url, api_key_header: "Authorization: ApiKey", label: "Work" };
-  const refused = await visit(url, { ...fields, api_key: "wrong" });
-  assert.match(pageText(refused), /HTTP 401.*Bad key.*Check the API key/);
-  for (const [name, value] of Object.entries(fields)) assert.equal(field(refused, name).value, value);
-  assert.equal((await visit(url, { ...fields, api_key: "right" })).status, 200);
-});
-
-for (const [api_key_header, name, scheme] of [
-  ["X-API-Key", "x-api-key", ""],
-  ["Authorization: ApiKey", "authorization", "ApiKey "],
-]) {
-  test(`a reconnect replaces a key, and keeps the endpoint and ${api_key_header}`, async (t) => {
-    const [server, other] = [await keyServer(t, name, `${scheme}first-key`), await serve(t)];
-    const user = await connected(rig, server, { api_key: "first-key", api_key_header });
-    const form = { html: await (await fetch(await reconnectLink(user.account))).text() };
-    assert.equal(field(form, "api_key_header").value, api_key_header);
-    assert.ok(!form.html.includes("first-key"));
-    await rig.reconnect(user.account, server.url, { api_key_header });
-    await assert.rejects(rig.reconnect(user.account, server.url, { api_key_header: "X-Other" }), /key again/);
-    await assert.rejects(rig.reconnect(user.account, server.url, { api_key: "wrong" }), /Check the API key/);
-    await user.assertWorks();
-
-    server.key = [name, `${scheme}second-key`];
-    await assert.rejects(user.read(), /no longer works.*Reconnect/);
-    assert.equal((await user.heard()).length, 1);
-    await rig.reconnect(user.account, other.url, { api_key: "second-key" });
-    await user.assertWorks();
-    assert.deepEqual(other.log, []);
-  });
+  return { server, user, finish };
 }
-
-test("a public server that comes to need a key is given one by reconnecting", async (t) => {
-  const server = await keyServer(t, "authorization", undefined);
-  const user = await connected(rig, server);
-  server.key = ["authorization", "Bearer k-123"];
-  await assert.rejects(user.read(), /needs a sign-in or a key/);
-  const link = await reconnectLink(user.account);
-  assert.match(pageText(await visit(link)), /needs an API key/);
-  await fetch(link, { method: "POST", body: new URLSearchParams({ api_key: "k-123" }) });
-  await user.assertWorks();
-});
 
 test("a reconnect keeps an own client, and can replace its secret", async (t) => {
   const server = await oauthServer(t);
@@ -182,34 +113,76 @@ test("a disconnect revokes staged tokens too, and ends the stage", async (t) => 
   const { account } = await connected(rig, server);
   const stageId = await rig.reconnect(account);
   await rig.user(account, "revoke");
-  assert.deepEqual([...server.oauth.accessTokens, ...server.oauth.refreshTokens], []);
+  assert.deepEqual(liveTokens(server), []);
   await assert.rejects(commit(account, stageId), /expired or was replaced/);
 });
 
 test("a sign-in that a newer link has overtaken changes nothing", async (t) => {
-  const server = await oauthServer(t);
-  const user = await connected(rig, server);
-  const exchange = gate();
-  server.on("/token", exchange.reply);
-  const slow = visit(await reconnectLink(user.account));
-  await exchange.reached;
-  const newer = await reconnectLink(user.account);
-  exchange.release();
-  assert.match(pageText(await slow), /expired/);
+  const { user, finish } = await stalledReconnect(t);
+  const newer = await reconnectLink(rig, user.account);
+  assert.match(pageText(await finish()), /expired/);
   assert.deepEqual(await user.heard("credentialsRestored"), []);
   assert.equal((await visit(newer)).status, 200);
 });
 
 test("a sign-in that a disconnect has overtaken is revoked", async (t) => {
-  const server = await oauthServer(t);
-  const user = await connected(rig, server);
-  const exchange = gate();
-  server.on("/token", exchange.reply);
-  const slow = visit(await reconnectLink(user.account));
-  await exchange.reached;
+  const { server, user, finish } = await stalledReconnect(t);
   await rig.disconnect(user.account);
-  exchange.release();
-  assert.match(pageText(await slow), /expired/);
-  assert.deepEqual([...server.oauth.accessTokens, ...server.oauth.refreshTokens], []);
+  assert.match(pageText(await finish()), /expired/);
+  assert.deepEqual(liveTokens(server), []);
   await assert.rejects(user.read(), /disconnected/);
+});
+
+test("a disconnect revokes both tokens and stops all calls, even if revoking fails", async (t) => {
+  const { server, user } = await signedIn(t, rig);
+  server.on("/revoke", { status: 500 });
+  await rig.disconnect(user.account);
+  const revoked = server.to("/revoke").map((request) => formOf(request).token);
+  assert.deepEqual(revoked, liveTokens(server));
+  await assert.rejects(user.read(), /disconnected/);
+  assert.deepEqual(server.calls(), []);
+});
+
+test("tokens that arrive after a disconnect are revoked, and never used", async (t) => {
+  const { server, user } = await withStaleToken(t, rig);
+  const refresh = gate();
+  server.onRefresh(refresh.reply);
+  const reading = assert.rejects(user.read(), /disconnected/);
+  await refresh.reached;
+  await rig.disconnect(user.account);
+  refresh.release();
+  await reading;
+  await until(() => liveTokens(server).length === 0, "the late tokens are revoked");
+  assert.equal(server.calls().length, 1);
+});
+
+for (const [outcome, reply] of [
+  ["tokens", undefined],
+  ["a refusal", () => json({ error: "invalid_grant" }, 400)],
+]) {
+  test(`${outcome} from a refresh cannot reach a newer connection`, async (t) => {
+    const { server, user } = await withStaleToken(t, rig);
+    const refresh = gate(reply);
+    server.onRefresh(refresh.reply);
+    const reading = assert.rejects(user.read(), /reconnected meanwhile/);
+    await refresh.reached;
+    await rig.reconnect(user.account);
+    refresh.release();
+    await reading;
+    await user.assertWorks();
+    assert.equal(server.log.at(-1).headers.authorization, `Bearer ${[...server.oauth.accessTokens].at(-1)}`);
+    assert.deepEqual(await user.heard(), []);
+  });
+}
+
+test("a 401 from before a reconnect does not expire the new connection", async (t) => {
+  const { server, user } = await signedIn(t, rig);
+  const call = gate(() => challenge("Bearer"));
+  server.on("tools/call", call.reply);
+  const reading = assert.rejects(user.read(), /reconnected meanwhile/);
+  await call.reached;
+  await rig.reconnect(user.account);
+  call.release();
+  await reading;
+  assert.deepEqual(await user.heard(), []);
 });

@@ -5,8 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, screenshot } from "../../harness/index.mjs";
 import { assertAccessible, newPage } from "../browser/support.mjs";
 import { rigForFile, serve } from "../support/fixtures.mjs";
+import { json } from "../support/wire.mjs";
 import { protectedServer } from "./provider.mjs";
-import { backTo, gate, json, keyServer, oauthServer } from "./support.mjs";
+import { backTo, gate, keyServer, oauthServer } from "./support.mjs";
 
 const rig = await rigForFile();
 const browser = await launchBrowser();

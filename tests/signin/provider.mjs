@@ -5,7 +5,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import Provider, { errors } from "oidc-provider";
 import { serve } from "../support/fixtures.mjs";
-import { challenge, json, RESOURCE_METADATA } from "./support.mjs";
+import { json } from "../support/wire.mjs";
+import { challenge, RESOURCE_METADATA } from "./support.mjs";
 
 const SCOPE = "items";
 // The provider's own pages load a web font, and tests stay on loopback.

@@ -3,15 +3,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sampleTools } from "../../harness/index.mjs";
 import { KIB, rigForFile, serve, tool } from "../support/fixtures.mjs";
+import { formOf, json } from "../support/wire.mjs";
 import {
   acceptAnyClient,
   attempt,
   backTo,
   challenge,
   connected,
-  formOf,
   issue,
-  json,
   oauthServer,
   SERVER_METADATA,
 } from "./support.mjs";

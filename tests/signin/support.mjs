@@ -1,29 +1,23 @@
 // A test server whose OAuth replies can be bent one at a time, and an account that is signed in to it.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inputsOf, pageText, visit } from "../../harness/index.mjs";
+import { pageText, visit } from "../../harness/index.mjs";
 import { serve } from "../support/fixtures.mjs";
+import { formOf, json, redirect, requestsTo } from "../support/wire.mjs";
 
 export const RESOURCE_METADATA = "/.well-known/oauth-protected-resource/mcp";
 export const SERVER_METADATA = "/.well-known/oauth-authorization-server";
 export const NOT_FOUND = { status: 404 };
 
-export const json = (body, status = 200) => ({
-  status,
-  headers: { "content-type": "application/json" },
-  body,
-});
 export const html = (status) => ({ status, headers: { "content-type": "text/html" }, body: "<p>Welcome" });
 export const challenge = (header, status = 401) => ({ status, headers: { "www-authenticate": header } });
-export const formOf = ({ body }) => Object.fromEntries(new URLSearchParams(body));
-export const field = (page, name) => inputsOf(page.html).find((input) => input.name === name);
 
 /** `on` takes a path or a JSON-RPC method, and a reply or `(request, usual, res) => reply`. */
 export async function oauthServer(t, { expiresIn, ...options } = {}) {
   const server = await serve(t, { oauth: { expiresIn }, ...options });
   const routes = new Map();
   const on = (route, reply) => void routes.set(route, reply);
-  const to = (path) => server.log.filter((request) => request.path === path);
+  const to = (path) => requestsTo(server, path);
   server.options.override = (request, res) => {
     const reply = routes.get(request.rpc?.method) ?? routes.get(request.path);
     return typeof reply === "function" ? reply(request, () => server.oauth.answer(request), res) : reply;
@@ -84,10 +78,7 @@ export function issue(server, members) {
 
 /** The authorization server's redirect for the authorization request `query`. */
 export function backTo({ redirect_uri, state }, answer) {
-  return {
-    status: 302,
-    headers: { location: `${redirect_uri}?${new URLSearchParams({ state, ...answer })}` },
-  };
+  return redirect(302, `${redirect_uri}?${new URLSearchParams({ state, ...answer })}`);
 }
 
 /** A server that takes only requests with the header `server.key`, a `[name, value]`. */
@@ -116,6 +107,22 @@ export async function connected(rig, server, fields, url = server.url) {
     },
   };
 }
+
+/** A new OAuth server, and an account on it. `members` are changed in each token reply. */
+export async function signedIn(t, rig, { members, ...options } = {}) {
+  const server = await oauthServer(t, options);
+  if (members) server.patch("/token", members);
+  return { server, user: await connected(rig, server) };
+}
+
+/** An account whose token has no stated lifetime, and has just stopped working. */
+export async function withStaleToken(t, rig) {
+  const { server, user } = await signedIn(t, rig, { members: { expires_in: undefined } });
+  server.oauth.accessTokens.clear();
+  return { server, user };
+}
+
+export const reconnectLink = async (rig, account) => (await rig.user(account, "reconnect")).url;
 
 /** The page on which connecting ends, with its `text`. */
 export async function attempt(rig, url, fields) {

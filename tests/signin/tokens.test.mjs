@@ -2,33 +2,26 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { rigForFile, times, until } from "../support/fixtures.mjs";
-import { challenge, connected, formOf, gate, html, issue, json, oauthServer } from "./support.mjs";
+import { rigForFile, times } from "../support/fixtures.mjs";
+import { json } from "../support/wire.mjs";
+import {
+  challenge,
+  connected,
+  gate,
+  html,
+  issue,
+  oauthServer,
+  signedIn,
+  withStaleToken,
+} from "./support.mjs";
 
 const rig = await rigForFile();
-
-/** With `members`, each token reply is changed so. */
-async function signedIn(t, { members, ...options } = {}) {
-  const server = await oauthServer(t, options);
-  if (members) server.patch("/token", members);
-  return { server, user: await connected(rig, server) };
-}
-
-/** An account whose token has no stated lifetime, and has just stopped working. */
-async function withStaleToken(t) {
-  const { server, user } = await signedIn(t, { members: { expires_in: undefined } });
-  server.oauth.accessTokens.clear();
-  return { server, user };
-}
-
-const revoked = (server) => server.to("/revoke").map((request) => formOf(request).token);
-const issued = ({ oauth }) => [...oauth.accessTokens, ...oauth.refreshTokens];
 
 // Several of these wait for a token to age.
 describe("tokens", { concurrency: 4 }, () => {
   test("F20: a token with no lifetime is given none, and is used until a 401", async (t) => {
     for (const expires_in of [undefined, null, 0, -1]) {
-      const { server, user } = await signedIn(t, { members: { expires_in, refresh_token: undefined } });
+      const { server, user } = await signedIn(t, rig, { members: { expires_in, refresh_token: undefined } });
       assert.equal((await user.heard("complete"))[0].expiresAt, undefined);
       await user.assertWorks();
       server.oauth.accessTokens.clear();
@@ -38,16 +31,16 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("the host is given an expiry only where there is no refresh token", async (t) => {
-    const { user: lasting } = await signedIn(t);
+    const { user: lasting } = await signedIn(t, rig);
     assert.equal((await lasting.heard("complete"))[0].expiresAt, undefined);
     const began = Date.now();
-    const { user } = await signedIn(t, { members: { expires_in: "3600", refresh_token: null } });
+    const { user } = await signedIn(t, rig, { members: { expires_in: "3600", refresh_token: null } });
     const issuedAt = new Date((await user.heard("complete"))[0].expiresAt) - 3_600_000;
     assert.ok(issuedAt > began - 1000 && issuedAt < Date.now() + 1000);
   });
 
   test("F21: with no stated lifetime, a 401 gets one refresh and one more try", async (t) => {
-    const { server, user } = await withStaleToken(t);
+    const { server, user } = await withStaleToken(t, rig);
     await user.assertWorks();
     assert.deepEqual([server.refreshes().length, server.calls().length, await user.heard()], [1, 2, []]);
 
@@ -58,7 +51,7 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("F21: a 401 within the stated lifetime is a rejection, which the host hears once", async (t) => {
-    const { server, user } = await signedIn(t);
+    const { server, user } = await signedIn(t, rig);
     for (const round of [1, 2]) {
       server.oauth.accessTokens.clear();
       await Promise.all(times(5, () => assert.rejects(user.read(), /revoked.*Reconnect/)));
@@ -71,7 +64,7 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("a plain 403 says nothing of the sign-in", async (t) => {
-    const { server, user } = await signedIn(t);
+    const { server, user } = await signedIn(t, rig);
     server.on("tools/call", json({ error: "Not your project" }, 403));
     await assert.rejects(user.read(), /Not your project/);
     assert.deepEqual([server.refreshes(), await user.heard()], [[], []]);
@@ -83,8 +76,8 @@ describe("tokens", { concurrency: 4 }, () => {
   ]) {
     test(`F22: 100 calls over 10 bindings ${when} cause one refresh and no failure`, async (t) => {
       const { server, user } = await (expiresIn
-        ? signedIn(t, { expiresIn })
-        : signedIn(t, { members: { expires_in: undefined } }));
+        ? signedIn(t, rig, { expiresIn })
+        : signedIn(t, rig, { members: { expires_in: undefined } }));
       const bindings = await Promise.all(times(10, () => rig.bind(user.account, server.url)));
       await server.expire();
       const results = await Promise.all(
@@ -100,7 +93,7 @@ describe("tokens", { concurrency: 4 }, () => {
   }
 
   test("a token is refreshed before it expires, and a 401 that crosses the refresh is tried again", async (t) => {
-    const { server, user } = await signedIn(t, { expiresIn: 4 });
+    const { server, user } = await signedIn(t, rig, { expiresIn: 4 });
     const [call, refresh] = [gate(() => challenge("Bearer")), gate()];
     server.on("tools/call", call.reply);
     const crossing = user.read();
@@ -121,7 +114,7 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("a 401 on a token that a refresh has replaced is tried with the current one", async (t) => {
-    const { server, user } = await withStaleToken(t);
+    const { server, user } = await withStaleToken(t, rig);
     const call = gate(() => challenge("Bearer"));
     server.on("tools/call", call.reply);
     const late = user.read();
@@ -135,7 +128,7 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("F23: passing faults of the token endpoint never ask for a reconnect", async (t) => {
-    const { server, user } = await signedIn(t, { expiresIn: 1 });
+    const { server, user } = await signedIn(t, rig, { expiresIn: 1 });
     await server.expire();
     for (const fault of [
       json({ error: "invalid_grant" }, 500),
@@ -163,7 +156,7 @@ describe("tokens", { concurrency: 4 }, () => {
     [{ error: "bad_refresh_token" }, 200, 3],
   ]) {
     test(`F23: ${status} ${JSON.stringify(body)} asks for a reconnect at refusal ${tries}`, async (t) => {
-      const { server, user } = await withStaleToken(t);
+      const { server, user } = await withStaleToken(t, rig);
       server.onRefresh(json(body, status));
       for (let tried = 1; tried < tries; tried++) await assert.rejects(user.read(), /Try again later/);
       assert.deepEqual(await user.heard(), []);
@@ -190,7 +183,7 @@ describe("tokens", { concurrency: 4 }, () => {
   });
 
   test("a refresh token that is not replaced is kept", async (t) => {
-    const { server, user } = await withStaleToken(t);
+    const { server, user } = await withStaleToken(t, rig);
     const [first] = server.oauth.refreshTokens;
     server.onRefresh(() =>
       issue(server, { expires_in: undefined, refresh_token: "", token_type: undefined }),
@@ -203,66 +196,10 @@ describe("tokens", { concurrency: 4 }, () => {
       [first, first],
     );
   });
-
-  test("a disconnect revokes both tokens and stops all calls, even if revoking fails", async (t) => {
-    const { server, user } = await signedIn(t);
-    server.on("/revoke", { status: 500 });
-    await rig.disconnect(user.account);
-    assert.deepEqual(revoked(server), issued(server));
-    await assert.rejects(user.read(), /disconnected/);
-    assert.deepEqual(server.calls(), []);
-  });
-
-  test("tokens that arrive after a disconnect are revoked, and never used", async (t) => {
-    const { server, user } = await withStaleToken(t);
-    const refresh = gate();
-    server.onRefresh(refresh.reply);
-    const reading = assert.rejects(user.read(), /disconnected/);
-    await refresh.reached;
-    await rig.disconnect(user.account);
-    refresh.release();
-    await reading;
-    await until(() => issued(server).length === 0, "the late tokens are revoked");
-    assert.equal(server.calls().length, 1);
-  });
-
-  for (const [outcome, reply] of [
-    ["tokens", undefined],
-    ["a refusal", () => json({ error: "invalid_grant" }, 400)],
-  ]) {
-    test(`${outcome} from a refresh cannot reach a newer connection`, async (t) => {
-      const { server, user } = await withStaleToken(t);
-      const refresh = gate(reply);
-      server.onRefresh(refresh.reply);
-      const reading = assert.rejects(user.read(), /reconnected meanwhile/);
-      await refresh.reached;
-      await rig.reconnect(user.account);
-      refresh.release();
-      await reading;
-      await user.assertWorks();
-      assert.equal(
-        server.log.at(-1).headers.authorization,
-        `Bearer ${[...server.oauth.accessTokens].at(-1)}`,
-      );
-      assert.deepEqual(await user.heard(), []);
-    });
-  }
-
-  test("a 401 from before a reconnect does not expire the new connection", async (t) => {
-    const { server, user } = await signedIn(t);
-    const call = gate(() => challenge("Bearer"));
-    server.on("tools/call", call.reply);
-    const reading = assert.rejects(user.read(), /reconnected meanwhile/);
-    await call.reached;
-    await rig.reconnect(user.account);
-    call.release();
-    await reading;
-    assert.deepEqual(await user.heard(), []);
-  });
 });
 
 test("a host that fails to hear of an expiry is told again, and only until it has heard", async (t) => {
-  const { server, user } = await signedIn(t);
+  const { server, user } = await signedIn(t, rig);
   server.oauth.accessTokens.clear();
   rig.refuse.callbacks = true;
   await assert.rejects(user.read(), /Reconnect/);
@@ -275,7 +212,7 @@ test("a host that fails to hear of an expiry is told again, and only until it ha
 });
 
 test("F22: a rotated token is stored before it is used", async (t) => {
-  const { server, user } = await withStaleToken(t);
+  const { server, user } = await withStaleToken(t, rig);
   const call = gate(() => undefined);
   server.on("tools/call", (request) => server.oauth.challenge(request) ?? call.reply());
   const reading = assert.rejects(user.read());

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after } from "node:test";
 import { startServer } from "../../harness/index.mjs";
 import { readTool, rigForFile } from "./fixtures.mjs";
+import { announceChange, on } from "./wire.mjs";
 
 export const READ = { readOnlyHint: true };
 export const REPEATABLE = { destructiveHint: false, idempotentHint: true };
@@ -44,7 +45,7 @@ export async function deploy(worker, serverOptions) {
       /** Lists `next` instead, and has the binding adopt it. Both lists must have a granted `hub_ping`. */
       async relist(next) {
         list(next);
-        server.options.override = announceChange;
+        server.options.override = on("tools/call", announceChange);
         const { actionId } = await rig.call(binding, "hub_ping");
         if (actionId) await rig.approve(binding, actionId);
         server.options.override = listServers(server.options.name ?? "Hub");
@@ -71,11 +72,4 @@ export function typedTool(name, properties, annotations) {
 function listServers(name) {
   const reply = { result: { content: [], structuredContent: [{ id: "hub", name }] } };
   return ({ rpc }) => (rpc?.params?.name === "portal_list_servers" ? reply : undefined);
-}
-
-function announceChange({ rpc }) {
-  if (rpc?.method !== "tools/call") return undefined;
-  const messages = [{ method: "notifications/tools/list_changed" }, { id: rpc.id, result: { content: [] } }];
-  const body = messages.map((it) => `data: ${JSON.stringify({ jsonrpc: "2.0", ...it })}\n\n`).join("");
-  return { status: 200, headers: { "content-type": "text/event-stream" }, body };
 }

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { start, startServer } from "../../harness/index.mjs";
+import { inputsOf, start, startServer } from "../../harness/index.mjs";
+import { on } from "./wire.mjs";
 
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
@@ -11,6 +12,13 @@ export const MIB = 1024 * KIB;
 export async function rigForFile(options) {
   const rig = await start(options);
   after(() => rig.stop());
+  return rig;
+}
+
+/** Starts a rig that lasts as long as the test `t`. */
+export async function rigForTest(t, options) {
+  const rig = await start(options);
+  t.after(() => rig.stop());
   return rig;
 }
 
@@ -52,10 +60,7 @@ export async function refusing(rig, list, body) {
 
 /** Overrides a server's replies to one JSON-RPC method. `reply` is a value or `(request, res) => value`. */
 export function answer(server, method, reply) {
-  server.options.override = (request, res) => {
-    if (request.rpc?.method !== method) return undefined;
-    return typeof reply === "function" ? reply(request, res) : reply;
-  };
+  server.options.override = on(method, reply);
 }
 
 /** Keeps a server from answering `tools/call` until the returned function is called. */
@@ -92,5 +97,12 @@ export const readTool = (name) => tool(name, { readOnlyHint: true });
 
 /** The `{ tool, args }` that the test server echoes in a result. */
 export const echoed = (result) => JSON.parse(result.text);
+
+/** The tokens that a test server has issued and still honours. */
+export const liveTokens = ({ oauth }) => [...oauth.accessTokens, ...oauth.refreshTokens];
+
+/** The attributes of a page's `<input>` of that name. */
+export const field = (page, name) => inputsOf(page.html).find((input) => input.name === name);
+
 export const namesOf = (tools) => tools.map(({ name }) => name);
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
