@@ -1,15 +1,14 @@
 // Loads what `cargo xtask build` wrote, without going through wrangler.
 import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parse } from "smol-toml";
 import { ROOT } from "./paths.mjs";
 
-const BUILD_DIR = resolve(ROOT, process.env.GATEKEEPER_BUILD_DIR ?? "build");
 const config = parse(readFileSync(join(ROOT, "wrangler.toml"), "utf8"));
 
 /** The Worker `"mcp"`, `"portal"` or `"faults"`, in the form that `start({ built })` takes. */
 export function loadBuild(worker) {
-  const dir = join(BUILD_DIR, worker);
+  const dir = join(ROOT, "build", worker);
   if (!existsSync(join(dir, "index.js"))) {
     throw new Error(`There is no Worker in ${dir}. Run: cargo xtask build ${worker}`);
   }

@@ -21,7 +21,9 @@ for (const [place, crash] of Object.entries(PLACES)) {
       const theirs = Promise.all(times(10, () => neighbour.read()));
       await until(() => neighbour.server.calls().length === 10, "the server holds every call");
 
+      rig.logs.length = 0;
       await assert.rejects(crash(victim, kind), /internal fault|could not be processed/);
+      await until(() => rig.logs.some(({ message }) => message.includes('"event":"fault"')), "it is logged");
       release();
       assert.deepEqual(new Set((await theirs).map(({ status }) => status)), new Set(["ok"]));
       assert.equal((await victim.read()).status, "ok");

@@ -98,9 +98,15 @@ test("a listing page may pass 1 MiB, and its last tool still has a method", asyn
 });
 
 test("a malformed tool is skipped, and the rest are kept", async (t) => {
-  const tools = [null, { name: 7 }, { name: "" }, readTool("good")];
+  const tools = [null, 7, "x", [[{ name: "inner" }]], { name: 7 }, { name: "" }, readTool("good")];
   const { binding } = await bindServer(t, rig, { tools });
   assert.deepEqual(namesOf(await rig.session(binding, "listTools")), ["good"]);
+});
+
+test("a name with a lone surrogate is skipped, and a replacement character in one is kept", async (t) => {
+  const tools = [readTool("half\ud83d"), readTool("good"), readTool("odd\ufffd")];
+  const { binding } = await bindServer(t, rig, { tools, pageSize: 2 });
+  assert.deepEqual(namesOf(await rig.session(binding, "listTools")), ["good", "odd\ufffd"]);
 });
 
 test("a reply is found in a noisy event stream that arrives in pieces and never ends", async (t) => {

@@ -1,7 +1,7 @@
 //! The top-level arguments of a tool, which a grant may limit.
 
 use ahash::{AHashMap, AHashSet};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::document::{Document, properties, required_names};
 use crate::json::Json;
@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 16;
 const MAX_ROOT_PARTS: usize = 64;
 
 /// A JSON type whose values a grant can name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scalar {
     String,
@@ -22,7 +22,7 @@ pub enum Scalar {
 }
 
 /// A property that an input schema declares at its top level.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Argument {
     pub name: String,
     /// True only if the schema certainly requires it.

@@ -36,7 +36,7 @@ impl<'a> Document<'a> {
         steps.next().filter(|anchor| anchor.is_empty())?;
         steps.try_fold(&self.root, |parent, step| match parent {
             Json::Array(items) => items.get(step.parse::<usize>().ok()?),
-            _ if step.contains('~') => parent.get(&step.replace("~1", "/").replace("~0", "~")),
+            _ if step.contains('~') => parent.get(&unescape_step(step)),
             _ => parent.get(step),
         })
     }
@@ -62,6 +62,11 @@ pub fn array_parts<'j, 'a>(schema: &'j Json<'a>) -> (&'j [Json<'a>], Option<&'j 
         Some(Json::Array(leading)) => (leading, schema.get("additionalItems")),
         rest => (schema.list("prefixItems"), rest),
     }
+}
+
+/// One step of a JSON pointer as the key that it names.
+pub fn unescape_step(step: &str) -> String {
+    step.replace("~1", "/").replace("~0", "~")
 }
 
 pub fn required_names<'j>(schema: &'j Json) -> impl Iterator<Item = &'j str> {

@@ -139,6 +139,14 @@ impl<'a> Deserialize<'a> for Json<'a> {
 #[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
+/// A vector starts with room for four, which in a schema of lone items would take 70 times its text.
+fn snug<T>(mut values: Vec<T>) -> Vec<T> {
+    if values.len() == 1 {
+        values.shrink_to_fit();
+    }
+    values
+}
+
 fn mark(key: &str) -> u64 {
     let byte = |byte: Option<&u8>| byte.copied().map_or(0, usize::from);
     1 << ((7 * key.len() + 3 * byte(key.as_bytes().first()) + byte(key.as_bytes().last())) % 64)
@@ -186,7 +194,7 @@ impl<'a> Visitor<'a> for JsonVisitor {
         while let Some(item) = sequence.next_element()? {
             items.push(item);
         }
-        Ok(Json::Array(items))
+        Ok(Json::Array(snug(items)))
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {
@@ -201,6 +209,6 @@ impl<'a> Visitor<'a> for JsonVisitor {
             by_key.extend(0..entries.len());
             by_key.sort_unstable_by_key(|&at| (entries.get(at).map(|entry| &entry.0), at));
         }
-        Ok(Json::Object { entries, marks, by_key: by_key.into() })
+        Ok(Json::Object { entries: snug(entries), marks, by_key: by_key.into() })
     }
 }

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use crate::connector::{Connector, Preset, Resource};
-use crate::endpoint::{Endpoint, Reach};
+use crate::endpoint::Endpoint;
 use crate::ports::Runtime;
+use crate::reach::Reach;
 use crate::settings::Settings;
 use crate::{Result, audit, fail};
 

@@ -88,11 +88,12 @@ impl Credential {
     pub fn typed_header(&self) -> String {
         let Some((name, value)) = self.headers().next() else { return String::new() };
         // In another header, the first word of a value may be part of the key.
-        let is_scheme = |word: &&str| {
+        let may_be_shown = |word: &&str| {
             ["Basic", BEARER, "Token"].contains(word)
                 || name.eq_ignore_ascii_case(AUTHORIZATION) && is_scheme(word)
         };
-        KeyHeader { name, scheme: value.split_once(' ').map(|(word, _)| word).filter(is_scheme) }.to_string()
+        KeyHeader { name, scheme: value.split_once(' ').map(|(word, _)| word).filter(may_be_shown) }
+            .to_string()
     }
 
     pub fn hide_in(&self, redactor: &mut Redactor) {
@@ -137,7 +138,7 @@ pub fn trimmed(pasted: &str) -> &str {
 
 /// Whether text can be sent as a header's value unchanged.
 pub fn is_header_value(text: &str) -> bool {
-    text.len() <= limits::FIELD_BYTES && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+    text.len() <= limits::FIELD_BYTES && text::is_printable_ascii(text)
 }
 
 fn check_header_name(name: &str) -> Result<()> {

@@ -101,6 +101,11 @@ pub fn has_type(response: &impl Response, media_type: &str) -> bool {
     response.header("content-type").is_some_and(|given| text::mentions(&given, media_type))
 }
 
+/// Whether the same request may well succeed later.
+pub fn is_passing_fault(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
+}
+
 pub fn is_html(body: &str) -> bool {
     body.trim_start().starts_with('<')
 }

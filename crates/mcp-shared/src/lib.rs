@@ -46,6 +46,7 @@ pub mod portal;
 pub mod ports;
 mod prompt;
 mod props;
+mod reach;
 mod secrets;
 mod settings;
 mod tasks;
@@ -60,17 +61,17 @@ pub use catalog::{Tool, ToolInfo, run_job, tool_info, tool_summary};
 pub use connector::Connector;
 pub use context::Context;
 pub use credential::Credential;
-pub use endpoint::{Endpoint, Reach};
+pub use endpoint::Endpoint;
 pub use error::{Error, Result};
 pub use grant::{ArgumentLimit, Choice, Grant, Limited};
 pub use portal::Directory;
 pub use prompt::{CallPrompt, Description, describe_call};
 pub use props::{Identity, Props};
+pub use reach::Reach;
 pub use secrets::Secret;
 pub use settings::Settings;
-pub use tasks::{aside, before};
+pub use tasks::{aside, within};
 pub use trust::{
-    Annotations, Claims, Classification, ClassifiedBy, Ground, Mode, ServerTrust, catalog_revision,
-    classify_tool,
+    Claims, Classification, ClassifiedBy, Ground, Mode, ServerTrust, catalog_revision, classify_tool,
 };
 pub use user::User;

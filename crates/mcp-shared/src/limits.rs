@@ -1,4 +1,4 @@
-//! Every limit of size, count and time. A test ties them to the table in `docs/limits.md`.
+//! The documented limits of size, count and time. A test ties them to the table in `docs/limits.md`.
 
 use crate::ports::Millis;
 
@@ -13,7 +13,7 @@ pub const TOOL_NAME_CHARS: usize = 512;
 pub const DESCRIPTION_CHARS: usize = 4000;
 pub const SUMMARY_CHARS: usize = 256;
 pub const DESCRIBED_SCHEMA_BYTES: usize = 20_000;
-/// Two schemas and a description must fit in one 2 MB storage row.
+/// A tool's two schemas must fit in one 2 MB storage row.
 pub const KEPT_SCHEMA_BYTES: usize = 512 * KIB;
 pub const SEARCH_CHARS: usize = 200;
 pub const SEARCH_RESULTS: usize = 20;

@@ -12,6 +12,11 @@ pub fn is_own_tool(name: &str) -> bool {
     name.starts_with("portal_")
 }
 
+/// The tool that gives a portal away may be in the part of a listing that was cut off.
+pub fn is_barred(name: &str, is_portal: bool, listing_is_complete: bool) -> bool {
+    is_own_tool(name) && (is_portal || !listing_is_complete)
+}
+
 /// Whether this tool stands in for the upstream tools, which the portal then does not list.
 pub fn hides_upstream_tools(name: &str) -> bool {
     name.starts_with("portal_codemode_") || name == "portal_execute"

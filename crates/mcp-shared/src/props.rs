@@ -92,7 +92,7 @@ impl Identity {
 }
 
 /// What a user's auto-approval rule is keyed by.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct ActionKind {
     pub tag: String,
     pub label: String,

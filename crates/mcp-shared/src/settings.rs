@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::endpoint::{Reach, typed_url};
+use crate::endpoint::typed_url;
 use crate::ports::Variables;
+use crate::reach::Reach;
 use crate::{Error, Result, fail};
 
 #[derive(Clone)]
@@ -51,7 +52,7 @@ impl Settings {
         self.parsed("MCP_CLIENT_METADATA_URL", |typed| {
             let url = typed_url(typed)?;
             self.reach().check(&url)?;
-            Ok(if typed.starts_with(url.scheme()) { typed.into() } else { url.into() })
+            Ok(if typed.starts_with(&format!("{}://", url.scheme())) { typed.into() } else { url.into() })
         })
     }
 

@@ -26,6 +26,12 @@ pub async fn before<T>(
     }
 }
 
+/// Drops `work` and gives `None` if it takes longer than `patience`.
+pub async fn within<T>(runtime: &impl Runtime, patience: Millis, work: impl Future<Output = T>) -> Option<T> {
+    let deadline = runtime.now() + patience;
+    before(runtime, || deadline, work).await
+}
+
 /// Keeps work off a plain call's path. Wasm is compiled a function at a time, when it first runs, so
 /// whatever is inlined there is paid for each time an isolate starts.
 #[inline(never)]

@@ -66,6 +66,10 @@ pub fn is_invisible(character: char) -> bool {
     }
 }
 
+pub fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 /// Whether `text` holds a short ASCII `word`, in any case.
 pub fn mentions(text: &str, word: &str) -> bool {
     text.as_bytes().windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))

@@ -15,7 +15,6 @@ pub enum ServerTrust {
 }
 
 /// A tool's `annotations`, as listed. Only exact booleans count as hints.
-#[derive(Clone, Debug, Default)]
 pub struct Annotations {
     claims: Claims,
     title: Option<String>,

@@ -50,7 +50,6 @@ export class Core<State extends { free(): void }> implements Owner {
   }
 
   fail(trap: unknown): Error {
-    console.error(JSON.stringify({ event: "fault", kind: String(trap) }));
     if ("storage" in this.#ctx) this.#ctx.abort(FAULT);
     const fault = new Error(FAULT, { cause: trap });
     for (const task of this.tasks.values()) task.reject(fault);

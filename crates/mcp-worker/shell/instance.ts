@@ -69,6 +69,7 @@ export class Instance {
       return value;
     } catch (trap) {
       this.#wasm.__stack_pointer.value = this.#stackTop;
+      console.error(JSON.stringify({ event: "fault", kind: String(trap) }));
       throw trap;
     }
   }

@@ -42,7 +42,7 @@ extern "C" {
     /// The same, but `None` also for `null`.
     #[wasm_bindgen(js_namespace = json, js_name = member)]
     pub fn given_member(value: &JsValue, key: &JsValue) -> Option<JsValue>;
-    /// The position of a `Kind`.
+    /// A position in `KINDS` of the shell, and out of range for `null`.
     #[wasm_bindgen(js_namespace = json)]
     pub fn kind(value: &JsValue) -> usize;
     /// JSON text, or the number of a flaw.

@@ -11,7 +11,7 @@ const MAX_FACT_CHARS: usize = 80;
 const UNREMARKABLE_BOUND: f64 = 2_147_483_647.0;
 
 /// Both parts are safe inside a block comment.
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Comment {
     pub description: String,
     pub facts: String,

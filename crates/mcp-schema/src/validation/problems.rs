@@ -8,6 +8,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use serde_json::Value;
 
 use super::excerpt::Excerpt;
+use crate::document::unescape_step;
 use crate::names::is_identifier;
 use crate::nearest::nearest;
 
@@ -110,7 +111,7 @@ impl Problems<'_> {
     fn path(&self, pointer: &str, last: Option<&str>) -> String {
         let mut path = "args".to_owned();
         let mut parent = Some(self.arguments);
-        let steps = pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"));
+        let steps = pointer.split('/').skip(1).map(unescape_step);
         for step in steps.chain(last.map(str::to_owned)) {
             let index = step.parse::<usize>().ok().filter(|_| parent.is_some_and(Value::is_array));
             let _ = match index {

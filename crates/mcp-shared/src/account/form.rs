@@ -6,8 +6,9 @@ use super::page::{Form, Problem};
 use super::records::{Auth, Provenance, Server};
 use crate::connector::{Preset, PresetAuth};
 use crate::credential::{Credential, KeyHeader, trimmed};
-use crate::endpoint::{Endpoint, Reach};
+use crate::endpoint::Endpoint;
 use crate::oauth::OwnClient;
+use crate::reach::Reach;
 use crate::secrets::Secret;
 use crate::{Result, fail, limits, text};
 

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use sha2::{Digest, Sha256};
 
-use super::Account;
 use super::records::{API_KEY, Auth, GENERATION, PROTOCOL, Provenance, Remembered, Server, TOKENS};
+use super::{Account, PORTAL_MOVED};
 use crate::connector::PresetAuth;
 use crate::credential::Credential;
-use crate::mcp::{self, Failure, Lease, Protocol, Trouble};
+use crate::mcp::{self, Failure, Lease, Protocol, RECONNECTED, Trouble};
 use crate::oauth::Tokens;
 use crate::ports::Runtime;
 use crate::tasks::aside;
@@ -50,17 +50,24 @@ impl<R: Runtime> Account<R> {
             fail!("The account is now connected to another endpoint. Add the connection again.");
         }
         if generation.is_some_and(|generation| generation != live.generation) {
-            fail!("The account was reconnected meanwhile. Try again.");
+            fail!("{RECONNECTED}");
         }
         Ok(live)
     }
 
-    /// The first of `count` ids in a row. They follow the clock, so a restart cannot repeat one and none has
-    /// to be stored. They fit 31 bits.
+    /// The first of `count` ids in a row. They follow the clock, so that none has to be stored for a restart.
+    /// They fit 31 bits.
     pub(super) fn request_ids(&self, count: u32) -> u32 {
         const PER_MILLISECOND: u64 = 8;
-        let id = (self.last_request.get() + 1).max(self.cx.runtime.now() * PER_MILLISECOND);
+        let now = self.cx.runtime.now();
+        let id = (self.last_request.get() + 1).max(now * PER_MILLISECOND);
         self.last_request.set(id + u64::from(count) - 1);
+        // Ids that run ahead of the clock are known only here, and an object with work keeps its state.
+        let lead = self.last_request.get() / PER_MILLISECOND - now;
+        if lead > 0 {
+            let runtime = self.cx.runtime.clone();
+            self.cx.runtime.spawn(aside(async move { runtime.sleep(lead + 1).await }));
+        }
         (id % (i32::MAX as u64 - limits::CALLS_IN_FLIGHT as u64)) as u32 + 1
     }
 
@@ -126,7 +133,7 @@ impl<R: Runtime> Account<R> {
         let tokens = if server.auth == Auth::OAuth { self.records.get(TOKENS)? } else { None };
         let missing = || Error::new("The account's credentials are missing.");
         let credential = match (self.cx.preset()?.map(|preset| &preset.auth), server.auth) {
-            _ if self.cx.check_serves(&server.endpoint).is_err() => Err(Error::new("The portal has moved.")),
+            _ if self.cx.check_serves(&server.endpoint).is_err() => Err(Error::new(PORTAL_MOVED)),
             (None | Some(PresetAuth::None | PresetAuth::OAuth(_)), Auth::None) => Ok(Credential::default()),
             (None | Some(PresetAuth::OAuth(_)), Auth::OAuth) => {
                 tokens.as_ref().map(|tokens| Credential::bearer(&tokens.access_token)).ok_or_else(missing)

@@ -8,6 +8,7 @@ mod connect;
 mod finish;
 mod form;
 mod leasing;
+mod life;
 mod link;
 mod listing;
 mod page;
@@ -56,6 +57,8 @@ pub struct Account<R: Runtime> {
     shares_listing: Cell<bool>,
     shared_listing: RefCell<Option<SharedListing<R::Bytes>>>,
 }
+
+const PORTAL_MOVED: &str = "The portal has moved.";
 
 /// Followed by a number of requests and the endpoint, it asks for a lease. Every call does, so this question needs no parser.
 const LEASE: &str = "lease ";

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 
-use super::Account;
 use super::leasing::Live;
 use super::records::{
     Auth, CHALLENGE, CLIENT, DISCOVERY, EXPIRED_NOTIFIED, PROTOCOL, REFRESH_REFUSALS, Remembered, SERVER,
     Server, TOKENS,
 };
+use super::{Account, PORTAL_MOVED};
 use crate::audit::Event;
 use crate::connector::PresetAuth;
 use crate::mcp::{Cause, Trouble};
@@ -81,8 +81,7 @@ impl<R: Runtime> Account<R> {
     pub(super) async fn checked_server(&self) -> Result<Server> {
         let server = self.server()?;
         if matches!(self.cx.connector.preset(), Ok(Some(preset)) if preset.endpoint != server.endpoint) {
-            self.expire(&*self.live_at(server.endpoint.as_str(), None)?, Error::new("The portal has moved."))
-                .await;
+            self.expire(&*self.live_at(server.endpoint.as_str(), None)?, Error::new(PORTAL_MOVED)).await;
         }
         Ok(server)
     }
@@ -165,15 +164,15 @@ impl<R: Runtime> Account<R> {
     async fn refresh_tokens(self: Rc<Self>, live: Rc<Live>) -> Result<()> {
         let began = self.cx.runtime.now();
         let endpoint = &live.server.endpoint;
-        let Some((discovery, client, old)) =
-            &self.signed_in()?.filter(|(.., old)| old.refresh_token.is_some())
+        let Some((discovery, client, old @ Tokens { refresh_token: Some(refresh_token), .. })) =
+            &self.signed_in()?
         else {
             return Err(self
                 .expire(&live, Error::new("The sign-in has expired, and cannot be refreshed."))
                 .await);
         };
         let issuer = Issuer { endpoint, discovery, client };
-        let refreshed = issuer.refresh(&self.cx, old).await;
+        let refreshed = issuer.refresh(&self.cx, old, refresh_token).await;
         let outcome = if refreshed.is_ok() { "ok" } else { "failed" };
         Event::new("account.refresh", endpoint, outcome).log(&self.cx.runtime, began);
 

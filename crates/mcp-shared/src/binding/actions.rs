@@ -119,7 +119,8 @@ impl Actions {
         Ok(Some(Claim { actions: self, id, tool, arguments, was_auto_approvable: auto_approvable }))
     }
 
-    /// Gives the tool's name if anything changed. A failed action stays failed, and cannot be retried.
+    /// Gives the tool's name, unless the action is unknown or rejected already.
+    /// A failed action stays failed, and cannot be retried.
     pub fn reject(&self, id: u64) -> Result<Option<String>> {
         let Some(Row { tool, state, .. }) = self.get(id)? else { return Ok(None) };
         let outcome = match state {

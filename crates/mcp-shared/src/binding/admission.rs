@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Binding;
+use super::{Binding, UNLISTED};
 use crate::arguments::Arguments;
 use crate::audit::Event;
 use crate::catalog::{Catalog, Entry, Job, Prepared, Standing, Tool};
@@ -87,7 +87,7 @@ impl<R: Runtime> Binding<R> {
             .as_ref()
             .map_or_else(|failure| failure.cause == Cause::HeadersRefused, |it| it.tools_changed)
         {
-            self.catalog.keep_for(0);
+            self.catalog.lapse();
         }
         outcome
     }
@@ -192,7 +192,7 @@ impl Admitted {
 
 impl Refusal {
     pub fn unlisted(cause: Error) -> Self {
-        Self { plain: Error::new("Could not list the server's tools."), revealing: Some(cause) }
+        Self { plain: Error::new(UNLISTED), revealing: Some(cause) }
     }
 
     /// For a person, or for a Gadget whose observation has been authorised.

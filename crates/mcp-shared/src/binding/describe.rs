@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Binding;
 use crate::catalog::{Catalog, Job, Reader};
 use crate::ports::Runtime;
+use crate::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
 use crate::props::ActionKind;
 use crate::trust::{Mode, ServerTrust};
 use crate::{Result, json, limits, text};
@@ -26,11 +27,11 @@ impl<R: Runtime> Binding<R> {
     pub async fn describe(self: &Rc<Self>) -> Result<R::Json> {
         let catalog = self.catalog().await?;
         cached(&catalog.description, async || {
-            let label = text::line(&self.identity.label, 240);
+            let label = text::line(&self.identity.label, LABEL_CHARS);
             json::value_of(&BindingDescription {
                 url: self.grant.resource_url(self.endpoint()),
                 title: match self.grant.choice().tools.as_deref() {
-                    Some([tool]) => format!("{label}: {}", text::line(tool, 120)),
+                    Some([tool]) => format!("{label}: {}", text::line(tool, TITLE_PART_CHARS)),
                     _ => label,
                 },
                 snippet: self.breadth(&catalog).join(" "),
@@ -47,7 +48,7 @@ impl<R: Runtime> Binding<R> {
         cached(&catalog.types, async || {
             let server = format!(
                 "MCP server: {} at {}",
-                text::line(&self.identity.label, 240),
+                text::line(&self.identity.label, LABEL_CHARS),
                 self.endpoint().masked()
             );
             let job = Job::Types(self.reader(), [vec![server], self.caveats(&catalog)].concat());
@@ -67,11 +68,11 @@ impl<R: Runtime> Binding<R> {
 
     /// Never fails, since that would fail the host's list for a whole workspace.
     pub async fn auto_approvable_actions(self: &Rc<Self>) -> Vec<ActionKind> {
-        let may_have_any = self.cx.connector.trust() == ServerTrust::Vetted;
-        let Some(catalog) = (if may_have_any { self.catalog().await.ok() } else { None }) else {
-            return Vec::new();
-        };
         let trust = self.cx.connector.trust();
+        if trust != ServerTrust::Vetted {
+            return Vec::new();
+        }
+        let Ok(catalog) = self.catalog().await else { return Vec::new() };
         let entries =
             catalog.granted().filter(|it| self.grant.classify(it.claims(), trust).is_auto_approvable());
         entries.map(|entry| self.identity.action_kind(entry.name())).collect()

@@ -30,6 +30,8 @@ use actions::Actions;
 use burst::Burst;
 use load::Load;
 
+const UNLISTED: &str = "Could not list the server's tools.";
+
 /// The answer to a request to revert an action.
 pub const NO_REVERT: &str = "MCP has no way to undo a call. Undo it by hand in the server's own application.";
 
@@ -89,7 +91,7 @@ impl<R: Runtime> Binding<R> {
         let listed = self.listing.join(|| self.clone().list().boxed_local()).await;
         self.catalog.last()?.ok_or_else(|| {
             let cause = listed.err().unwrap_or_else(json::unreadable);
-            Error::new(format!("Could not list the server's tools. {cause}"))
+            Error::new(format!("{UNLISTED} {cause}"))
         })
     }
 

@@ -20,7 +20,7 @@ pub struct Index {
     /// Of the whole listing. The revision ignores schemas and descriptions.
     pub digest: u64,
     pub complete: bool,
-    pub endpoint: Option<Parsed>,
+    pub endpoint: Parsed,
     pub parts: usize,
     /// In the server's order.
     pub(super) entries: Vec<Entry>,

@@ -19,7 +19,7 @@ const PART_BYTES: usize = 64 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Indexing {
-    pub endpoint: Option<Parsed>,
+    pub endpoint: Parsed,
     pub grant: Grant,
     pub complete: bool,
     pub modern: bool,
@@ -137,9 +137,7 @@ impl<'a, B: Bytes> Builder<'a, B> {
         let Self { mut entries, mut parts, mut facts, mut schemas, complete, .. } = self;
         facts.close(&mut parts);
         schemas.close(&mut parts);
-        // The tool that gives a portal away may be in the part of a listing that was cut off.
-        let is_portal = self.lists_servers || !complete;
-        entries.retain(|entry| !(is_portal && portal::is_own_tool(entry.name())));
+        entries.retain(|entry| !portal::is_barred(entry.name(), self.lists_servers, complete));
         for Entry { name, claims, standing, .. } in &mut entries {
             *claims = tighten(history, name, *claims);
             let is_read = classify_tool(*claims, ServerTrust::Byo).mode() == Mode::Read;

@@ -34,7 +34,7 @@ pub(crate) struct Catalog<R: Runtime> {
     pub methods: OnceCell<R::Json>,
     pub description: OnceCell<R::Json>,
     pub types: OnceCell<R::Json>,
-    /// The tools called most recently.
+    /// The tools prepared most recently.
     pub prepared: RefCell<Vec<Rc<Prepared>>>,
 }
 

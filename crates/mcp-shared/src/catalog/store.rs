@@ -49,7 +49,7 @@ impl<R: Runtime> CatalogStore<R> {
             && let Some(index) =
                 self.store.get_bytes(INDEX)?.and_then(|bytes| Index::from_bytes(&bytes.to_vec()))
         {
-            index.endpoint.iter().for_each(|parsed| self.endpoint.recall(parsed));
+            self.endpoint.recall(&index.endpoint);
             let listed_at = self.store.get(LISTED_AT)?.and_then(|at| at.parse::<Millis>().ok());
             self.fresh_until.set(listed_at.map_or(0, |at| at + limits::CATALOG_FRESH));
             self.loaded.replace(Some(Rc::new(Catalog::new(index))));
@@ -61,13 +61,16 @@ impl<R: Runtime> CatalogStore<R> {
         Ok(self.last()?.filter(|_| self.runtime.now() < self.fresh_until.get()))
     }
 
-    /// Serves the last catalog for this much longer. Zero lists again at the next use, even after a restart.
+    /// Serves the last catalog for this much longer.
     pub fn keep_for(&self, duration: Millis) {
-        if duration == 0 {
-            // If this fails, the catalog still lapses in its own time.
-            let _ = self.store.delete(LISTED_AT);
-        }
         self.fresh_until.set(self.runtime.now() + duration);
+    }
+
+    /// Lists again at the next use, even after a restart.
+    pub fn lapse(&self) {
+        // If this fails, the catalog still lapses in its own time.
+        let _ = self.store.delete(LISTED_AT);
+        self.fresh_until.set(0);
     }
 
     /// Gives the new catalog revision, if the listing has changed since an earlier one.
@@ -77,7 +80,7 @@ impl<R: Runtime> CatalogStore<R> {
         let Listing { pages, complete, modern } = listing;
         let previous_digest = previous.map(|index| index.digest);
         let history = self.store.get_bytes(HISTORY)?.unwrap_or_else(|| R::Bytes::copy_of(&[]));
-        let endpoint = Some(self.endpoint.parsed());
+        let endpoint = self.endpoint.parsed();
         let job = Job::Index(Indexing { endpoint, grant: grant.clone(), complete, modern, previous_digest });
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 

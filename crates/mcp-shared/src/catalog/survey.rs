@@ -89,7 +89,7 @@ pub(super) fn offer(
             }
         }
     });
-    tools.retain(|tool| !((is_portal || !complete) && portal::is_own_tool(&tool.name)));
+    tools.retain(|tool| !portal::is_barred(&tool.name, is_portal, complete));
     for tool in &mut tools {
         let verdict = classify_tool(claims.get(&tool.name).copied().unwrap_or_default(), trust);
         (tool.mode, tool.auto_approvable) = (verdict.mode(), verdict.is_auto_approvable());

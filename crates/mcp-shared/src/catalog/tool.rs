@@ -46,9 +46,9 @@ impl<'a> Tool<'a> {
     pub(super) fn each(pages: &[impl Bytes], visit: &mut dyn FnMut(Tool)) {
         for page in pages {
             let mut page = page.to_text();
-            mend_lone_surrogates(&mut page);
+            let is_mended = mend_lone_surrogates(&mut page);
             // A mended name would not be the server's.
-            let is_whole = |tool: &Tool| !tool.name.contains(char::REPLACEMENT_CHARACTER);
+            let is_whole = |tool: &Tool| !(is_mended && tool.name.contains(char::REPLACEMENT_CHARACTER));
             json::each_object(&page, &mut |item| {
                 Tool::read(item).into_iter().filter(is_whole).for_each(&mut *visit)
             });
@@ -57,9 +57,9 @@ impl<'a> Tool<'a> {
 }
 
 /// A server that cuts a description through an emoji leaves half of it, which would make the whole schema
-/// unreadable.
-fn mend_lone_surrogates(json: &mut String) {
-    let mut at = 0;
+/// unreadable. False if there was nothing to mend.
+fn mend_lone_surrogates(json: &mut String) -> bool {
+    let (mut at, mut is_mended) = (0, false);
     while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += offset;
         let unit_at = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
@@ -67,9 +67,11 @@ fn mend_lone_surrogates(json: &mut String) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
             (Some(0xd800..=0xdfff), _) => {
                 json.replace_range(at..at + 6, r"\ufffd");
+                is_mended = true;
                 6
             }
             _ => 2,
         };
     }
+    is_mended
 }

@@ -22,7 +22,7 @@ pub struct ArgumentLimit {
 }
 
 /// A grant's limits as they apply to one tool.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Limited {
     /// Each limited argument, with its values in the type that the tool declares.
     values: Vec<(String, Vec<Value>)>,

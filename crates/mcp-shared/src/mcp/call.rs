@@ -10,9 +10,9 @@ use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::endpoint::Endpoint;
 use crate::json::{self, Object};
-use crate::limits;
 use crate::ports::{Field, Json, Kind, Millis, Runtime};
 use crate::tasks::{aside, before};
+use crate::{limits, text};
 
 const CANCEL_PATIENCE: Millis = 2000;
 
@@ -193,7 +193,7 @@ fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
 
 fn header_value(value: &str) -> String {
     let looks_encoded = value.starts_with("=?base64?") && value.ends_with("?=");
-    let is_plain = value.trim() == value && value.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    let is_plain = value.trim() == value && text::is_printable_ascii(value);
     if is_plain && !looks_encoded {
         value.into()
     } else {

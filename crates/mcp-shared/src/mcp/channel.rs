@@ -11,7 +11,7 @@ use crate::http::{self, HttpError, Outbound};
 use crate::oauth::Challenge;
 use crate::ports::{Millis, Response, Runtime};
 use crate::secrets::Redactor;
-use crate::tasks::{aside, before};
+use crate::tasks::{aside, before, within};
 use crate::{json, limits};
 
 const JSON: &str = "application/json";
@@ -78,9 +78,8 @@ impl<R: Runtime> Channel<'_, R> {
 
     /// Sends a notification or a response. Any 2xx acknowledges it, so the body is not read.
     pub(super) async fn tell(&self, members: &str, patience: Millis) -> Result<(), Failure> {
-        let deadline = self.cx.runtime.now() + patience;
         let message = format!(r#"{{"jsonrpc":"2.0",{members}}}"#);
-        let told = before(&self.cx.runtime, || deadline, self.post(self.headers(""), &message)).await;
+        let told = within(&self.cx.runtime, patience, self.post(self.headers(""), &message)).await;
         told.unwrap_or_else(|| Err(Failure::timed_out(patience))).map(drop)
     }
 
@@ -136,8 +135,7 @@ impl<R: Runtime> Channel<'_, R> {
             return Failure::new(Cause::Unavailable, message);
         }
         let challenge = Challenge::parse(&arrived.response.header("www-authenticate").unwrap_or_default());
-        let deadline = self.cx.runtime.now() + REFUSAL_PATIENCE;
-        let body = before(&self.cx.runtime, || deadline, http::body_text(&mut arrived.response)).await;
+        let body = within(&self.cx.runtime, REFUSAL_PATIENCE, http::body_text(&mut arrived.response)).await;
         let body = body.flatten().unwrap_or_default();
         Failure::from_http(status, challenge, &body, self.protocol, &redactor)
     }

@@ -18,7 +18,7 @@ const UNSUPPORTED_REVISION: i64 = -32022;
 pub struct Failure {
     pub cause: Cause,
     pub message: String,
-    /// The HTTP status, if there was a reply.
+    /// The status of a reply that was not 2xx, or 413 for one that was too large to read.
     pub status: Option<u16>,
     /// The revisions that a refusal says the server speaks.
     pub supported: Vec<String>,
@@ -40,7 +40,7 @@ pub enum Cause {
     SessionLost,
     /// Any other 4xx or JSON-RPC error.
     Refused,
-    /// A 5xx or 429, a timeout or a lost connection.
+    /// A 5xx, 408 or 429, a timeout or a lost connection.
     Unavailable,
     /// A modern server's event stream ended before its answer. That revision cannot resume one.
     Interrupted,
@@ -144,7 +144,7 @@ impl Failure {
             (404, _) if sent.session.is_some() => Cause::SessionLost,
             (400, Some(UNSUPPORTED_REVISION)) => Cause::SessionLost,
             (400 | 404 | 409 | 410 | 422, _) if said.blames_handshake() => Cause::SessionLost,
-            (408 | 429 | 500.., _) => Cause::Unavailable,
+            _ if http::is_passing_fault(status) => Cause::Unavailable,
             _ => Cause::Refused,
         };
         let what = match &cause {

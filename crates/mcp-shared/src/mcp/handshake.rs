@@ -9,7 +9,7 @@ use crate::endpoint::Endpoint;
 use crate::json::Object;
 use crate::limits;
 use crate::ports::{Json, Millis, Runtime};
-use crate::tasks::before;
+use crate::tasks::within;
 
 const TRANSPORT_PROBE: Millis = 3000;
 
@@ -128,11 +128,10 @@ impl<R: Runtime> Handshake<'_, R> {
 
     async fn speaks_http_sse(&self) -> bool {
         let protocol = Protocol::sessionless(Revision::November2024);
-        let deadline = self.cx.runtime.now() + TRANSPORT_PROBE;
         let probe = async {
             Some(opens_with_endpoint_event(self.channel(&protocol).open_stream(None).await.ok()?).await)
         };
-        before(&self.cx.runtime, || deadline, probe).await == Some(Some(true))
+        within(&self.cx.runtime, TRANSPORT_PROBE, probe).await == Some(Some(true))
     }
 
     async fn ask(

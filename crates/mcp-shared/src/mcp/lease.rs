@@ -9,6 +9,8 @@ use crate::endpoint::Endpoint;
 use crate::tasks::aside;
 use crate::{Result, fail};
 
+pub(crate) const RECONNECTED: &str = "The account was reconnected meanwhile. Try again.";
+
 /// What an account gives for one request.
 #[derive(Clone, Debug)]
 pub struct Lease {
@@ -75,7 +77,7 @@ impl Lease {
     pub(super) async fn renew(generation: u64, account: &impl Leases) -> Result<Self, Failure> {
         match account.lease().await.map_err(Failure::not_sent)? {
             lease if lease.generation == generation => Ok(lease),
-            _ => Err(Failure::new(Cause::NotSent, "The account was reconnected meanwhile. Try again.")),
+            _ => Err(Failure::new(Cause::NotSent, RECONNECTED)),
         }
     }
 

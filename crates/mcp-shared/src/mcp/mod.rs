@@ -11,9 +11,10 @@ mod revision;
 mod said;
 
 pub use call::{ToolCall, ToolResult, call_tool};
-pub use channel::Channel;
+use channel::Channel;
 pub use failure::{Cause, Failure};
 pub use handshake::negotiate;
+pub(crate) use lease::RECONNECTED;
 pub use lease::{Lease, Leases, Purpose, Trouble};
 pub use listing::{Listing, list_tools};
 pub use revision::{Protocol, Revision};

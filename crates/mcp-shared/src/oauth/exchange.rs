@@ -66,7 +66,7 @@ impl Document {
 
     /// Whether the same request may well work later.
     pub fn is_passing_fault(&self) -> bool {
-        matches!(self.status, 408 | 429 | 500..)
+        http::is_passing_fault(self.status)
     }
 
     /// The status and the server's words.

@@ -5,10 +5,12 @@ mod challenge;
 mod client;
 mod discovery;
 mod exchange;
+mod issuer;
 mod tokens;
 
 pub use authorize::{Authorization, Return};
 pub use challenge::Challenge;
 pub use client::{Client, ClientError, OwnClient, client_metadata, identify};
 pub use discovery::{Discovery, discover};
-pub use tokens::{Issuer, TokenError, Tokens};
+pub use issuer::{Issuer, TokenError};
+pub use tokens::Tokens;

@@ -12,7 +12,8 @@ use crate::trust::{Classification, Ground, Mode};
 use crate::{Result, fail, limits, text};
 pub(crate) use markdown::code;
 
-const TITLE_PART_CHARS: usize = 120;
+pub(crate) const TITLE_PART_CHARS: usize = 120;
+pub(crate) const LABEL_CHARS: usize = 2 * TITLE_PART_CHARS;
 /// What the host charges for a field, on top of its label and value.
 const FIELD_OVERHEAD: usize = 128;
 const ARGUMENTS_LABEL: &str = "Arguments";
@@ -166,7 +167,7 @@ fn title(label: &str, subject: &str) -> String {
 }
 
 fn server(label: &str) -> String {
-    code(&text::line(label, 2 * TITLE_PART_CHARS))
+    code(&text::line(label, LABEL_CHARS))
 }
 
 #[inline(never)]

@@ -74,8 +74,7 @@ impl<R: Runtime> User<R> {
         if !survey.missing.is_empty() || lacks_server(&survey) {
             (survey, complete) = self.survey(account, names, Sharing::Renew).await?;
         }
-        let is_barred = |name: &String| portal::is_own_tool(name) && (survey.is_portal || !complete);
-        if let Some(name) = names.iter().find(|name| is_barred(name)) {
+        if let Some(name) = names.iter().find(|name| portal::is_barred(name, survey.is_portal, complete)) {
             fail!("The tool {} cannot be granted: a portal's own tools can widen access.", quoted(name));
         }
         if let Some(name) = survey.missing.first() {

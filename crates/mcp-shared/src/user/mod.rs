@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::mcp::{self, Leases, Purpose, ToolCall};
 use crate::portal::{self, Directory};
 use crate::ports::{Bytes, Field, Json, Runtime};
-use crate::tasks::before;
+use crate::tasks::within;
 use crate::{Result, fail, json, limits};
 
 pub struct User<R: Runtime> {
@@ -94,9 +94,8 @@ impl<R: Runtime> User<R> {
             purpose: Purpose::Read,
         };
         let lease = account.lease().await?;
-        let deadline = self.cx.runtime.now() + limits::STEP;
         let calling = mcp::call_tool(&self.cx, &account.endpoint, account, lease, &call);
-        let answer = before(&self.cx.runtime, || deadline, calling).await;
+        let answer = within(&self.cx.runtime, limits::STEP, calling).await;
         let answer = answer.unwrap_or_else(|| Err(mcp::Failure::timed_out(limits::STEP)))?;
         if answer.is_error() {
             fail!("The portal could not list its servers.");

@@ -1,6 +1,9 @@
 //! Decisions about addresses. Nothing here opens a connection.
 
-use mcp_shared::{Endpoint, Reach};
+use std::rc::Rc;
+
+use mcp_shared::ports::Variables;
+use mcp_shared::{Endpoint, Reach, Settings};
 
 use crate::support::{endpoint, refusal};
 
@@ -73,4 +76,21 @@ fn masking_hides_every_value_of_a_query() {
 #[test]
 fn stored_text_that_is_no_url_cannot_be_reached() {
     assert!(Reach::Insecure.check(Endpoint::from("no url".to_owned()).url()).is_err());
+}
+
+#[test]
+fn a_client_metadata_url_gets_a_missing_scheme_and_is_otherwise_kept_as_typed() {
+    struct Only(&'static str);
+    impl Variables for Only {
+        fn get(&self, name: &str) -> Option<String> {
+            (name == "MCP_CLIENT_METADATA_URL").then(|| self.0.into())
+        }
+    }
+    for (typed, used) in [
+        ("https://Example.com:443/c.json", "https://Example.com:443/c.json"),
+        ("example.com/c.json", "https://example.com/c.json"),
+        ("https-docs.example.com/c.json", "https://https-docs.example.com/c.json"),
+    ] {
+        assert_eq!(Settings::new(Rc::new(Only(typed))).client_metadata_url(), Ok(Some(used.into())));
+    }
 }

@@ -10,7 +10,7 @@ use crate::task::Answer;
 use crate::{Deployment, faults, pages};
 
 /// Room for the most tools and limits that a grant can have.
-const RESOURCE_URL_CHARS: usize = 512 * 1024;
+const RESOURCE_URL_BYTES: usize = 512 * 1024;
 
 #[wasm_bindgen]
 pub struct EntrypointState {
@@ -109,7 +109,7 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = resourceUrl)]
     pub fn resource_url(&self, choice: JsValue) -> Answer {
-        let choice = js::plain_json(&choice, limits::ARGUMENT_DEPTH, RESOURCE_URL_CHARS)
+        let choice = js::plain_json(&choice, limits::ARGUMENT_DEPTH, RESOURCE_URL_BYTES)
             .unwrap_or_default()
             .as_string();
         self.as_user(async |user| user.resource_url(&choice.unwrap_or_default()).await.map(JsValue::from))
@@ -125,8 +125,8 @@ impl EntrypointState {
 /// A URL is never cut, since what is left of it might grant more.
 fn bounded(resource_url: &JsValue) -> Result<String> {
     let url =
-        js::short_string(resource_url, RESOURCE_URL_CHARS).filter(|url| url.len() <= RESOURCE_URL_CHARS);
+        js::short_string(resource_url, RESOURCE_URL_BYTES).filter(|url| url.len() <= RESOURCE_URL_BYTES);
     let problem =
-        || format!("A resource URL must be a string of at most {}.", limits::size(RESOURCE_URL_CHARS));
+        || format!("A resource URL must be a string of at most {}.", limits::size(RESOURCE_URL_BYTES));
     url.ok_or_else(|| mcp_shared::Error::new(problem()))
 }

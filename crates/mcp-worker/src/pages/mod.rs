@@ -7,7 +7,7 @@ mod problem;
 
 use mcp_shared::account::{Fields, Page, Step};
 use mcp_shared::oauth::{self, Authorization, Return};
-use mcp_shared::{Context, Error, Result, Secret, json, text};
+use mcp_shared::{Context, Error, Result, Secret, json, limits, text};
 use url::Url;
 use wasm_bindgen::{JsCast, JsValue};
 use worker::{Response, ResponseBuilder};
@@ -18,7 +18,6 @@ use layout::Document;
 use problem::Reader;
 
 const FORM_BYTES: usize = 128 * 1024;
-const RETURNED_BYTES: usize = 16 * 1024;
 
 pub async fn serve(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<JsValue> {
     let response = match route(cx, ctx, request).await {
@@ -75,7 +74,7 @@ async fn open(ctx: &Ctx, id: &str, nonce: &str, posted: Option<Fields>) -> Resul
 async fn come_back(ctx: &Ctx, url: &Url) -> Result<Page> {
     let parameter = |name| {
         let (_, value) = url.query_pairs().find(|(key, value)| key == name && !value.is_empty())?;
-        Some(text::prefix(&value, RETURNED_BYTES).to_owned())
+        Some(text::prefix(&value, limits::FIELD_BYTES).to_owned())
     };
     let state = parameter("state").unwrap_or_default();
     let Some((Ok(account), nonce)) =

@@ -107,8 +107,7 @@ impl Drop for Fetched {
             body.forget_contents();
             let runtime = self.runtime.clone();
             self.runtime.spawn(Box::pin(async move {
-                let deadline = runtime.now() + LINGER;
-                mcp_shared::before(&runtime, || deadline, body.skip_to_end()).await;
+                mcp_shared::within(&runtime, LINGER, body.skip_to_end()).await;
                 connection.0.take_if(|_| body.has_ended());
             }));
         }

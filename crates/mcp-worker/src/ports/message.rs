@@ -7,7 +7,6 @@ use crate::js;
 
 #[wasm_bindgen]
 extern "C" {
-    #[derive(Clone)]
     #[wasm_bindgen(js_name = Response)]
     pub type Message;
     #[wasm_bindgen(constructor, catch, js_class = Response)]

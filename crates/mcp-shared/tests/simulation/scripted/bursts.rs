@@ -3,6 +3,7 @@
 use futures_util::future::join_all;
 
 use super::*;
+use crate::scheduler::Owner;
 use crate::world::Faults;
 
 #[test]
@@ -34,4 +35,18 @@ fn a_read_never_uses_the_answer_to_a_trip_that_began_before_it() {
             assert_fails(world.call(0, "gh_get").await, "disconnected");
         });
     }
+}
+
+/// An idle object's state may be rebuilt, and would then give the same ids again.
+#[test]
+fn an_account_is_not_idle_while_its_request_ids_are_ahead_of_the_clock() {
+    bound(async |world| {
+        let is_busy = || scheduler::unfinished().iter().any(|(_, owner)| *owner == Owner::Account);
+        read(world).await;
+        join_all((0..160).map(|_| read(world))).await;
+        sleep(19).await;
+        assert!(is_busy());
+        sleep(5).await;
+        assert!(!is_busy());
+    });
 }

@@ -82,7 +82,7 @@ fn silence(_: &Sent) -> Reply {
 }
 
 fn count(world: &World, subject: &str) -> usize {
-    world.servers.arrivals(subject).len()
+    world.servers.arrivals(subject)
 }
 
 #[track_caller]

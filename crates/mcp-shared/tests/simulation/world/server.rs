@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use mcp_shared::ports::Millis;
-
 use super::World;
 use super::deployment::Login;
 use super::issuer::ISSUER_PREFIX;
@@ -34,8 +32,8 @@ type Script = Box<dyn FnOnce(&Sent) -> Reply>;
 
 pub struct Servers {
     pub tools: RefCell<BTreeMap<String, Hint>>,
-    /// The time and subject of each request that arrived.
-    arrivals: RefCell<Vec<(Millis, String)>>,
+    /// The subject of each request that arrived.
+    arrivals: RefCell<Vec<String>>,
     scripts: RefCell<Vec<(&'static str, Script)>>,
 }
 
@@ -45,8 +43,8 @@ impl Servers {
         self.scripts.borrow_mut().push((subject, Box::new(reply)));
     }
 
-    pub fn arrivals(&self, subject: &str) -> Vec<Millis> {
-        self.arrivals.borrow().iter().filter(|(_, it)| it == subject).map(|(at, _)| *at).collect()
+    pub fn arrivals(&self, subject: &str) -> usize {
+        self.arrivals.borrow().iter().filter(|it| *it == subject).count()
     }
 
     pub fn set_tool(&self, name: &str, hint: Option<Hint>) {
@@ -60,7 +58,7 @@ impl Servers {
 
 impl World {
     pub(super) fn serve(&self, sent: &Sent) -> Reply {
-        self.servers.arrivals.borrow_mut().push((now(), sent.subject.clone()));
+        self.servers.arrivals.borrow_mut().push(sent.subject.clone());
         let scripted = self.servers.scripts.borrow_mut().extract_if(.., |it| it.0 == sent.subject).next();
         if let Some((_, script)) = scripted {
             let reply = script(sent);
