@@ -22,6 +22,7 @@ export function workloads(catalogs) {
     .map((row) => JSON.parse(row));
   const image = { type: "image", mimeType: "image/png", data: "QUJD".repeat(125_000) };
   const lastOfHuge = { tool: "get_record_4998", args: { project: "p" } };
+  const cyrillic = "Этот заказ нужно проверить ещё раз. ".repeat(1550);
   const longText = "Needs a second look. ".repeat(3100);
 
   const withFloor = [
@@ -39,6 +40,10 @@ export function workloads(catalogs) {
     row("read-64k", read({ args: { id: longText } })),
     row("structured-100k", read({ textLength: 0 }), answering({ content: [], structuredContent: { rows } })),
     row("image-500k", read({ textLength: 0 }), answering({ content: [image] })),
+    row("sse-cyrillic-100k", read({ textLength: cyrillic.length }), {
+      ...answering({ content: [{ type: "text", text: cyrillic }] }),
+      framing: "sse",
+    }),
     row("bind-20", fresh("bindAndDescribe")),
     row("bind-150", fresh("bindAndDescribe"), big),
     row("types-20", types),

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { rigForFile, times, until } from "../support/fixtures.mjs";
+import { sampleTools } from "../../harness/index.mjs";
+import { answer, bindServer, readTool, rigForFile, times, until } from "../support/fixtures.mjs";
 import { event, on, requestsOf, response, SSE_TYPE, stream, textResult } from "../support/wire.mjs";
 import { bindEra, drain, inTurn, UNCERTAIN } from "./support.mjs";
 
@@ -167,3 +168,31 @@ test("word that the tools have changed makes the next call list them", async (t)
   await read();
   await until(() => requestsOf(server, "tools/list").length === 1, "the tools are listed");
 });
+
+const TEXTS = {
+  "a few accents": 'A backslash \\é, a quote "é", 😀 and a line separator \u2028 among plain words. '.padEnd(
+    400,
+    "x",
+  ),
+  "no ASCII": "这是订单😀Этот\\заказ",
+};
+for (const [kind, unit] of Object.entries(TEXTS)) {
+  test(`text with ${kind} arrives unchanged in a stream, a stored result and a page of 3 MB`, async (t) => {
+    const text = unit.repeat(100);
+    const description = unit.repeat(Math.floor(3900 / unit.length));
+    const count = Math.ceil(3e6 / Buffer.byteLength(description));
+    const tools = [...sampleTools(), ...times(count, (n) => ({ ...readTool(`t${n}`), description }))];
+    const { server, binding, read, queue } = await bindServer(t, rig, {
+      tools,
+      framing: "sse",
+      pageSize: 5000,
+    });
+    answer(server, "tools/call", { result: { content: [{ type: "text", text }] } });
+    assert.equal((await read()).text, text);
+    const id = await queue();
+    await rig.approve(binding, id);
+    assert.equal((await rig.result(binding, id)).text, text);
+    const [last] = await rig.session(binding, "listTools", { name: tools.at(-1).name });
+    assert.equal(last.description, description);
+  });
+}

@@ -125,7 +125,7 @@ pub async fn value<R: Runtime>(text: R::Bytes) -> Result<R::Json> {
 
 /// One of our own types as a value of the platform.
 pub fn value_of<J: Json>(ours: &impl Serialize) -> Result<J> {
-    J::string(&write(ours)).parse().ok_or_else(unreadable)
+    J::read(&write(ours)).ok_or_else(unreadable)
 }
 
 #[cold]

@@ -30,7 +30,7 @@ pub trait Runtime: Clone + 'static {
 
     /// A value as JSON text in UTF-8.
     fn encode(value: &Self::Json) -> Option<Self::Bytes>;
-    /// UTF-8 as a string value. It suits long text better than [`Json::string`] does.
+    /// UTF-8 as a string value.
     fn decode(text: Self::Bytes) -> impl Future<Output = Self::Json>;
 }
 
@@ -41,6 +41,11 @@ pub trait Json: Clone + 'static {
     fn array(items: &[Self]) -> Self;
     /// String values joined by line feeds.
     fn join_lines(lines: &[Self]) -> Self;
+
+    /// Reads JSON text.
+    fn read(text: &str) -> Option<Self> {
+        Self::string(text).parse()
+    }
 
     /// Reads this string value as JSON text.
     fn parse(&self) -> Option<Self>;

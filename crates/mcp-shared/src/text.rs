@@ -1,7 +1,6 @@
 //! Making untrusted text short, flat and visible.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use icu_properties::CodePointSetData;
 use icu_properties::props::DefaultIgnorableCodePoint;
@@ -47,11 +46,14 @@ pub fn visible(text: &str) -> String {
 
 /// Appends the character, or its JSON escape if a reader could not see it.
 pub fn push_visible(shown: &mut String, character: char) {
-    if !is_invisible(character) {
-        return shown.push(character);
-    }
+    if is_invisible(character) { push_escaped(shown, character) } else { shown.push(character) }
+}
+
+/// Appends a character as JSON's `\u` escapes.
+pub fn push_escaped(text: &mut String, character: char) {
     for unit in character.encode_utf16(&mut [0; 2]) {
-        let _ = write!(shown, "\\u{unit:04x}");
+        let digit = |shift: u32| char::from_digit(u32::from(*unit) >> shift & 15, 16).unwrap_or_default();
+        ['\\', 'u', digit(12), digit(8), digit(4), digit(0)].into_iter().for_each(|it| text.push(it));
     }
 }
 

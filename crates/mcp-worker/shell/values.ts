@@ -2,9 +2,11 @@
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
+const wideDecoder = new TextDecoder("utf-16le", { fatal: false, ignoreBOM: true });
 
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
+export const decodeUtf16 = (units: Uint16Array): string => wideDecoder.decode(units);
 
 const KINDS = ["boolean", "number", "string", "array", "object"];
 

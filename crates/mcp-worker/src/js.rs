@@ -36,6 +36,8 @@ extern "C" {
     #[wasm_bindgen(catch)]
     pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
     pub fn decode(bytes: &Uint8Array) -> JsValue;
+    #[wasm_bindgen(js_name = decodeUtf16)]
+    pub fn decode_utf16(units: &[u16]) -> js_sys::JsString;
     /// `undefined` if there is no such member, or no object.
     #[wasm_bindgen(js_namespace = json, js_name = member)]
     pub fn member_by_key(value: &JsValue, key: &JsValue) -> JsValue;

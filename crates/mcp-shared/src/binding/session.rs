@@ -14,7 +14,7 @@ use crate::audit::Event;
 use crate::catalog::{Job, Lookup, Query};
 use crate::json::Object;
 use crate::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
-use crate::ports::{Bytes, Json, Millis, Queue, Runtime};
+use crate::ports::{Json, Millis, Queue, Runtime};
 use crate::prompt::{Description, code};
 use crate::tasks::aside;
 use crate::{Error, Result, fail, json, limits, text};
@@ -92,7 +92,7 @@ impl<R: Runtime> Binding<R> {
             // A failure may quote the server, so it is an observation too.
             State::Settled(Outcome::Failed { error, .. }) => notice("failed", None, &error)?,
             State::Settled(Outcome::Applied(result)) => {
-                json::value::<R>(R::Bytes::copy_of(result.as_bytes())).await?
+                R::Json::read(&result).ok_or_else(json::unreadable)?
             }
         };
         self.observe(

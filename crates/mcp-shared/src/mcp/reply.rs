@@ -8,9 +8,9 @@ use sse_core::{SseDecoder, SseEvent};
 use super::channel::{EVENT_STREAM, Rpc, Signs};
 use super::{Cause, Channel, Failure};
 use crate::credential::is_header_value;
-use crate::ports::{BodyError, Bytes, Field, Json, Kind, Millis, Response, Runtime};
+use crate::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
 use crate::tasks::aside;
-use crate::{http, limits};
+use crate::{http, json, limits};
 
 const DEFAULT_RETRY: Millis = 500;
 const SHORTEST_RETRY: Millis = 20;
@@ -42,12 +42,12 @@ impl<'a, R: Runtime> Reader<'a, R> {
             return aside(self.read_streams(response)).await;
         }
         let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
-        self.read_whole(&body).await
+        self.read_whole(&body)
     }
 
-    async fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
+    fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
         let Some(message) = body.parse() else {
-            return aside(self.read_mislabelled(&body.as_string().unwrap_or_default())).await;
+            return self.read_mislabelled(&body.as_string().unwrap_or_default());
         };
         // The only message in the reply to a POST needs no id to be its answer.
         let unaddressed = || {
@@ -61,21 +61,21 @@ impl<'a, R: Runtime> Reader<'a, R> {
     }
 
     /// A body that is not JSON may be events under another media type, or a message on each line.
-    async fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
+    #[inline(never)]
+    fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
         let mut decoder = self.decoder();
-        if let Break(outcome) = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).await {
-            return outcome;
-        }
-        for line in body.lines().filter(|line| line.contains("jsonrpc")) {
-            if let Break(outcome) = self.take_text(line.into()).await {
-                return outcome;
-            }
-        }
-        Err(Failure::unreadable(match body.trim() {
-            "" => "it is empty",
-            body if http::is_html(body) => "it is an HTML page",
-            _ => "it is not JSON",
-        }))
+        let as_events = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).break_value();
+        let as_lines = || {
+            let mut messages = body.lines().filter(|line| line.contains("jsonrpc"));
+            messages.try_for_each(|line| self.take_text(line)).break_value()
+        };
+        as_events.or_else(as_lines).unwrap_or_else(|| {
+            Err(Failure::unreadable(match body.trim() {
+                "" => "it is empty",
+                body if http::is_html(body) => "it is an HTML page",
+                _ => "it is not JSON",
+            }))
+        })
     }
 
     /// Resumes by GET, which only collects the answer. The request itself is never sent again.
@@ -136,7 +136,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
                 plain = Some(lines);
             } else {
                 is_first &= lines.trim_ascii_start().is_empty();
-                self.feed(&mut decoder, &lines).await?;
+                self.feed(&mut decoder, &lines)?;
             }
             for response in std::mem::take(&mut self.owed) {
                 // The answer may still come if the server misses this.
@@ -147,19 +147,19 @@ impl<'a, R: Runtime> Reader<'a, R> {
         *last_event_id = decoder.last_event_id().map(|id| &**id).filter(usable).map(String::from);
         match plain {
             _ if broken => Continue(()),
-            Some(plain) => Break(self.read_whole(&R::decode(R::Bytes::copy_of(&plain)).await).await),
+            Some(plain) => Break(self.read_whole(&R::Json::string(&json::lossy(&plain)))),
             // The last event may lack its blank line.
-            None => self.feed(&mut decoder, b"\n\n").await,
+            None => self.feed(&mut decoder, b"\n\n"),
         }
     }
 
-    async fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
+    fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
         while let Some(event) = decoder.next(&mut bytes) {
             match event {
                 Ok(SseEvent::Message(event)) if event.event == "endpoint" && self.is_handshake() => {
                     return Break(Err(Failure::older_transport()));
                 }
-                Ok(SseEvent::Message(event)) => self.take_text(event.data).await?,
+                Ok(SseEvent::Message(event)) => self.take_text(&event.data)?,
                 Ok(SseEvent::Retry(wait)) => self.retry = Millis::from(wait).max(SHORTEST_RETRY),
                 Err(_) => return Break(Err(self.body_failure(BodyError::TooLarge))),
             }
@@ -168,13 +168,9 @@ impl<'a, R: Runtime> Reader<'a, R> {
     }
 
     /// Empty events and heartbeats are skipped.
-    async fn take_text(&mut self, text: String) -> Search<R> {
-        if !text.trim_start().starts_with(['{', '[']) {
-            return Continue(());
-        }
-        let bytes = R::Bytes::copy_of(text.as_bytes());
-        drop(text);
-        R::decode(bytes).await.parse().map_or(Continue(()), |message| self.take(&message))
+    fn take_text(&mut self, text: &str) -> Search<R> {
+        let message = text.trim_start().starts_with(['{', '[']).then(|| R::Json::read(text)).flatten();
+        message.map_or(Continue(()), |message| self.take(&message))
     }
 
     fn take(&mut self, message: &R::Json) -> Search<R> {

@@ -3,6 +3,7 @@
 mod body;
 mod buffer;
 mod fetch;
+mod json_text;
 mod message;
 mod ration;
 mod runtime;

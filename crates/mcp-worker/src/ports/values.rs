@@ -6,6 +6,7 @@ use js_sys::{Array, Object, Uint8Array};
 use mcp_shared::ports::{Bytes, Field, Json, Kind};
 use wasm_bindgen::prelude::*;
 
+use super::json_text;
 use crate::js::{self, Members};
 
 thread_local! {
@@ -40,6 +41,10 @@ impl Json for JsJson {
             [only] => only.clone(),
             _ => Self(Self::array(lines).0.unchecked_ref::<Array>().join("\n").into()),
         }
+    }
+
+    fn read(text: &str) -> Option<Self> {
+        js::parse(&json_text::to_js(text)).ok().map(Self)
     }
 
     fn parse(&self) -> Option<Self> {
