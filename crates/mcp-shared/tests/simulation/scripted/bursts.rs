@@ -22,11 +22,11 @@ fn reads_that_arrive_together_share_a_trip_to_the_account() {
 /// Each read starts at another moment, so some start while the answer to an earlier trip is on its way.
 #[test]
 fn a_read_never_uses_the_answer_to_a_trip_that_began_before_it() {
-    for head_start in 0..40 {
+    for head_start in (0..100).step_by(4) {
         bound(async move |world| {
             read(world).await;
             world.faults.set(Faults { latency: 40, ..Faults::default() });
-            for _ in 0..3 {
+            for _ in 0..10 {
                 meanwhile(world, async |world| world.call(0, "gh_get").await).await;
             }
             sleep(head_start).await;
