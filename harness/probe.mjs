@@ -82,11 +82,14 @@ class Probe {
 
   /** In MiB: the JavaScript heap with its buffers, and wasm memory. `collect` leaves garbage out. */
   async memory({ collect = false } = {}) {
-    if (collect) await this.#evaluate("void (gc(), gc())");
-    const { usedSize, backingStorageSize } = await this.#send("Runtime.getHeapUsage");
     const wasm = await this.#evaluate(
       "probe.memories.reduce((sum, it) => sum + (it.deref()?.buffer.byteLength ?? 0), 0)",
     );
+    // Sent together, or a busy Worker would make new garbage between the two.
+    const [, { usedSize, backingStorageSize }] = await Promise.all([
+      collect && this.#evaluate("void (gc(), gc())"),
+      this.#send("Runtime.getHeapUsage"),
+    ]);
     const js = usedSize + backingStorageSize;
     return { js: js / MIB, wasm: wasm / MIB, total: (js + wasm) / MIB };
   }
