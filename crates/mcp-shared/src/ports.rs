@@ -29,9 +29,14 @@ pub trait Runtime: Clone + 'static {
     fn isolate(&self, job: &str, inputs: &[Self::Bytes]) -> Option<Vec<Self::Bytes>>;
 
     /// A value as JSON text in UTF-8.
-    fn encode(value: &Self::Json) -> Option<Self::Bytes>;
+    fn encode(value: &Self::Json) -> Option<Self::Bytes> {
+        Some(Self::Bytes::copy_of(value.stringify()?.as_bytes()))
+    }
+
     /// UTF-8 as a string value.
-    fn decode(text: Self::Bytes) -> impl Future<Output = Self::Json>;
+    fn decode(text: Self::Bytes) -> impl Future<Output = Self::Json> {
+        std::future::ready(Self::Json::string(&text.to_text()))
+    }
 }
 
 /// A JSON value in the platform's own memory, so that large results are never copied or converted.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use mcp_shared::connector::{Preset, Resource, Vendor};
-use mcp_shared::ports::{BodyError, Bytes as _, Json as _, Millis, Request, Response, Runtime, Variables};
+use mcp_shared::ports::{BodyError, Json as _, Millis, Request, Response, Runtime, Variables};
 use mcp_shared::{Connector, Context, Grant, Identity, Props, Result, ServerTrust, Settings};
 
 use super::values::{Bytes, Json};
@@ -62,14 +62,6 @@ impl Runtime for Replying {
 
     fn isolate(&self, job: &str, inputs: &[Bytes]) -> Option<Vec<Bytes>> {
         mcp_shared::run_job(job, inputs)
-    }
-
-    fn encode(value: &Json) -> Option<Bytes> {
-        Some(Bytes::copy_of(value.stringify()?.as_bytes()))
-    }
-
-    async fn decode(text: Bytes) -> Json {
-        Json::string(text.as_str())
     }
 }
 

@@ -45,9 +45,12 @@ impl<R: Runtime> Account<R> {
         let (expected, sharing): (Option<Endpoint>, Sharing) = json::read(question)?;
         let endpoint = match expected {
             Some(endpoint) => endpoint,
-            None => self.checked_server().await?.endpoint,
+            None => {
+                let endpoint = self.checked_server().await?.endpoint;
+                self.cx.check_serves(&endpoint)?;
+                endpoint
+            }
         };
-        self.cx.check_serves(&endpoint)?;
         let listing = self.listing(endpoint.as_str(), sharing).await?;
         Ok((json::write(&(listing.complete, listing.modern)), listing.pages))
     }

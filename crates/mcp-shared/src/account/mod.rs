@@ -60,7 +60,8 @@ pub struct Account<R: Runtime> {
 
 const PORTAL_MOVED: &str = "The portal has moved.";
 
-/// Followed by a number of requests and the endpoint, it asks for a lease. Every call does, so this question needs no parser.
+/// Followed by a number of requests and the endpoint, it asks for a lease.
+/// Every call does, so this question needs no parser.
 const LEASE: &str = "lease ";
 
 /// What else an [`AccountClient`] asks. Endpoints are as stored.

@@ -43,9 +43,7 @@ impl<R: Runtime> Binding<R> {
         }
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
         let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
-        if entry.standing() != Standing::Granted {
-            self.check_standing(entry)?;
-        }
+        self.check_standing(entry)?;
         let tool = self.prepare(&catalog, entry)?;
         let arguments = match &tool.rules.limited {
             Some(limited) => {

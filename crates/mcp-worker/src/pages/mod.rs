@@ -47,7 +47,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
         ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
             let request: Message = request.clone().unchecked_into();
-            let length = request.headers().framed_length().filter(|length| *length <= FORM_BYTES);
+            let length = request.headers().framed_length();
             let Ok(body) = Body::of(request, &cx.runtime).text(length, FORM_BYTES).await else {
                 return outcome::notice(
                     413,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use mcp_shared::ports::{Bytes as _, Json as _, Millis, Request, Runtime};
+use mcp_shared::ports::{Millis, Request, Runtime};
 use mcp_shared::{Context, Settings};
 
 use super::World;
@@ -60,13 +60,5 @@ impl Runtime for Simulated {
 
     fn isolate(&self, job: &str, inputs: &[Bytes]) -> Option<Vec<Bytes>> {
         mcp_shared::run_job(job, inputs)
-    }
-
-    fn encode(value: &Json) -> Option<Bytes> {
-        Some(Bytes::copy_of(value.stringify()?.as_bytes()))
-    }
-
-    async fn decode(text: Bytes) -> Json {
-        Json::string(text.as_str())
     }
 }
