@@ -50,7 +50,7 @@ fn annotations_are_private() -> Result<()> {
         .collect();
     let mut report: String = errors.iter().map(|error| text_at(error, "/rendered")).collect();
     report.push_str(&String::from_utf8_lossy(&output.stderr));
-    let peeks = files::read("crates/mcp-shared/src/peek.rs")?.matches("pub fn ").count();
+    let peeks = files::read("crates/mcp-shared/src/policy/peek.rs")?.matches("pub fn ").count();
     ensure!(
         errors.len() == peeks && errors.iter().all(|error| text_at(error, "/code/code") == PRIVATE_FIELD),
         "each way of reading annotations must fail to compile, with {PRIVATE_FIELD} and nothing else. The compiler said:\n{report}"

@@ -25,53 +25,33 @@
 //! ```
 
 pub mod account;
-mod arguments;
-mod audit;
+mod base;
 pub mod binding;
 mod catalog;
-pub mod connector;
-mod context;
-mod credential;
-mod endpoint;
-mod error;
-mod grant;
-mod http;
-pub mod json;
-pub mod limits;
-pub mod mcp;
-pub mod oauth;
-#[cfg(peek_at_annotations)]
-mod peek;
-pub mod portal;
-pub mod ports;
-mod prompt;
-mod props;
-mod reach;
-mod secrets;
-mod settings;
-mod tasks;
-pub mod text;
-mod trust;
+mod config;
+mod net;
+mod policy;
 pub mod user;
 
 pub use account::Account;
-pub use arguments::Arguments;
+pub use base::secrets::Secret;
+pub use base::tasks::{aside, within};
+pub use base::{Error, Result, json, limits, ports, text};
 pub use binding::Binding;
 pub use catalog::{Tool, ToolInfo, run_job, tool_info, tool_summary};
-pub use connector::Connector;
-pub use context::Context;
-pub use credential::Credential;
-pub use endpoint::Endpoint;
-pub use error::{Error, Result};
-pub use grant::{ArgumentLimit, Choice, Grant, Limited};
-pub use portal::Directory;
-pub use prompt::{CallPrompt, Description, describe_call};
-pub use props::{Identity, Props};
-pub use reach::Reach;
-pub use secrets::Secret;
-pub use settings::Settings;
-pub use tasks::{aside, within};
-pub use trust::{
+pub use config::connector::{self, Connector};
+pub use config::context::Context;
+pub use config::props::{Identity, Props};
+pub use config::settings::Settings;
+pub use net::credential::Credential;
+pub use net::{mcp, oauth};
+pub use policy::arguments::Arguments;
+pub use policy::endpoint::Endpoint;
+pub use policy::grant::{ArgumentLimit, Choice, Grant, Limited};
+pub use policy::portal::{self, Directory};
+pub use policy::prompt::{CallPrompt, Description, describe_call};
+pub use policy::reach::Reach;
+pub use policy::trust::{
     Claims, Classification, ClassifiedBy, Ground, Mode, ServerTrust, catalog_revision, classify_tool,
 };
 pub use user::User;

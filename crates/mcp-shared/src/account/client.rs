@@ -5,12 +5,12 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 
 use super::{Fields, LEASE, Page, Question, Server, Sharing};
-use crate::endpoint::Endpoint;
-use crate::mcp::{Lease, Leases, Listing, Trouble};
-use crate::oauth::Return;
-use crate::ports::AccountLink;
-use crate::secrets::Secret;
-use crate::{Result, json};
+use crate::base::ports::AccountLink;
+use crate::base::secrets::Secret;
+use crate::base::{Result, json};
+use crate::net::mcp::{Lease, Leases, Listing, Trouble};
+use crate::net::oauth::Return;
+use crate::policy::endpoint::Endpoint;
 
 pub struct AccountClient<B>(Rc<dyn AccountLink<B>>);
 

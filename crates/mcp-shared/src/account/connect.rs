@@ -7,13 +7,13 @@ use super::page::{Page, Problem, Step};
 use super::records::{
     API_KEY, Auth, CHALLENGE, CLIENT, CONNECTED, Connection, Nonce, Provenance, Server, SignIn, Stage,
 };
-use crate::audit::Event;
-use crate::credential::Credential;
-use crate::mcp::{self, Cause, Failure};
-use crate::oauth::{Authorization, Client};
-use crate::ports::{Millis, Runtime};
-use crate::secrets::Secret;
-use crate::{Result, text};
+use crate::base::ports::{Millis, Runtime};
+use crate::base::secrets::Secret;
+use crate::base::{Result, text};
+use crate::config::audit::Event;
+use crate::net::credential::Credential;
+use crate::net::mcp::{self, Cause, Failure};
+use crate::net::oauth::{Authorization, Client};
 
 const NAME_CHARS: usize = 60;
 

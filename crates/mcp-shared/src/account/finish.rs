@@ -4,10 +4,10 @@ use super::Account;
 use super::link::Attempt;
 use super::page::{Handoff, Page, Step};
 use super::records::{CONNECTED, Connection, HANDED_OFF, NONCE, STAGED, Staged};
-use crate::oauth::Tokens;
-use crate::ports::{Callback, Millis, Runtime};
-use crate::secrets::Secret;
-use crate::{Error, Result, fail, limits};
+use crate::base::ports::{Callback, Millis, Runtime};
+use crate::base::secrets::Secret;
+use crate::base::{Error, Result, fail, limits};
+use crate::net::oauth::Tokens;
 
 /// The runtime's own words, in production and locally, for a host that predates staged reconnects.
 const NO_STAGING: [&str; 2] = [

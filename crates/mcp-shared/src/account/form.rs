@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::page::{Form, Problem};
 use super::records::{Auth, Provenance, Server};
-use crate::connector::{Preset, PresetAuth};
-use crate::credential::{Credential, KeyHeader, trimmed};
-use crate::endpoint::Endpoint;
-use crate::oauth::OwnClient;
-use crate::reach::Reach;
-use crate::secrets::Secret;
-use crate::{Result, fail, limits, text};
+use crate::base::secrets::Secret;
+use crate::base::{Result, fail, limits, text};
+use crate::config::connector::{Preset, PresetAuth};
+use crate::net::credential::{Credential, KeyHeader, trimmed};
+use crate::net::oauth::OwnClient;
+use crate::policy::endpoint::Endpoint;
+use crate::policy::reach::Reach;
 
 const LABEL_CHARS: usize = 60;
 

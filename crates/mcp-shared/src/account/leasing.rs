@@ -7,13 +7,13 @@ use sha2::{Digest, Sha256};
 
 use super::records::{API_KEY, Auth, GENERATION, PROTOCOL, Provenance, Remembered, Server, TOKENS};
 use super::{Account, PORTAL_MOVED};
-use crate::connector::PresetAuth;
-use crate::credential::Credential;
-use crate::mcp::{self, Failure, Lease, Protocol, RECONNECTED, Trouble};
-use crate::oauth::Tokens;
-use crate::ports::Runtime;
-use crate::tasks::aside;
-use crate::{Error, Result, fail, json, limits};
+use crate::base::ports::Runtime;
+use crate::base::tasks::aside;
+use crate::base::{Error, Result, fail, json, limits};
+use crate::config::connector::PresetAuth;
+use crate::net::credential::Credential;
+use crate::net::mcp::{self, Failure, Lease, Protocol, RECONNECTED, Trouble};
+use crate::net::oauth::Tokens;
 
 /// The connection as it stands in storage and in the deployment's settings.
 pub(super) struct Live {

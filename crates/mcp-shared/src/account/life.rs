@@ -2,10 +2,10 @@
 
 use super::Account;
 use super::records::{CONNECTED, Connection, SERVER, STAGED, Server};
-use crate::audit::Event;
-use crate::oauth::Issuer;
-use crate::ports::Runtime;
-use crate::{Error, Result, limits};
+use crate::base::ports::Runtime;
+use crate::base::{Error, Result, limits};
+use crate::config::audit::Event;
+use crate::net::oauth::Issuer;
 
 impl<R: Runtime> Account<R> {
     /// Starts a new account. Gives the connect link.

@@ -2,9 +2,9 @@
 
 use super::Account;
 use super::records::{NONCE, Nonce, Stage};
-use crate::ports::Runtime;
-use crate::secrets::Secret;
-use crate::{Result, limits};
+use crate::base::ports::Runtime;
+use crate::base::secrets::Secret;
+use crate::base::{Result, limits};
 
 /// Proof that a nonce was spent by this attempt and no other.
 pub(super) struct Attempt(Nonce);

@@ -8,12 +8,12 @@ use futures_util::future::{AbortHandle, abortable};
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Server};
-use crate::endpoint::Endpoint;
-use crate::grant::Grant;
-use crate::mcp::{self, Lease, Leases, Listing, Trouble};
-use crate::ports::{Millis, Runtime};
-use crate::secrets::Redactor;
-use crate::{Result, json, limits};
+use crate::base::ports::{Millis, Runtime};
+use crate::base::secrets::Redactor;
+use crate::base::{Result, json, limits};
+use crate::net::mcp::{self, Lease, Leases, Listing, Trouble};
+use crate::policy::endpoint::Endpoint;
+use crate::policy::grant::Grant;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Sharing {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::json::Object;
-use crate::{Error, Result, fail};
+use crate::base::json::Object;
+use crate::base::{Error, Result, fail};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Page {
@@ -98,6 +98,6 @@ impl Handoff {
 
     /// Where the same window must go next.
     pub fn url(&self) -> String {
-        format!("{}/connect/handoff#{}", self.origin, crate::text::encode_component(&self.ticket))
+        format!("{}/connect/handoff#{}", self.origin, crate::base::text::encode_component(&self.ticket))
     }
 }

@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::credential::Credential;
-use crate::endpoint::Endpoint;
-use crate::mcp::Protocol;
-use crate::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
-use crate::ports::{Millis, Store};
-use crate::secrets::Secret;
-use crate::{Result, json};
+use crate::base::ports::{Millis, Store};
+use crate::base::secrets::Secret;
+use crate::base::{Result, json};
+use crate::net::credential::Credential;
+use crate::net::mcp::Protocol;
+use crate::net::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
+use crate::policy::endpoint::Endpoint;
 
 pub const SERVER: Key<Server> = Key::new("server");
 pub const NONCE: Key<Nonce> = Key::new("nonce");

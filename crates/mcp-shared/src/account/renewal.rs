@@ -10,13 +10,13 @@ use super::records::{
     Server, TOKENS,
 };
 use super::{Account, PORTAL_MOVED};
-use crate::audit::Event;
-use crate::connector::PresetAuth;
-use crate::mcp::{Cause, Trouble};
-use crate::oauth::{Challenge, Client, Discovery, Issuer, TokenError, Tokens};
-use crate::ports::{Callback, Millis, Runtime};
-use crate::secrets::Redactor;
-use crate::{Error, Result, fail};
+use crate::base::ports::{Callback, Millis, Runtime};
+use crate::base::secrets::Redactor;
+use crate::base::{Error, Result, fail};
+use crate::config::audit::Event;
+use crate::config::connector::PresetAuth;
+use crate::net::mcp::{Cause, Trouble};
+use crate::net::oauth::{Challenge, Client, Discovery, Issuer, TokenError, Tokens};
 
 /// Refusals in a row after which a refresh token counts as dead, whatever the server calls it.
 const MOST_REFUSALS: u32 = 3;

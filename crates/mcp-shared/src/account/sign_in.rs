@@ -4,12 +4,12 @@ use super::Account;
 use super::connect::Progress;
 use super::page::{Page, Problem, Step};
 use super::records::{Auth, CHALLENGE, Connection, NONCE, SERVER, SIGN_IN, Server, SignIn, Stage, TOKENS};
-use crate::Result;
-use crate::credential::Credential;
-use crate::mcp::{Cause, Failure};
-use crate::oauth::{self, Authorization, Challenge, ClientError, OwnClient, Return, Tokens};
-use crate::ports::Runtime;
-use crate::secrets::Secret;
+use crate::base::Result;
+use crate::base::ports::Runtime;
+use crate::base::secrets::Secret;
+use crate::net::credential::Credential;
+use crate::net::mcp::{Cause, Failure};
+use crate::net::oauth::{self, Authorization, Challenge, ClientError, OwnClient, Return, Tokens};
 
 impl<R: Runtime> Account<R> {
     /// Some servers greet anyone and challenge only a call, so a greeting alone does not show one to be public.

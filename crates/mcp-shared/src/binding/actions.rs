@@ -3,9 +3,9 @@
 use std::cell::{RefCell, RefMut};
 
 use super::table::{ActionTable, Outcome, Phase, Row, State, Summary};
-use crate::arguments::Arguments;
-use crate::ports::Millis;
-use crate::{Error, Result, fail, limits};
+use crate::base::ports::Millis;
+use crate::base::{Error, Result, fail, limits};
+use crate::policy::arguments::Arguments;
 
 pub const OUTCOME_UNKNOWN: &str = "It may or may not have taken effect, so it will not be sent again. Check on the server before you repeat it.";
 

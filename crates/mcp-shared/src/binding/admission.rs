@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::{Binding, UNLISTED};
-use crate::arguments::Arguments;
-use crate::audit::Event;
+use crate::base::ports::{Bytes, Runtime};
+use crate::base::text::quoted;
+use crate::base::{Error, Result, fail, limits};
 use crate::catalog::{Catalog, Entry, Job, Prepared, Standing, Tool};
-use crate::mcp::{self, Cause, Failure, Lease, Purpose, ToolCall, ToolResult};
-use crate::ports::{Bytes, Runtime};
-use crate::prompt::{CallPrompt, Description, describe_call};
-use crate::text::quoted;
-use crate::trust::{Classification, Mode};
-use crate::{Error, Result, fail, limits};
+use crate::config::audit::Event;
+use crate::net::mcp::{self, Cause, Failure, Lease, Purpose, ToolCall, ToolResult};
+use crate::policy::arguments::Arguments;
+use crate::policy::prompt::{CallPrompt, Description, describe_call};
+use crate::policy::trust::{Classification, Mode};
 
 const PREPARED_TOOLS: usize = 32;
 

@@ -6,11 +6,11 @@ use super::Binding;
 use super::actions::{Claim, OUTCOME_UNKNOWN};
 use super::admission::Refusal;
 use super::table::Outcome;
-use crate::arguments::Arguments;
-use crate::audit::Event;
-use crate::mcp::{Failure, Leases, Purpose, ToolResult};
-use crate::ports::{Json, Runtime};
-use crate::{Error, Result, json, limits, text};
+use crate::base::ports::{Json, Runtime};
+use crate::base::{Error, Result, json, limits, text};
+use crate::config::audit::Event;
+use crate::net::mcp::{Failure, Leases, Purpose, ToolResult};
+use crate::policy::arguments::Arguments;
 
 impl<R: Runtime> Binding<R> {
     /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.

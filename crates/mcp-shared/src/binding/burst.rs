@@ -6,10 +6,10 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 
 use super::Binding;
-use crate::Result;
-use crate::mcp::Lease;
-use crate::ports::Runtime;
-use crate::tasks::{SingleFlight, aside};
+use crate::base::Result;
+use crate::base::ports::Runtime;
+use crate::base::tasks::{SingleFlight, aside};
+use crate::net::mcp::Lease;
 
 #[derive(Default)]
 pub struct Burst {

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::Binding;
+use crate::base::ports::Runtime;
+use crate::base::{Result, json, limits, text};
 use crate::catalog::{Catalog, Job, Reader};
-use crate::ports::Runtime;
-use crate::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
-use crate::props::ActionKind;
-use crate::trust::{Mode, ServerTrust};
-use crate::{Result, json, limits, text};
+use crate::config::props::ActionKind;
+use crate::policy::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
+use crate::policy::trust::{Mode, ServerTrust};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::{Result, fail, limits};
+use crate::base::{Result, fail, limits};
 
 #[derive(Default)]
 pub struct Load {

@@ -9,15 +9,15 @@ use super::Binding;
 use super::actions::unknown_action;
 use super::admission::{Admitted, Refusal, check_name};
 use super::table::{Outcome, Row, State};
-use crate::arguments::Arguments;
-use crate::audit::Event;
+use crate::base::json::Object;
+use crate::base::ports::{Json, Millis, Queue, Runtime};
+use crate::base::tasks::aside;
+use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
-use crate::json::Object;
-use crate::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
-use crate::ports::{Json, Millis, Queue, Runtime};
-use crate::prompt::{Description, code};
-use crate::tasks::aside;
-use crate::{Error, Result, fail, json, limits, text};
+use crate::config::audit::Event;
+use crate::net::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
+use crate::policy::arguments::Arguments;
+use crate::policy::prompt::{Description, code};
 
 /// If the host takes this much longer than the account, the account is asked again.
 const STALE_LEASE: Millis = 100;

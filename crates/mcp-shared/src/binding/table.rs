@@ -1,7 +1,7 @@
 //! The storage of a binding's actions. It decides nothing.
 
-use crate::Result;
-use crate::ports::Millis;
+use crate::base::Result;
+use crate::base::ports::Millis;
 
 pub trait ActionTable {
     fn summaries(&self) -> Result<Vec<Summary>>;

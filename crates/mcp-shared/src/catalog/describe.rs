@@ -9,9 +9,9 @@ use serde_json::value::RawValue;
 use super::index::{Entry, Index, Rules, Span};
 use super::job::{Lookup, Reader};
 use super::{Query, Standing, Tool};
-use crate::ports::Bytes;
-use crate::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
-use crate::{Result, json, limits, text};
+use crate::base::ports::Bytes;
+use crate::base::{Result, json, limits, text};
+use crate::policy::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
 
 /// `McpToolInfo`, and without its schema `McpToolSummary`.
 #[derive(Debug, Serialize)]

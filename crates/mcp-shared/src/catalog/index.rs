@@ -6,10 +6,10 @@ use mcp_schema::HeaderParameter;
 use serde::{Deserialize, Serialize};
 
 use super::Tool;
-use crate::endpoint::Parsed;
-use crate::grant::Limited;
-use crate::trust::{Claims, catalog_revision};
-use crate::{Result, json};
+use crate::base::{Result, json};
+use crate::policy::endpoint::Parsed;
+use crate::policy::grant::Limited;
+use crate::policy::trust::{Claims, catalog_revision};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
 /// Raise it when these types change, or the fields of `url::Url`.

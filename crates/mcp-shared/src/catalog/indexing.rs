@@ -8,11 +8,12 @@ use sha2::{Digest, Sha256};
 
 use super::Tool;
 use super::index::{Entry, Index, Rules, Span, Standing};
-use crate::endpoint::Parsed;
-use crate::grant::{Grant, Limited};
-use crate::ports::Bytes;
-use crate::trust::{Claims, Mode, ServerTrust, classify_tool};
-use crate::{Result, json, limits, portal};
+use crate::base::ports::Bytes;
+use crate::base::{Result, json, limits};
+use crate::policy::endpoint::Parsed;
+use crate::policy::grant::{Grant, Limited};
+use crate::policy::portal;
+use crate::policy::trust::{Claims, Mode, ServerTrust, classify_tool};
 
 /// A part is closed once it has this many bytes.
 const PART_BYTES: usize = 64 * 1024;

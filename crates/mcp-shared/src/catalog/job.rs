@@ -9,10 +9,10 @@ use super::index::Index;
 use super::indexing::Indexing;
 use super::search::Query;
 use super::survey::{self, Survey};
-use crate::grant::Grant;
-use crate::ports::{Bytes, Runtime};
-use crate::trust::ServerTrust;
-use crate::{Error, Result, json};
+use crate::base::ports::{Bytes, Runtime};
+use crate::base::{Error, Result, json};
+use crate::policy::grant::Grant;
+use crate::policy::trust::ServerTrust;
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {

@@ -24,8 +24,8 @@ pub(crate) use store::CatalogStore;
 pub(crate) use survey::Survey;
 pub use tool::Tool;
 
-use crate::ports::Runtime;
-use crate::prompt::CallPrompt;
+use crate::base::ports::Runtime;
+use crate::policy::prompt::CallPrompt;
 use index::Index;
 
 /// One listing, and what has been derived from it so far.

@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, fail, limits};
+use crate::base::{Result, fail, limits};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Query(String);

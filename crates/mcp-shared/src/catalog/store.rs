@@ -7,11 +7,11 @@ use std::rc::Rc;
 use super::index::{Entry, Index, Rules};
 use super::indexing::Indexing;
 use super::{Catalog, Job, Lookup};
-use crate::endpoint::Endpoint;
-use crate::grant::Grant;
-use crate::mcp::Listing;
-use crate::ports::{Bytes, Millis, Runtime, Store};
-use crate::{Result, json, limits};
+use crate::base::ports::{Bytes, Millis, Runtime, Store};
+use crate::base::{Result, json, limits};
+use crate::net::mcp::Listing;
+use crate::policy::endpoint::Endpoint;
+use crate::policy::grant::Grant;
 
 /// Durable. Everything else here is a cache of the server's listing.
 const HISTORY: &str = "claims";

@@ -7,9 +7,10 @@ use mcp_schema::Argument;
 use serde::{Deserialize, Serialize};
 
 use super::Tool;
-use crate::ports::Bytes;
-use crate::trust::{Mode, ServerTrust, classify_tool};
-use crate::{json, limits, portal, text};
+use crate::base::ports::Bytes;
+use crate::base::{json, limits, text};
+use crate::policy::portal;
+use crate::policy::trust::{Mode, ServerTrust, classify_tool};
 
 const SUGGESTIONS: usize = 8;
 const LIMITABLE_ARGUMENTS: usize = 64;

@@ -1,9 +1,9 @@
 //! One tool as a server lists it.
 
-use crate::json::{self, Object};
-use crate::ports::Bytes;
-use crate::trust::{Annotations, Claims};
-use crate::{limits, text};
+use crate::base::json::{self, Object};
+use crate::base::ports::Bytes;
+use crate::base::{limits, text};
+use crate::policy::trust::{Annotations, Claims};
 
 #[derive(Clone, Debug)]
 pub struct Tool<'a> {

@@ -4,13 +4,14 @@ use futures_util::future::join;
 
 use super::User;
 use crate::account::{Far, Server, Sharing};
+use crate::base::ports::Runtime;
+use crate::base::text::quoted;
+use crate::base::{Error, Result, fail};
 use crate::catalog::{Survey, Tool};
-use crate::connector::Resource;
-use crate::grant::Grant;
-use crate::ports::Runtime;
-use crate::props::Props;
-use crate::text::quoted;
-use crate::{Error, Result, fail, portal};
+use crate::config::connector::Resource;
+use crate::config::props::Props;
+use crate::policy::grant::Grant;
+use crate::policy::portal;
 
 impl<R: Runtime> User<R> {
     /// The props of a new binding, and the kind of resource that it is.

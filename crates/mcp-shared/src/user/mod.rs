@@ -6,15 +6,15 @@ mod picker;
 use serde::Serialize;
 
 use crate::account::{AccountClient, Far, Server, Sharing};
-use crate::arguments::Arguments;
+use crate::base::ports::{Bytes, Field, Json, Runtime};
+use crate::base::tasks::within;
+use crate::base::{Result, fail, json, limits};
 use crate::catalog::{Job, Survey};
-use crate::connector::Image;
-use crate::context::Context;
-use crate::mcp::{self, Leases, Purpose, ToolCall};
-use crate::portal::{self, Directory};
-use crate::ports::{Bytes, Field, Json, Runtime};
-use crate::tasks::within;
-use crate::{Result, fail, json, limits};
+use crate::config::connector::Image;
+use crate::config::context::Context;
+use crate::net::mcp::{self, Leases, Purpose, ToolCall};
+use crate::policy::arguments::Arguments;
+use crate::policy::portal::{self, Directory};
 
 pub struct User<R: Runtime> {
     cx: Context<R>,

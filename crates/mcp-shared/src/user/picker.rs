@@ -6,12 +6,12 @@ use serde::Serialize;
 use super::User;
 use super::bind::directory_of_portal;
 use crate::account::Sharing;
+use crate::base::ports::Runtime;
+use crate::base::{Error, Result, fail, json, limits};
 use crate::catalog::Job;
-use crate::grant::{Choice, Grant};
-use crate::portal::Upstream;
-use crate::ports::Runtime;
-use crate::trust::ServerTrust;
-use crate::{Error, Result, fail, json, limits};
+use crate::policy::grant::{Choice, Grant};
+use crate::policy::portal::Upstream;
+use crate::policy::trust::ServerTrust;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

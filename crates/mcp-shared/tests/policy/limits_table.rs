@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 const DOCUMENT: &str = include_str!("../../../../docs/limits.md");
-const SOURCE: &str = include_str!("../../src/limits.rs");
+const SOURCE: &str = include_str!("../../src/base/limits.rs");
 const UNITS: [(&str, usize); 5] =
     [("kib", 1 << 10), ("mib", 1 << 20), ("second", 1000), ("minute", 60_000), ("hour", 3_600_000)];
 

@@ -1,0 +1,77 @@
+//! The documented limits of size, count and time. A test ties them to the table in `docs/limits.md`.
+
+use crate::base::ports::Millis;
+
+pub use mcp_schema::{MAX_DECLARED_TOOLS as DESCRIBED_TOOLS, MAX_TYPES_BYTES as DESCRIBED_BYTES};
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+const SECOND: Millis = 1000;
+const MINUTE: Millis = 60 * SECOND;
+
+pub const TOOL_NAME_CHARS: usize = 512;
+pub const DESCRIPTION_CHARS: usize = 4000;
+pub const SUMMARY_CHARS: usize = 256;
+pub const DESCRIBED_SCHEMA_BYTES: usize = 20_000;
+/// A tool's two schemas must fit in one 2 MB storage row.
+pub const KEPT_SCHEMA_BYTES: usize = 512 * KIB;
+pub const SEARCH_CHARS: usize = 200;
+pub const SEARCH_RESULTS: usize = 20;
+
+pub const LISTING_PAGES: usize = 50;
+pub const LISTING_TOOLS: usize = 5000;
+pub const LISTING_PAGE_BYTES: usize = 8 * MIB;
+/// Parsed, a page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
+pub const LISTING_PAGE_VALUES: usize = 600_000;
+pub const LISTING_BYTES: usize = 16 * MIB;
+/// Names stay in memory and share one storage row.
+pub const LISTING_NAME_BYTES: usize = 768 * KIB;
+pub const REMEMBERED_NAMES: usize = 10_000;
+pub const CATALOG_FRESH: Millis = 5 * MINUTE;
+pub const CATALOG_RETRY: Millis = 30 * SECOND;
+pub const LISTING_SHARED: Millis = MINUTE;
+
+pub const RESPONSE_BYTES: usize = MIB;
+pub const ACTION_ARGUMENT_BYTES: usize = 64 * KIB;
+pub const READ_ARGUMENT_BYTES: usize = MIB;
+pub const ARGUMENT_DEPTH: usize = 100;
+pub const RETAINED_RESULT_BYTES: usize = 128 * KIB;
+/// SQLite checks a stored result, and reads JSON only to a depth of 1,000.
+pub const RESULT_DEPTH: usize = 500;
+pub const PROMPT_BYTES: usize = 96 * KIB;
+pub const OBSERVED_ARGUMENT_BYTES: usize = 4 * KIB;
+
+pub const CALLS_IN_FLIGHT: usize = 256;
+/// Arguments are held in memory that all objects of an isolate share.
+pub const ARGUMENT_BYTES_IN_FLIGHT: usize = 8 * MIB;
+pub const WAITING_ACTIONS: usize = 50;
+pub const RETAINED_ACTIONS: usize = 100;
+/// How long an action that the host may never have heard of counts as waiting.
+pub const UNCONFIRMED_ACTION: Millis = 10 * MINUTE;
+pub const ABANDONED_ACTIONS: usize = 1000;
+
+pub const NAMED_TOOLS: usize = 200;
+pub const LIMITED_ARGUMENTS: usize = 8;
+pub const LIMIT_VALUES: usize = 20;
+pub const LIMIT_CHARS: usize = 256;
+
+pub const REDIRECTS: usize = 3;
+pub const SERVER_REQUESTS: usize = 200;
+pub const CONTINUATIONS: usize = 10;
+pub const IDLE_RESUMPTIONS: usize = 5;
+pub const FIELD_BYTES: usize = 16 * KIB;
+
+pub const CONNECT_LINK: Millis = 10 * MINUTE;
+pub const UNFINISHED_CONNECT: Millis = 60 * MINUTE;
+pub const STEP: Millis = 30 * SECOND;
+pub const CALL_SILENCE: Millis = 5 * MINUTE;
+pub const CALL_TOTAL: Millis = 15 * MINUTE;
+pub const REFRESH_MARGIN: Millis = MINUTE;
+
+/// A byte limit as messages spell it.
+pub fn size(bytes: usize) -> String {
+    match bytes {
+        MIB.. => format!("{} MiB", bytes / MIB),
+        _ => format!("{} KiB", bytes / KIB),
+    }
+}

@@ -1,0 +1,55 @@
+//! The audit trail. An event has no field that could hold arguments, results or a server's words.
+
+use serde::Serialize;
+
+use crate::base::ports::{Millis, Runtime};
+use crate::base::{Error, json, text};
+use crate::policy::endpoint::Endpoint;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Event<'a> {
+    event: &'static str,
+    host: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    action_id: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    catalog_revision: Option<&'a str>,
+    outcome: &'static str,
+    duration_ms: Millis,
+}
+
+impl<'a> Event<'a> {
+    pub fn new(event: &'static str, endpoint: &'a Endpoint, outcome: &'static str) -> Self {
+        let host = endpoint.host();
+        Self { event, host, tool: None, action_id: None, catalog_revision: None, outcome, duration_ms: 0 }
+    }
+
+    pub fn tool(self, name: &str) -> Self {
+        Self { tool: Some(text::line(name, 120)), ..self }
+    }
+
+    pub fn action(self, id: u64) -> Self {
+        Self { action_id: Some(id), ..self }
+    }
+
+    pub fn revision(self, revision: &'a str) -> Self {
+        Self { catalog_revision: Some(revision), ..self }
+    }
+
+    pub fn log(self, runtime: &impl Runtime, began: Millis) {
+        runtime.log(&json::write(&Self { duration_ms: runtime.now().saturating_sub(began), ..self }));
+    }
+}
+
+/// Messages about settings name the variable and never give a secret's value.
+pub fn wrong_setting(runtime: &impl Runtime, error: &Error) {
+    #[derive(Serialize)]
+    struct WrongSetting<'a> {
+        event: &'static str,
+        problem: &'a Error,
+    }
+    runtime.log(&json::write(&WrongSetting { event: "settings.invalid", problem: error }));
+}

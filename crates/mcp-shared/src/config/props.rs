@@ -1,0 +1,99 @@
+//! What the host stores for a binding, and the names that derive from it. All of these are formats.
+
+use serde::{Deserialize, Serialize};
+
+use crate::account::Server;
+use crate::base::Result;
+use crate::base::text::{encode_component, replace_runs};
+use crate::policy::endpoint::Endpoint;
+use crate::policy::grant::{Choice, Grant};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Props {
+    pub account_object_id: String,
+    pub endpoint: Endpoint,
+    pub server_id: String,
+    pub server_name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope_server_name: Option<String>,
+    scope: Scope,
+    /// A narrowed grant is kept apart from `scope`, which then tells the reference to grant nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    narrowed: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Scope {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tools: Option<Vec<String>>,
+}
+
+impl Props {
+    pub fn new(
+        account_object_id: String,
+        server: Server,
+        grant: &Grant,
+        upstream_name: Option<String>,
+    ) -> Self {
+        let Choice { server: upstream, tools, .. } = grant.choice().clone();
+        let narrowed = grant.is_narrowed().then(|| grant.fragment());
+        Self {
+            account_object_id,
+            endpoint: server.endpoint,
+            server_id: server.server_id,
+            server_name: server.server_name,
+            scope_server_name: upstream_name,
+            scope: Scope {
+                server_id: upstream,
+                tools: if narrowed.is_some() { Some(Vec::new()) } else { tools },
+            },
+            narrowed,
+        }
+    }
+
+    pub fn grant(&self) -> Result<Grant> {
+        let Scope { server_id, tools } = self.scope.clone();
+        match &self.narrowed {
+            Some(fragment) => Grant::parse(fragment),
+            None => Grant::new(Choice { server: server_id, tools, ..Choice::default() }),
+        }
+    }
+}
+
+/// How a connector names one of its bindings.
+pub struct Identity {
+    /// For people.
+    pub label: String,
+    /// The stem of the binding's name and of its session type.
+    pub id: String,
+    /// The first half of an action kind's tag.
+    pub tag_scope: String,
+}
+
+impl Identity {
+    pub fn binding_name(&self) -> String {
+        format!("MCP_{}", replace_runs(&self.id.to_uppercase(), '_', |c| c.is_ascii_alphanumeric()))
+    }
+
+    pub fn session_type(&self, resource_url: &str) -> String {
+        let fnv1a = |hash: u32, unit: u16| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193);
+        let hash = resource_url.encode_utf16().fold(0x811c_9dc5, fnv1a);
+        format!("Mcp{}{:04x}Session", mcp_schema::pascal_case(&self.id), hash >> 16)
+    }
+
+    pub fn action_kind(&self, tool: &str) -> ActionKind {
+        let tag = format!("{}:{}", encode_component(&self.tag_scope), encode_component(tool));
+        ActionKind { tag, label: crate::base::text::visible(tool) }
+    }
+}
+
+/// What a user's auto-approval rule is keyed by.
+#[derive(Debug, Serialize)]
+pub struct ActionKind {
+    pub tag: String,
+    pub label: String,
+}

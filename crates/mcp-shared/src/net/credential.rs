@@ -1,0 +1,172 @@
+//! The headers that authenticate a request.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::secrets::{Redactor, Secret};
+use crate::base::text::{self, quoted};
+use crate::base::{Result, fail, limits};
+
+const AUTHORIZATION: &str = "Authorization";
+const BEARER: &str = "Bearer";
+
+/// Headers that the protocol, the connection or the platform owns.
+const RESERVED: &[&str] = &[
+    "accept",
+    "accept-encoding",
+    "connection",
+    "expect",
+    "host",
+    "keep-alive",
+    "last-event-id",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+    "user-agent",
+];
+const RESERVED_PREFIXES: &[&str] = &["content-", "mcp-", "proxy-"];
+
+/// No headers at all for a public server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Credential(Vec<(String, Secret)>);
+
+/// Where a key goes: `X-API-Key`, or with a scheme, `Authorization: Token`.
+pub struct KeyHeader<'a> {
+    name: &'a str,
+    scheme: Option<&'a str>,
+}
+
+impl Credential {
+    pub fn bearer(token: &Secret) -> Self {
+        Self(vec![(AUTHORIZATION.into(), Secret::new(format!("Bearer {}", token.expose())))])
+    }
+
+    /// Reads a key and the name of its header as a person types them. A blank name means a bearer token.
+    pub fn from_typed(header: &str, key: &str) -> Result<Self> {
+        let mut header = KeyHeader::parse(header)?;
+        let mut key = unquoted(trimmed(key));
+        // Vendors show a key as the whole header line.
+        match (strip_word(key, &format!("{}:", header.name)), key.split_once(": ")) {
+            (Some(rest), _) => key = rest,
+            (None, Some((name, rest))) if header.is_default() => {
+                (header, key) = (KeyHeader::parse(name)?, rest.trim_start());
+            }
+            _ => {}
+        }
+        let key = strip_word(&format!("{key} "), "Bearer ").unwrap_or(key).trim_end().to_owned();
+        if key.is_empty() || !is_header_value(&key) {
+            fail!(
+                "The key must be one line of at most {} of plain ASCII.",
+                limits::size(limits::FIELD_BYTES)
+            );
+        }
+        let value = match header.scheme {
+            // A space means that the key brings its own scheme, such as `Basic`.
+            Some(scheme) if !key.contains(' ') => format!("{scheme} {key}"),
+            _ => key,
+        };
+        Ok(Self(vec![(header.name.into(), Secret::new(value))]))
+    }
+
+    pub(crate) fn from_headers<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        Self(headers.map(|(name, value)| (name.into(), Secret::new(value))).collect())
+    }
+
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.expose()))
+    }
+
+    /// The first header as the connect form takes it.
+    pub fn typed_header(&self) -> String {
+        let Some((name, value)) = self.headers().next() else { return String::new() };
+        // In another header, the first word of a value may be part of the key.
+        let may_be_shown = |word: &&str| {
+            ["Basic", BEARER, "Token"].contains(word)
+                || name.eq_ignore_ascii_case(AUTHORIZATION) && is_scheme(word)
+        };
+        KeyHeader { name, scheme: value.split_once(' ').map(|(word, _)| word).filter(may_be_shown) }
+            .to_string()
+    }
+
+    pub fn hide_in(&self, redactor: &mut Redactor) {
+        self.headers().for_each(|(_, value)| redactor.add_header(value));
+    }
+}
+
+impl<'a> KeyHeader<'a> {
+    pub fn parse(typed: &'a str) -> Result<Self> {
+        let (name, scheme) = typed.split_once(':').unwrap_or((typed, ""));
+        let (name, scheme) = (name.trim(), scheme.trim());
+        let name = if name.is_empty() || name.eq_ignore_ascii_case(BEARER) { AUTHORIZATION } else { name };
+        check_header_name(name)?;
+        let scheme = match scheme {
+            "" => name.eq_ignore_ascii_case(AUTHORIZATION).then_some(BEARER),
+            _ if is_scheme(scheme) => Some(scheme),
+            _ => fail!("The header must be a name such as X-API-Key, without the key itself."),
+        };
+        Ok(Self { name, scheme })
+    }
+
+    fn is_default(&self) -> bool {
+        self.name.eq_ignore_ascii_case(AUTHORIZATION) && self.scheme == Some(BEARER)
+    }
+}
+
+/// The default is blank.
+impl fmt::Display for KeyHeader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.scheme {
+            _ if self.is_default() => Ok(()),
+            Some(scheme) => write!(f, "{}: {scheme}", self.name),
+            None => f.write_str(self.name),
+        }
+    }
+}
+
+/// Without the spaces and invisible characters that copying picks up.
+pub fn trimmed(pasted: &str) -> &str {
+    pasted.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c))
+}
+
+/// Whether text can be sent as a header's value unchanged.
+pub fn is_header_value(text: &str) -> bool {
+    text.len() <= limits::FIELD_BYTES && text::is_printable_ascii(text)
+}
+
+fn check_header_name(name: &str) -> Result<()> {
+    if name.len() > 100 || !is_token(name) {
+        fail!("The header must be a name such as X-API-Key, made of letters, digits and dashes.");
+    }
+    let lower = name.to_ascii_lowercase();
+    if RESERVED.contains(&lower.as_str()) || RESERVED_PREFIXES.iter().any(|prefix| lower.starts_with(prefix))
+    {
+        fail!("The header {} belongs to the protocol, so it cannot carry a key.", quoted(name));
+    }
+    Ok(())
+}
+
+fn is_token(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+/// Short and without digits, unlike a key.
+fn is_scheme(word: &str) -> bool {
+    word.len() <= 20 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte))
+}
+
+fn unquoted(text: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}
+
+fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(word.len())?;
+    start.eq_ignore_ascii_case(word).then(|| rest.trim_start())
+}

@@ -1,0 +1,143 @@
+//! The one way out: every request is checked here, and so is every redirect.
+
+use url::Url;
+
+use crate::base::ports::{Json, Request, Response, Runtime};
+use crate::base::secrets::Redactor;
+use crate::base::tasks::aside;
+use crate::base::{limits, text};
+use crate::config::context::Context;
+use crate::policy::endpoint::masked;
+
+const USER_AGENT: (&str, &str) = ("user-agent", concat!("mcp-gatekeeper/", env!("CARGO_PKG_VERSION")));
+const NOT_A_URL: &str = "The server redirected to something that is not a URL.";
+
+pub struct Outbound<'a> {
+    pub method: &'static str,
+    pub url: &'a Url,
+    pub accept: &'static str,
+    /// Sent only to the origin of `url`.
+    pub headers: Vec<(&'a str, &'a str)>,
+    /// A media type and the text.
+    pub body: Option<(&'static str, &'a str)>,
+}
+
+pub struct Arrived<T> {
+    pub response: T,
+    /// Where a redirect turned the request into a GET. That reply says nothing of the first request.
+    pub diverted_to: Option<Url>,
+}
+
+/// Its text is not yet redacted.
+pub enum HttpError {
+    /// Nothing was sent.
+    Refused(String),
+    Failed(String),
+}
+
+pub async fn send<R: Runtime>(
+    cx: &Context<R>,
+    outbound: Outbound<'_>,
+) -> Result<Arrived<R::Response>, HttpError> {
+    cx.reach.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
+    let response = fetch(cx, &outbound).await?;
+    match location(&response) {
+        None => Ok(Arrived { response, diverted_to: None }),
+        Some(_) => aside(follow(cx, outbound, response)).await,
+    }
+}
+
+async fn fetch<R: Runtime>(cx: &Context<R>, outbound: &Outbound<'_>) -> Result<R::Response, HttpError> {
+    let Outbound { method, url, accept, ref headers, body } = *outbound;
+    let mut sent = vec![USER_AGENT, ("accept", accept)];
+    sent.extend(body.map(|(media_type, _)| ("content-type", media_type)));
+    sent.extend(headers);
+    let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
+    cx.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))
+}
+
+async fn follow<R: Runtime>(
+    cx: &Context<R>,
+    outbound: Outbound<'_>,
+    mut response: R::Response,
+) -> Result<Arrived<R::Response>, HttpError> {
+    let Outbound { mut method, url: first, accept, mut headers, mut body } = outbound;
+    let (mut url, mut redirects, mut diverted) = (first.clone(), 0, false);
+    while let Some(location) = location(&response) {
+        let next = url.join(&location).map_err(|_| HttpError::Failed(NOT_A_URL.into()))?;
+        // A 301 or 302 may follow work that was done, unless it only corrects a trailing slash.
+        let status = response.status();
+        let keeps_method = status >= 307 || status != 303 && differ_by_slash(&url, &next);
+        if !keeps_method && method != "GET" {
+            (method, body, diverted) = ("GET", None, true);
+        }
+        check_hop(cx, &url, &next, body.is_some()).map_err(HttpError::Failed)?;
+        if next.origin() != first.origin() {
+            headers.clear();
+        }
+        (url, redirects) = (next, redirects + 1);
+        if redirects > limits::REDIRECTS {
+            return Err(HttpError::Failed(format!(
+                "The server redirected more than {} times.",
+                limits::REDIRECTS
+            )));
+        }
+        drop(response);
+        response = fetch(cx, &Outbound { method, url: &url, accept, headers: headers.clone(), body }).await?;
+    }
+    Ok(Arrived { response, diverted_to: diverted.then_some(url) })
+}
+
+fn location(response: &impl Response) -> Option<String> {
+    matches!(response.status(), 301..=303 | 307 | 308).then(|| response.header("location")).flatten()
+}
+
+/// The body of a reply that is read whole, or nothing if it is broken or too large.
+pub async fn body_text<T: Response<Json: Json>>(response: &mut T) -> Option<String> {
+    response.text(limits::RESPONSE_BYTES).await.ok()?.as_string()
+}
+
+pub fn has_type(response: &impl Response, media_type: &str) -> bool {
+    response.header("content-type").is_some_and(|given| text::mentions(&given, media_type))
+}
+
+/// Whether the same request may well succeed later.
+pub fn is_passing_fault(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
+}
+
+pub fn is_html(body: &str) -> bool {
+    body.trim_start().starts_with('<')
+}
+
+impl HttpError {
+    pub fn message(&self, redactor: &Redactor) -> String {
+        let (Self::Refused(message) | Self::Failed(message)) = self;
+        text::line(&redactor.redact(message), 800)
+    }
+}
+
+fn differ_by_slash(a: &Url, b: &Url) -> bool {
+    let extends = |long: &Url, short: &Url| long.path().strip_suffix('/') == Some(short.path());
+    a.origin() == b.origin() && (extends(a, b) || extends(b, a))
+}
+
+fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Result<(), String> {
+    let advice = if from.scheme() == "https" && next.scheme() == "http" {
+        format!("It is not secure. Try {} instead.", masked(next).replacen("http", "https", 1))
+    } else if let Err(refusal) = cx.reach.check(next) {
+        refusal.to_string()
+    } else if has_body && next.origin() != from.origin() {
+        "It is on another origin. If you trust it, connect to that address instead.".into()
+    } else {
+        return Ok(());
+    };
+    Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
+}
+
+#[inline(never)]
+fn unreachable(url: &Url, cause: &str) -> HttpError {
+    let cause = cause.replace(url.as_str(), &masked(url));
+    let host = url.host_str().unwrap_or_default();
+    HttpError::Failed(format!("Could not reach {host}, or the connection was lost: {cause}"))
+}

@@ -1,0 +1,180 @@
+//! Why a request failed, sorted by what may be done next.
+
+use serde::{Deserialize, Serialize};
+
+use super::Protocol;
+use super::said::Said;
+use crate::base::ports::Millis;
+use crate::base::secrets::Redactor;
+use crate::base::{Error, limits};
+use crate::net::http;
+use crate::net::oauth::Challenge;
+
+const HEADER_MISMATCH: i64 = -32020;
+const MISSING_CAPABILITY: i64 = -32021;
+const UNSUPPORTED_REVISION: i64 = -32022;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub cause: Cause,
+    pub message: String,
+    /// The status of a reply that was not 2xx, or 413 for one that was too large to read.
+    pub status: Option<u16>,
+    /// The revisions that a refusal says the server speaks.
+    pub supported: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    NotSent,
+    /// 401.
+    Unauthorized(Box<Challenge>),
+    /// 403.
+    Forbidden(Box<Challenge>),
+    /// A modern server's admission check refused the revision.
+    RevisionRefused,
+    /// A modern server's admission check refused the headers.
+    HeadersRefused,
+    CapabilityMissing,
+    /// The server no longer knows the session or the revision. A proxy can say so after the call ran.
+    SessionLost,
+    /// Any other 4xx or JSON-RPC error.
+    Refused,
+    /// A 5xx, 408 or 429, a timeout or a lost connection.
+    Unavailable,
+    /// A modern server's event stream ended before its answer. That revision cannot resume one.
+    Interrupted,
+    Unreadable,
+}
+
+impl Cause {
+    /// MCP has no idempotency key, so only these show that a call did not run.
+    pub fn proves_not_run(&self) -> bool {
+        use Cause::*;
+        matches!(self, NotSent | Unauthorized(_) | Forbidden(_) | RevisionRefused | HeadersRefused)
+    }
+
+    pub fn is_about_credential(&self) -> bool {
+        match self {
+            Self::Forbidden(challenge) => challenge.wants_more_scope(),
+            _ => matches!(self, Self::Unauthorized(_)),
+        }
+    }
+
+    /// Whether the account's credential or session may be at fault.
+    pub fn concerns_account(&self) -> bool {
+        self.is_about_credential() || matches!(self, Self::SessionLost | Self::RevisionRefused)
+    }
+}
+
+impl Failure {
+    #[cold]
+    pub fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, message: message.into(), status: None, supported: Vec::new() }
+    }
+
+    #[inline(never)]
+    pub fn not_sent(error: Error) -> Self {
+        Self::new(Cause::NotSent, error.to_string())
+    }
+
+    #[inline(never)]
+    pub fn unreadable(what: &str) -> Self {
+        Self::new(Cause::Unreadable, format!("The server's reply is not valid MCP: {what}."))
+    }
+
+    pub fn older_transport() -> Self {
+        Self::new(
+            Cause::Refused,
+            "This address uses the older HTTP+SSE transport, which is not supported. \
+             Use the server's Streamable HTTP address, which often ends in /mcp.",
+        )
+    }
+
+    pub fn timed_out(after: Millis) -> Self {
+        Self::new(
+            Cause::Unavailable,
+            format!("Timed out: the server did not answer within {} s.", after / 1000),
+        )
+    }
+
+    pub fn too_large(limit: usize) -> Self {
+        let message = format!("The server's reply is too large: the limit is {}.", limits::size(limit));
+        Self { status: Some(Self::TOO_LARGE), ..Self::new(Cause::Unreadable, message) }
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.cause == Cause::Unreadable && self.status == Some(Self::TOO_LARGE)
+    }
+
+    /// A JSON-RPC error in a reply that was otherwise fine.
+    #[inline(never)]
+    pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
+        let said = Said::from_error(error);
+        let is_lost =
+            said.code == Some(UNSUPPORTED_REVISION) || sent.session.is_some() && said.names_lost_session();
+        let cause = if is_lost { Cause::SessionLost } else { Cause::Refused };
+        let message = format!("The server answered with an error{}", said.quoted(redactor));
+        Self { supported: said.supported(), ..Self::new(cause, message) }
+    }
+
+    /// A reply whose status is not 2xx.
+    pub fn from_http(
+        status: u16,
+        challenge: Challenge,
+        body: &str,
+        sent: &Protocol,
+        redactor: &Redactor,
+    ) -> Self {
+        let mut said = Said::from_body(body);
+        if said.words.trim().is_empty() {
+            said.words = challenge.description.clone().unwrap_or_default();
+        }
+        // Some servers report a lost session as a 401 with no challenge, or as a 500.
+        let is_lost = sent.session.is_some() && challenge.is_empty() && said.names_lost_session();
+        let modern = sent.revision.is_modern();
+        let blocked = status == 403 && http::is_html(body) && !challenge.wants_more_scope();
+        let cause = match (status, said.code) {
+            _ if is_lost => Cause::SessionLost,
+            (401, _) => Cause::Unauthorized(challenge.into()),
+            (403, _) => Cause::Forbidden(challenge.into()),
+            (400, Some(UNSUPPORTED_REVISION)) if modern => Cause::RevisionRefused,
+            (400, Some(HEADER_MISMATCH)) if modern => Cause::HeadersRefused,
+            (400, Some(MISSING_CAPABILITY)) => Cause::CapabilityMissing,
+            (404, _) if sent.session.is_some() => Cause::SessionLost,
+            (400, Some(UNSUPPORTED_REVISION)) => Cause::SessionLost,
+            (400 | 404 | 409 | 410 | 422, _) if said.blames_handshake() => Cause::SessionLost,
+            _ if http::is_passing_fault(status) => Cause::Unavailable,
+            _ => Cause::Refused,
+        };
+        let what = match &cause {
+            _ if blocked => "A firewall or proxy in front of the server blocked the request",
+            Cause::Unauthorized(_) => "The server did not accept the request's credentials",
+            Cause::Forbidden(_) => "The server refused access",
+            _ if status == 429 => "The server is limiting the rate of requests",
+            Cause::Unavailable => "The server failed",
+            _ => "The server refused the request",
+        };
+        let message = format!("{what} (HTTP {status}){}", said.quoted(redactor));
+        Self { cause, message, status: Some(status), supported: said.supported() }
+    }
+
+    /// The same failure at a point where the call may already have run.
+    #[inline(never)]
+    pub fn after_dispatch(self) -> Self {
+        if self.cause.proves_not_run() { Self { cause: Cause::Refused, ..self } } else { self }
+    }
+
+    pub fn with_advice(self, advice: impl std::fmt::Display) -> Self {
+        Self { message: format!("{} {advice}", self.message), ..self }
+    }
+
+    const TOO_LARGE: u16 = 413;
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.message)
+    }
+}

@@ -1,0 +1,216 @@
+//! Who we are to an authorization server.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::Discovery;
+use super::discovery::{ServerMetadata, is_same_issuer};
+use super::exchange::Step;
+use crate::base::json::{self, Object};
+use crate::base::ports::Runtime;
+use crate::base::secrets::Secret;
+use crate::base::{Error, Result, limits, text};
+use crate::config::context::Context;
+use crate::policy::endpoint::Endpoint;
+
+pub(super) const NO_SECRET: &str = "none";
+pub(super) const SECRET_IN_HEADER: &str = "client_secret_basic";
+pub(super) const SECRET_IN_BODY: &str = "client_secret_post";
+
+/// A client that a user or an administrator registered.
+#[derive(Clone, Debug)]
+pub struct OwnClient {
+    pub id: String,
+    pub secret: Option<Secret>,
+    /// The issuer that the secret was first used with.
+    pub issuer: Option<String>,
+}
+
+/// Stored as `oauthClient`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Client {
+    pub client_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_secret: Option<Secret>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_endpoint_auth_method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issuer: Option<String>,
+    /// Whether this is an [`OwnClient`].
+    #[serde(default)]
+    pub own: bool,
+}
+
+pub enum ClientError {
+    /// The server takes only a client that a person has registered.
+    NeedsOwnClient(Error),
+    Other(Error),
+}
+
+/// The client metadata document, and the body of a dynamic registration.
+#[derive(Serialize)]
+pub struct ClientMetadata {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_id: Option<String>,
+    client_name: String,
+    redirect_uris: [String; 1],
+    grant_types: Vec<&'static str>,
+    response_types: [&'static str; 1],
+    token_endpoint_auth_method: &'static str,
+    application_type: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    scope: String,
+}
+
+/// The document that the Worker serves about itself.
+pub fn client_metadata<R: Runtime>(cx: &Context<R>) -> Result<ClientMetadata> {
+    let base_url = cx.base_url()?;
+    Ok(ClientMetadata {
+        client_id: Some(format!("{base_url}/client-metadata.json")),
+        client_name: cx.settings.client_name(),
+        redirect_uris: [super::Authorization::redirect_uri(cx)?],
+        grant_types: vec!["authorization_code", "refresh_token"],
+        response_types: ["code"],
+        token_endpoint_auth_method: NO_SECRET,
+        // Issuers allow a plain-HTTP redirect, as in development, only to native clients.
+        application_type: if base_url.starts_with("http:") { "native" } else { "web" },
+        scope: String::new(),
+    })
+}
+
+/// A registration is never reused, since a server that has forgotten it cannot tell us so.
+pub async fn identify<R: Runtime>(
+    cx: &Context<R>,
+    endpoint: &Endpoint,
+    discovery: &Discovery,
+    own: Option<OwnClient>,
+    scopes: &[String],
+) -> Result<Client, ClientError> {
+    let server = discovery.server();
+    if let Some(own) = own {
+        return own.at(&server.issuer).map_err(ClientError::NeedsOwnClient);
+    }
+    let takes_documents = server.client_id_metadata_document_supported;
+    if let Some(url) = cx.settings.client_metadata_url()?.filter(|_| takes_documents) {
+        return Ok(Client::public(url, &server));
+    }
+    let mut metadata = client_metadata(cx)?;
+    let document_url = metadata.client_id.take().filter(|_| takes_documents);
+    metadata.scope = scopes.join(" ");
+    // Our own document comes last: an issuer cannot fetch it from behind Cloudflare Access.
+    let registered = register(Step::new(cx, endpoint.redactor()), &server, metadata).await;
+    registered.or_else(|error| document_url.map(|url| Client::public(url, &server)).ok_or(error))
+}
+
+impl OwnClient {
+    /// Giving the same secret again does not free it from its issuer.
+    pub(crate) fn tied_like(self, earlier: Option<&Self>) -> Self {
+        let issuer = earlier.filter(|earlier| earlier.secret == self.secret).and_then(|it| it.issuer.clone());
+        Self { issuer, ..self }
+    }
+
+    /// As it is stored until the server asks for a sign-in.
+    pub(crate) fn into_client(self) -> Client {
+        let Self { id, secret, issuer } = self;
+        Client { client_id: id, client_secret: secret, token_endpoint_auth_method: None, issuer, own: true }
+    }
+
+    fn at(self, issuer: &str) -> Result<Client> {
+        if let Some(first) =
+            self.issuer.as_ref().filter(|first| self.secret.is_some() && !is_same_issuer(first, issuer))
+        {
+            crate::base::fail!(
+                "The server now signs in at {}, but the client secret belongs to {} and was not sent. \
+                 Give a client that is registered with the new issuer.",
+                text::line(issuer, 200),
+                text::line(first, 200)
+            );
+        }
+        Ok(Self { issuer: Some(issuer.into()), ..self }.into_client())
+    }
+}
+
+impl Client {
+    pub fn into_own(self) -> Option<OwnClient> {
+        self.own.then_some(OwnClient { id: self.client_id, secret: self.client_secret, issuer: self.issuer })
+    }
+
+    /// The registered method if the server allows it, else the first that fits.
+    pub(super) fn auth_method(&self, server: &ServerMetadata) -> &'static str {
+        let listed = &server.token_endpoint_auth_methods_supported;
+        let mut allowed = [SECRET_IN_HEADER, SECRET_IN_BODY, NO_SECRET]
+            .into_iter()
+            .filter(|method| listed.is_empty() || listed.iter().any(|listed| listed == method));
+        let registered =
+            allowed.clone().find(|method| self.token_endpoint_auth_method.as_deref() == Some(method));
+        self.client_secret
+            .as_ref()
+            .map_or(NO_SECRET, |_| registered.or_else(|| allowed.next()).unwrap_or(SECRET_IN_BODY))
+    }
+
+    /// False unless the secret goes in the header by a guess, and the server may take it in the body.
+    pub(super) fn move_secret_to_body(&mut self, server: &ServerMetadata) -> bool {
+        if self.token_endpoint_auth_method.is_some() || self.auth_method(server) != SECRET_IN_HEADER {
+            return false;
+        }
+        self.token_endpoint_auth_method = Some(SECRET_IN_BODY.into());
+        self.auth_method(server) == SECRET_IN_BODY
+    }
+
+    fn public(client_id: String, server: &ServerMetadata) -> Self {
+        let issuer = Some(server.issuer.clone());
+        Self { client_id, client_secret: None, token_endpoint_auth_method: None, issuer, own: false }
+    }
+}
+
+impl From<Error> for ClientError {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+async fn register<R: Runtime>(
+    step: Step<'_, R>,
+    server: &ServerMetadata,
+    mut metadata: ClientMetadata,
+) -> Result<Client, ClientError> {
+    let needs_own = |why: String| ClientError::NeedsOwnClient(Error::new(why));
+    let url = server.registration_endpoint.as_deref().and_then(|url| Url::parse(url).ok());
+    let url = url.ok_or_else(|| needs_own("The server does not let clients register themselves.".into()))?;
+
+    let lists = |list: &[String], item: &str| list.iter().any(|listed| listed == item);
+    let mut methods = [NO_SECRET, SECRET_IN_HEADER, SECRET_IN_BODY].into_iter();
+    let method = methods.find(|method| lists(&server.token_endpoint_auth_methods_supported, method));
+    metadata.token_endpoint_auth_method = method.unwrap_or(NO_SECRET);
+
+    let post = async |metadata: &ClientMetadata| {
+        let sent =
+            step.send("POST", &url, Vec::new(), Some(("application/json", &json::write(metadata)))).await;
+        sent.map_err(|error| Error::new(error.message(&step.redactor)))
+    };
+    let mut reply = post(&metadata).await?;
+    // Some servers refuse a registration that names a scope, or a grant that they lack.
+    let lacks_refresh =
+        !server.grant_types_supported.is_empty() && !lists(&server.grant_types_supported, "refresh_token");
+    if reply.status == 400 && (lacks_refresh || !metadata.scope.is_empty()) {
+        metadata.scope.clear();
+        metadata.grant_types.retain(|grant| !lacks_refresh || *grant != "refresh_token");
+        reply = post(&metadata).await?;
+    }
+
+    let registration = Object::parse(&reply.body).filter(|_| reply.is_success()).unwrap_or_default();
+    let field = |key| registration.text(key).filter(|value| value.len() <= limits::FIELD_BYTES);
+    let numeric_id = || registration.integer("client_id").map(|id| id.to_string());
+    let mut redactor = step.redactor.clone();
+    field("client_secret").iter().for_each(|secret| redactor.add(secret));
+    let refusal = format!("The server refused to register a client ({}).", reply.describe(&redactor));
+    match field("client_id").or_else(numeric_id) {
+        Some(id) => Ok(Client {
+            client_secret: field("client_secret").map(Secret::new),
+            token_endpoint_auth_method: field("token_endpoint_auth_method"),
+            ..Client::public(id, server)
+        }),
+        None if reply.is_passing_fault() => Err(Error::new(refusal).into()),
+        None => Err(needs_own(refusal)),
+    }
+}

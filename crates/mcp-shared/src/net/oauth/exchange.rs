@@ -1,0 +1,89 @@
+//! One HTTP exchange of an OAuth step.
+
+use url::Url;
+
+use crate::base::json::Object;
+use crate::base::limits;
+use crate::base::ports::{BodyError, Json, Millis, Response, Runtime};
+use crate::base::secrets::Redactor;
+use crate::base::tasks::before;
+use crate::config::context::Context;
+use crate::net::http::{self, HttpError, Outbound};
+
+/// The requests of one step, which share a deadline.
+pub(super) struct Step<'a, R> {
+    pub cx: &'a Context<R>,
+    pub redactor: Redactor,
+    deadline: Millis,
+}
+
+pub(super) struct Document {
+    pub status: u16,
+    pub body: String,
+}
+
+impl<'a, R: Runtime> Step<'a, R> {
+    pub fn new(cx: &'a Context<R>, redactor: Redactor) -> Self {
+        Self { cx, redactor, deadline: cx.runtime.now() + limits::STEP }
+    }
+
+    pub async fn get(&self, url: &Url) -> Result<Document, HttpError> {
+        self.send("GET", url, Vec::new(), None).await
+    }
+
+    pub async fn send(
+        &self,
+        method: &'static str,
+        url: &Url,
+        headers: Vec<(&str, &str)>,
+        body: Option<(&'static str, &str)>,
+    ) -> Result<Document, HttpError> {
+        let failed =
+            |problem: &str| HttpError::Failed(format!("{} {problem}.", url.host_str().unwrap_or_default()));
+        let timed_out = || failed(&format!("did not answer within {} s", limits::STEP / 1000));
+        if self.cx.runtime.now() >= self.deadline {
+            return Err(timed_out());
+        }
+        let exchange = Box::pin(async {
+            let outbound = Outbound { method, url, accept: "application/json", headers, body };
+            let mut response = http::send(self.cx, outbound).await?.response;
+            let body = response.text(limits::RESPONSE_BYTES).await.map_err(|error| match error {
+                BodyError::TooLarge => {
+                    failed(&format!("sent more than {}", limits::size(limits::RESPONSE_BYTES)))
+                }
+                BodyError::Broken => failed("broke off its reply"),
+            })?;
+            Ok(Document { status: response.status(), body: body.as_string().unwrap_or_default() })
+        });
+        before(&self.cx.runtime, || self.deadline, exchange).await.unwrap_or_else(|| Err(timed_out()))
+    }
+}
+
+impl Document {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Whether the same request may well work later.
+    pub fn is_passing_fault(&self) -> bool {
+        http::is_passing_fault(self.status)
+    }
+
+    /// The status and the server's words.
+    pub fn describe(&self, redactor: &Redactor) -> String {
+        let words = match Object::parse(&self.body) {
+            Some(said) => {
+                let keys = ["error", "error_code", "error_description", "message", "msg", "detail"];
+                let said = said.object("error").unwrap_or(said);
+                keys.iter().filter_map(|key| said.text(key)).collect::<Vec<_>>().join(": ")
+            }
+            None if http::is_html(&self.body) => "a web page".into(),
+            None if self.is_success() => "not JSON".into(),
+            None => self.body.clone(),
+        };
+        match redactor.quote(&words).as_str() {
+            "" => format!("HTTP {}", self.status),
+            words => format!("HTTP {}, \"{words}\"", self.status),
+        }
+    }
+}

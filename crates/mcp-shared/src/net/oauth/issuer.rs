@@ -1,0 +1,248 @@
+//! The token and revocation endpoints.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use oauth2::basic::{BasicClient, BasicTokenResponse};
+use oauth2::{
+    AccessToken, AuthType, AuthorizationCode, ClientId, ClientSecret, HttpRequest, HttpResponse,
+    PkceCodeVerifier, RedirectUrl, RefreshToken, RequestTokenError, RevocationUrl, StandardRevocableToken,
+    TokenResponse, TokenUrl,
+};
+use serde::Serialize;
+use url::{Url, form_urlencoded};
+
+use super::authorize::usable_url;
+use super::client::{NO_SECRET, SECRET_IN_HEADER};
+use super::exchange::{Document, Step};
+use super::{Client, Discovery, Tokens};
+use crate::base::json::{self, Object};
+use crate::base::ports::Runtime;
+use crate::base::secrets::{Redactor, Secret};
+use crate::base::{Error, limits};
+use crate::config::context::Context;
+use crate::net::credential::is_header_value;
+use crate::policy::endpoint::Endpoint;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TokenError {
+    /// The grant is gone for good.
+    #[error("{0}")]
+    Dead(String),
+    /// The issuer does not know the client, or not with this secret sent in this way.
+    #[error("{0}")]
+    Client(String),
+    /// A 400 or 401 that does not say why in a way that we know.
+    #[error("{0}")]
+    Refused(String),
+    #[error("{0}")]
+    Passing(String),
+}
+
+/// An authorization server, and who we are to it.
+pub struct Issuer<'a> {
+    pub endpoint: &'a Endpoint,
+    pub discovery: &'a Discovery,
+    pub client: &'a Client,
+}
+
+impl Issuer<'_> {
+    pub(super) async fn redeem<R: Runtime>(
+        &self,
+        cx: &Context<R>,
+        code: &Secret,
+        verifier: PkceCodeVerifier,
+        redirect: RedirectUrl,
+    ) -> Result<Tokens, TokenError> {
+        let step = self.step(cx, [code.expose(), verifier.secret()]);
+        let url = self.token_url(cx)?;
+        let resource = self.discovery.resource(self.endpoint);
+        let client =
+            self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone())).set_redirect_uri(redirect);
+        let request = client
+            .exchange_code(AuthorizationCode::new(code.expose().into()))
+            .set_pkce_verifier(verifier)
+            .add_extra_param("resource", resource.clone());
+        let issued = request.request_async(&|request| ask_for_tokens(&step, &url, request)).await;
+        self.tokens(cx, issued, resource)
+    }
+
+    pub async fn refresh<R: Runtime>(
+        &self,
+        cx: &Context<R>,
+        old: &Tokens,
+        refresh_token: &Secret,
+    ) -> Result<Tokens, TokenError> {
+        let step = self.step(cx, [refresh_token.expose(), old.access_token.expose()]);
+        let url = self.token_url(cx)?;
+        // The reference authorized for the normalised spelling, and did not keep it.
+        let resource = old.resource.clone().unwrap_or_else(|| {
+            let named =
+                self.discovery.resource_metadata.as_ref().and_then(|it| Url::parse(&it.resource).ok());
+            named.map_or_else(|| self.discovery.resource(self.endpoint), String::from)
+        });
+        let client = self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone()));
+        let token = RefreshToken::new(refresh_token.expose().into());
+        let request = client.exchange_refresh_token(&token).add_extra_param("resource", resource.clone());
+        let issued = request.request_async(&|request| ask_for_tokens(&step, &url, request)).await;
+        let new = self.tokens(cx, issued, resource)?;
+        Ok(Tokens {
+            refresh_token: new.refresh_token.or_else(|| old.refresh_token.clone()),
+            scope: new.scope.or_else(|| old.scope.clone()),
+            requested_scope: old.requested_scope.clone(),
+            ..new
+        })
+    }
+
+    /// Best effort (RFC 7009).
+    pub async fn revoke<R: Runtime>(&self, cx: &Context<R>, tokens: &Tokens) {
+        let url = self.discovery.server().revocation_endpoint.and_then(|url| Url::parse(&url).ok());
+        let Some(url) = url else { return };
+        // The crate insists on HTTPS here. The request goes to `url`, which `Reach` judges.
+        let mut nominal = url.clone();
+        let _ = nominal.set_scheme("https");
+        let client = self.oauth_client().set_revocation_url(RevocationUrl::from_url(nominal));
+        let url = &url;
+
+        let access = AccessToken::new(tokens.access_token.expose().into()).into();
+        let refresh =
+            tokens.refresh_token.as_ref().map(|token| RefreshToken::new(token.expose().into()).into());
+        for token in [Some::<StandardRevocableToken>(access), refresh].into_iter().flatten() {
+            let Ok(request) = client.revoke_token(token) else { continue };
+            // Each has its own deadline, so that a hang cannot leave the longer-lived token alive.
+            let step = &self.step(cx, []);
+            let send =
+                |request| async move { post(step, url, request).await.map(|_| HttpResponse::default()) };
+            let _ = request.request_async(&send).await;
+        }
+    }
+
+    pub(super) fn redactor(&self) -> Redactor {
+        let mut redactor = self.endpoint.redactor();
+        if let Some(secret) = &self.client.client_secret {
+            let (id, secret) = (&self.client.client_id, secret.expose());
+            let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+            redactor.add(secret);
+            redactor.add(&BASE64_STANDARD.encode(format!("{id}:{secret}")));
+            redactor.add(&BASE64_STANDARD.encode(format!("{}:{}", encoded(id), encoded(secret))));
+        }
+        redactor
+    }
+
+    fn step<'a, R: Runtime, const N: usize>(&self, cx: &'a Context<R>, secrets: [&str; N]) -> Step<'a, R> {
+        let mut redactor = self.redactor();
+        secrets.into_iter().for_each(|secret| redactor.add(secret));
+        Step::new(cx, redactor)
+    }
+
+    fn token_url<R>(&self, cx: &Context<R>) -> Result<Url, TokenError> {
+        let url = usable_url(cx, "token", &self.discovery.server().token_endpoint);
+        url.map_err(|error| TokenError::Dead(error.to_string()))
+    }
+
+    fn oauth_client(&self) -> BasicClient {
+        let client = BasicClient::new(ClientId::new(self.client.client_id.clone()));
+        let method = self.client.auth_method(&self.discovery.server());
+        let Some(secret) = self.client.client_secret.as_ref().filter(|_| method != NO_SECRET) else {
+            return client;
+        };
+        client.set_client_secret(ClientSecret::new(secret.expose().into())).set_auth_type(
+            if method == SECRET_IN_HEADER { AuthType::BasicAuth } else { AuthType::RequestBody },
+        )
+    }
+
+    fn tokens<R: Runtime, E: oauth2::ErrorResponse>(
+        &self,
+        cx: &Context<R>,
+        issued: Result<BasicTokenResponse, RequestTokenError<TokenError, E>>,
+        resource: String,
+    ) -> Result<Tokens, TokenError> {
+        let issued = issued.map_err(|error| match error {
+            RequestTokenError::Request(error) => error,
+            _ => TokenError::Passing("The token request could not be made.".into()),
+        })?;
+        let expires_in = issued.expires_in().map(|lifetime| lifetime.as_secs_f64());
+        let scopes =
+            issued.scopes().map(|scopes| scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>());
+        Ok(Tokens {
+            access_token: Secret::new(issued.access_token().secret()),
+            refresh_token: issued.refresh_token().map(|token| Secret::new(token.secret())),
+            token_type: Some("Bearer".into()),
+            expires_in,
+            expires_at: expires_in.map(|seconds| cx.runtime.now() as f64 + seconds * 1000.0),
+            issuer: Some(self.discovery.server().issuer),
+            resource: Some(resource),
+            scope: scopes.map(|scopes| scopes.join(" ")),
+            requested_scope: None,
+        })
+    }
+}
+
+impl From<TokenError> for Error {
+    fn from(error: TokenError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+/// Hands the crate a reply in the RFC's form, whichever form the server chose.
+async fn ask_for_tokens<R: Runtime>(
+    step: &Step<'_, R>,
+    url: &Url,
+    request: HttpRequest,
+) -> Result<HttpResponse, TokenError> {
+    #[derive(Serialize)]
+    struct Standard {
+        access_token: String,
+        token_type: &'static str,
+        refresh_token: Option<String>,
+        expires_in: Option<i64>,
+        scope: Option<String>,
+    }
+    const TEN_YEARS: i64 = 10 * 365 * 24 * 3600;
+
+    let mut reply = post(step, url, request).await?;
+    if ["access_token=", "error="].iter().any(|key| reply.body.split('&').any(|pair| pair.starts_with(key))) {
+        let pairs = form_urlencoded::parse(reply.body.trim().as_bytes());
+        reply.body = json::write(&pairs.collect::<std::collections::BTreeMap<_, _>>());
+    }
+    let said = Object::parse(&reply.body).unwrap_or_default();
+    let field =
+        |key| said.text(key).map(|it| it.trim().to_owned()).filter(|it| it.len() <= limits::FIELD_BYTES);
+    let Some(access_token) =
+        field("access_token").filter(|token| reply.is_success() && is_header_value(token))
+    else {
+        return Err(refusal(&reply, &said, &step.redactor));
+    };
+    let standard = Standard {
+        access_token,
+        token_type: "bearer",
+        refresh_token: field("refresh_token"),
+        // Zero and negative lifetimes are how some servers say "never".
+        expires_in: said.integer("expires_in").filter(|seconds| (1..TEN_YEARS).contains(seconds)),
+        scope: field("scope"),
+    };
+    Ok(HttpResponse::new(json::write(&standard).into_bytes()))
+}
+
+fn refusal(reply: &Document, said: &Object, redactor: &Redactor) -> TokenError {
+    let message = format!("The token endpoint gave no token ({}).", reply.describe(redactor));
+    match said.text("error").unwrap_or_default().as_str() {
+        _ if reply.is_passing_fault() => TokenError::Passing(message),
+        "temporarily_unavailable" | "server_error" | "slow_down" => TokenError::Passing(message),
+        "invalid_grant" | "invalid_scope" => TokenError::Dead(message),
+        "invalid_client" | "unauthorized_client" => TokenError::Client(message),
+        "" if !matches!(reply.status, 400 | 401) => TokenError::Passing(message),
+        _ => TokenError::Refused(message),
+    }
+}
+
+async fn post<R: Runtime>(
+    step: &Step<'_, R>,
+    url: &Url,
+    request: HttpRequest,
+) -> Result<Document, TokenError> {
+    let authorization = request.headers().get("authorization").and_then(|value| value.to_str().ok());
+    let headers = Vec::from_iter(authorization.map(|value| ("authorization", value)));
+    let form = String::from_utf8_lossy(request.body());
+    let sent = step.send("POST", url, headers, Some(("application/x-www-form-urlencoded", &form))).await;
+    sent.map_err(|error| TokenError::Passing(error.message(&step.redactor)))
+}

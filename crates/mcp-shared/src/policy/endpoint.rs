@@ -1,0 +1,156 @@
+//! Server addresses.
+
+use std::cell::OnceCell;
+
+use serde::{Deserialize, Serialize};
+use url::{Position, Url};
+
+use crate::base::secrets::Redactor;
+use crate::base::{Error, Result, fail, limits, text};
+use crate::policy::reach::Reach;
+
+/// The URL of an MCP server, without a fragment. Its query may hold a key.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Endpoint {
+    /// As first stored. Tags and type names derive from it, so it is never serialised again.
+    text: String,
+    /// Parsed at first use. The parser would be a fifth of the code that an isolate's first call compiles.
+    url: OnceCell<Url>,
+}
+
+/// An endpoint's URL in a form that is read back without parsing it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Parsed(
+    #[serde(serialize_with = "Url::serialize_internal", deserialize_with = "Url::deserialize_internal")] Url,
+);
+
+impl Endpoint {
+    /// Reads an address as a person types it.
+    pub fn from_typed(typed: &str, reach: Reach) -> Result<Self> {
+        let mut url = typed_url(typed)?;
+        url.set_fragment(None);
+        reach.check(&url)?;
+        Ok(Self { text: url.to_string(), url: url.into() })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn url(&self) -> &Url {
+        self.url.get().unwrap_or_else(|| self.parse())
+    }
+
+    pub fn parsed(&self) -> Parsed {
+        Parsed(self.url().clone())
+    }
+
+    /// Ignores what was parsed from other text.
+    pub(crate) fn recall(&self, Parsed(url): &Parsed) {
+        if url.as_str() == self.text {
+            self.url.get_or_init(|| url.clone());
+        }
+    }
+
+    /// Stored text was a URL when it was stored. If it is none now, it names nothing that can be reached.
+    #[inline(never)]
+    #[expect(clippy::expect_used, reason = "a constant")]
+    fn parse(&self) -> &Url {
+        self.url.get_or_init(|| Url::parse(&self.text).or_else(|_| Url::parse("invalid:")).expect("a URL"))
+    }
+
+    /// Whether `url` names this endpoint, whatever its fragment.
+    pub fn is(&self, url: &Url) -> bool {
+        self.url()[..Position::AfterQuery] == url[..Position::AfterQuery]
+    }
+
+    /// The host, with its port if it has one.
+    pub fn host(&self) -> &str {
+        &self.url()[Position::BeforeHost..Position::AfterPort]
+    }
+
+    pub fn masked(&self) -> String {
+        masked(self.url())
+    }
+
+    /// Knows the values in the query. A short one, such as `on`, is hidden only beside its name.
+    pub fn redactor(&self) -> Redactor {
+        const SHORTEST_KEY: usize = 8;
+        let mut redactor = Redactor::default();
+        let as_sent = self.url().query().unwrap_or_default().split('&');
+        for (pair, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url().query_pairs()) {
+            let (sent, value) = pair.split_once('=').map_or((pair, name), |(_, sent)| (sent, value));
+            if value.len() >= SHORTEST_KEY {
+                redactor.add(&value);
+                redactor.add(sent);
+            } else if pair.contains('=') {
+                redactor.add(pair);
+            }
+        }
+        redactor
+    }
+
+    /// A short name for the server, from the first label of its host that says something.
+    pub fn server_id(&self) -> String {
+        const GENERIC: [&str; 5] = ["mcp", "api", "www", "server", "app"];
+        let mut labels =
+            self.url().host_str().unwrap_or_default().split('.').filter(|label| !label.is_empty());
+        let label = labels.clone().find(|label| !GENERIC.contains(label)).or_else(|| labels.next());
+        let id =
+            text::replace_runs(label.unwrap_or_default(), '-', |c| c.is_ascii_alphanumeric() || c == '-');
+        match id.trim_matches('-') {
+            "" => "server".into(),
+            id => id.into(),
+        }
+    }
+}
+
+impl PartialEq for Endpoint {
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other.url())
+    }
+}
+
+impl From<String> for Endpoint {
+    fn from(text: String) -> Self {
+        Self { text, url: OnceCell::new() }
+    }
+}
+
+impl From<Endpoint> for String {
+    fn from(endpoint: Endpoint) -> Self {
+        endpoint.text
+    }
+}
+
+/// Parses a URL that may have spaces around it or no scheme.
+pub fn typed_url(typed: &str) -> Result<Url> {
+    let typed =
+        typed.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c) || "<>\"".contains(c));
+    if typed.is_empty() {
+        fail!("The address is empty. Enter a URL such as https://mcp.example.com/mcp.");
+    }
+    if typed.len() > limits::FIELD_BYTES {
+        fail!("The address is longer than {}.", limits::size(limits::FIELD_BYTES));
+    }
+    let has_scheme = typed.split_once(':').is_some_and(|(scheme, rest)| {
+        let is_web = scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http");
+        is_web || rest.starts_with("//") && !scheme.contains(['/', '?'])
+    });
+    let parsed = if has_scheme { Url::parse(typed) } else { Url::parse(&format!("https://{typed}")) };
+    parsed.map_err(|cause| Error::new(format!("The address is not a valid URL: {cause}.")))
+}
+
+/// A URL for people to read, with the values of its query hidden.
+pub fn masked(url: &Url) -> String {
+    let mut shown = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
+    for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
+        shown.push(if index == 0 { '?' } else { '&' });
+        // A bare key may end in Base64's padding.
+        shown
+            .extend(pair.trim_end_matches('=').split_once('=').into_iter().flat_map(|(name, _)| [name, "="]));
+        shown.push_str("***");
+    }
+    text::clip(&shown, 300).into_owned()
+}

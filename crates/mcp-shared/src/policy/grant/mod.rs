@@ -1,0 +1,178 @@
+//! What a binding may do, and its spelling in the fragment of a resource URL.
+
+mod limit;
+
+use serde::{Deserialize, Serialize};
+use url::{Url, form_urlencoded};
+
+pub use limit::{ArgumentLimit, Limited};
+
+use crate::base::text::quoted;
+use crate::base::{Error, Result, fail, limits};
+use crate::policy::endpoint::{Endpoint, typed_url};
+use crate::policy::portal;
+use crate::policy::trust::{Claims, Classification, ServerTrust, classify_tool};
+
+/// Stands beside any key that the reference does not know, and makes the reference grant nothing.
+const NARROWED: &str = "narrowed";
+
+/// A grant as the picker edits it. It has passed no check.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Choice {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// `None` is every tool, now and later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    pub read_only: bool,
+    pub ask_all: bool,
+    pub limits: Vec<ArgumentLimit>,
+}
+
+/// A checked grant in its canonical form.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Grant(Choice);
+
+impl Grant {
+    pub fn new(mut choice: Choice) -> Result<Self> {
+        choice.server = choice.server.map(|server| server.trim().to_owned());
+        if let Some(tools) = &mut choice.tools {
+            if tools.len() > limits::NAMED_TOOLS {
+                fail!("A grant can name at most {} tools.", limits::NAMED_TOOLS);
+            }
+            *tools =
+                tools.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect();
+        }
+        if !choice.limits.is_empty() {
+            choice.limits = ArgumentLimit::canonical(choice.limits)?;
+        }
+        let mut grant = Self(choice);
+        // A plain grant keeps its order, because the name of its session type derives from its URL.
+        if grant.is_narrowed()
+            && let Some(tools) = &mut grant.0.tools
+        {
+            tools.sort();
+            tools.dedup();
+        }
+        Ok(grant)
+    }
+
+    /// Reads the fragment of a resource URL, and refuses what it does not know.
+    #[inline(never)]
+    pub fn parse(fragment: &str) -> Result<Self> {
+        let mut choice = Choice::default();
+        let mut markers = Vec::new();
+        for (key, value) in form_urlencoded::parse(fragment.as_bytes()) {
+            let only = |known: &str| match value.trim().eq_ignore_ascii_case(known) {
+                true => Ok(true),
+                false => Err(Error::new(format!(
+                    "The grant has the unknown value {} for {}. The only value is \"{known}\".",
+                    quoted(&value),
+                    key.trim()
+                ))),
+            };
+            let (kind, argument) =
+                key.split_once('.').map_or((&*key, None), |(kind, name)| (kind, Some(name)));
+            match (kind.trim().to_ascii_lowercase().as_str(), argument) {
+                ("server", None) => _ = choice.server.get_or_insert_with(|| value.to_string()),
+                ("tool", None) => choice.tools.get_or_insert_default().push(value.to_string()),
+                ("tools", None) => markers.push(value == NARROWED),
+                ("access", None) => choice.read_only = only("read")?,
+                ("ask", None) => choice.ask_all = only("all")?,
+                ("arg", Some(argument)) => {
+                    choice
+                        .limits
+                        .push(ArgumentLimit { argument: argument.into(), values: vec![value.to_string()] });
+                }
+                _ => fail!(
+                    "The grant has the unknown key {}. The keys are server, tool, access, ask and arg.NAME.",
+                    quoted(&key)
+                ),
+            }
+        }
+        let mut grant = Self::new(choice)?;
+        if markers.iter().any(|is_ours| !is_ours || !grant.is_narrowed()) {
+            grant.0.tools = Some(Vec::new());
+        }
+        Ok(grant)
+    }
+
+    /// `None` if the URL is not of this endpoint.
+    pub(crate) fn of_url(endpoint: &Endpoint, resource_url: &str) -> Result<Option<Self>> {
+        let is_ours = |url: &Url| endpoint.is(url);
+        let resolved = endpoint.url().join(resource_url).ok().filter(is_ours);
+        let url = resolved.or_else(|| typed_url(resource_url).ok().filter(is_ours));
+        url.map(|url| Self::parse(url.fragment().unwrap_or_default())).transpose()
+    }
+
+    pub fn fragment(&self) -> String {
+        let Choice { server, tools, read_only, ask_all, limits } = &self.0;
+        let mut pairs = form_urlencoded::Serializer::new(String::new());
+        pairs.extend_pairs(server.iter().map(|server| ("server", server)));
+        pairs.extend_pairs(self.is_narrowed().then_some(("tools", NARROWED)));
+        pairs.extend_pairs(tools.iter().flatten().map(|tool| ("tool", tool)));
+        pairs.extend_pairs(tools.as_ref().is_some_and(Vec::is_empty).then_some(("tool", "")));
+        pairs.extend_pairs(read_only.then_some(("access", "read")));
+        pairs.extend_pairs(ask_all.then_some(("ask", "all")));
+        for ArgumentLimit { argument, values } in limits {
+            pairs.extend_pairs(values.iter().map(|value| (format!("arg.{argument}"), value)));
+        }
+        pairs.finish()
+    }
+
+    pub fn resource_url(&self, endpoint: &Endpoint) -> String {
+        match self.fragment().as_str() {
+            "" => endpoint.as_str().to_owned(),
+            fragment => format!("{}#{fragment}", endpoint.as_str()),
+        }
+    }
+
+    pub fn choice(&self) -> &Choice {
+        &self.0
+    }
+
+    /// Whether it uses a key that the reference does not know.
+    pub fn is_narrowed(&self) -> bool {
+        self.0.read_only || self.0.ask_all || !self.0.limits.is_empty()
+    }
+
+    /// Whether `server=` and `tool=` let a name through. It needs no listing.
+    pub fn covers(&self, name: &str) -> bool {
+        let on_server =
+            |server: &String| !portal::is_own_tool(name) && portal::server_of(name) == Some(server);
+        self.0.server.as_ref().is_none_or(on_server) && (self.0.tools.is_none() || self.names(name))
+    }
+
+    pub fn names(&self, name: &str) -> bool {
+        self.0.tools.iter().flatten().any(|tool| tool == name)
+    }
+
+    pub fn classify(&self, claims: Claims, trust: ServerTrust) -> Classification {
+        let verdict = classify_tool(claims, trust);
+        if self.0.ask_all { verdict.always_asking() } else { verdict }
+    }
+
+    /// What narrows the grant beyond its tools, a sentence each.
+    pub fn conditions(&self) -> Vec<String> {
+        let read_only = self.0.read_only.then(|| "Read-only tools only.".to_owned());
+        let ask_all = self.0.ask_all.then(|| "Asks before every call.".to_owned());
+        let limits = self.0.limits.iter().map(|limit| format!("Always sends {limit}."));
+        read_only.into_iter().chain(ask_all).chain(limits).collect()
+    }
+}
+
+impl TryFrom<String> for Grant {
+    type Error = Error;
+
+    fn try_from(fragment: String) -> Result<Self> {
+        Self::parse(&fragment)
+    }
+}
+
+impl From<Grant> for String {
+    fn from(grant: Grant) -> Self {
+        grant.fragment()
+    }
+}

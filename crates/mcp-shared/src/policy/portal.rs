@@ -1,0 +1,117 @@
+//! How a portal names its tools and reports its upstream servers.
+
+use serde::Serialize;
+
+use crate::base::json::{self, Object};
+use crate::base::text;
+
+pub const LIST_SERVERS: &str = "portal_list_servers";
+
+/// A portal's own tools can reach, or switch on, any upstream server. They are in no grant.
+pub fn is_own_tool(name: &str) -> bool {
+    name.starts_with("portal_")
+}
+
+/// The tool that gives a portal away may be in the part of a listing that was cut off.
+pub fn is_barred(name: &str, is_portal: bool, listing_is_complete: bool) -> bool {
+    is_own_tool(name) && (is_portal || !listing_is_complete)
+}
+
+/// Whether this tool stands in for the upstream tools, which the portal then does not list.
+pub fn hides_upstream_tools(name: &str) -> bool {
+    name.starts_with("portal_codemode_") || name == "portal_execute"
+}
+
+/// The upstream server that a tool belongs to. The prefix is the authority; a directory only gives names.
+pub fn server_of(tool: &str) -> Option<&str> {
+    tool.split_once('_')
+        .filter(|(server, rest)| !server.is_empty() && !rest.is_empty())
+        .map(|(server, _)| server)
+}
+
+/// What `portal_list_servers` reported.
+#[derive(Debug, Default)]
+pub struct Directory {
+    pub servers: Vec<Upstream>,
+    /// Whether every entry could be read.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Upstream {
+    pub id: String,
+    pub name: String,
+    pub enabled: bool,
+}
+
+impl Directory {
+    const MOST_SERVERS: usize = 1000;
+
+    /// Prefers the JSON text of `structuredContent`, unless only `text` can be read whole.
+    pub fn read(structured: Option<&str>, text: &str) -> Self {
+        match structured.and_then(Self::from_structured) {
+            Some(directory) if directory.complete => directory,
+            partial => Self::from_text(text).or(partial).unwrap_or_default(),
+        }
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Upstream> {
+        self.servers.iter().find(|server| server.id == id)
+    }
+
+    fn from_structured(structured: &str) -> Option<Self> {
+        let entries =
+            json::items(structured).or_else(|| json::items(Object::parse(structured)?.raw("servers")?))?;
+        Some(Self::of(entries.into_iter().map(|entry| {
+            let entry = Object::parse(entry)?;
+            let name = entry.text("name").unwrap_or_default();
+            Some(Upstream::new(entry.text("id")?.trim(), &name, entry.boolean("enabled") != Some(false)))
+        })))
+    }
+
+    fn from_text(text: &str) -> Option<Self> {
+        let directory =
+            Self::of(text.lines().map(str::trim).filter(|line| looks_like_entry(line)).map(entry));
+        let is_recognised =
+            !directory.servers.is_empty() || text.to_lowercase().contains("available mcp servers:");
+        is_recognised.then_some(directory)
+    }
+
+    fn of(entries: impl Iterator<Item = Option<Upstream>>) -> Self {
+        let mut directory = Self { servers: Vec::new(), complete: true };
+        for (position, entry) in entries.enumerate().take(Self::MOST_SERVERS + 1) {
+            match entry.filter(|_| position < Self::MOST_SERVERS) {
+                Some(server) if directory.get(&server.id).is_some() => {}
+                Some(server) => directory.servers.push(server),
+                None => directory.complete = false,
+            }
+        }
+        directory
+    }
+}
+
+impl Upstream {
+    pub fn new(id: &str, name: &str, enabled: bool) -> Self {
+        let name = text::line(if name.trim().is_empty() { id } else { name }, 60);
+        Self { id: id.into(), name, enabled }
+    }
+}
+
+fn looks_like_entry(line: &str) -> bool {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[char] = if unnumbered == line { &['-', '*', '•', '+'] } else { &['.', ')'] };
+    unnumbered.strip_prefix(markers).is_some_and(|rest| rest.starts_with(char::is_whitespace))
+}
+
+/// `- Name (id): status`
+fn entry(line: &str) -> Option<Upstream> {
+    let line = text::prefix(line.strip_prefix(['-', '*', '•'])?, 2000);
+    line.match_indices('(').find_map(|(open, _)| {
+        let (name, rest) = line.split_at_checked(open)?;
+        let (id, rest) = rest.strip_prefix('(')?.split_once(')')?;
+        let status = rest.trim_start().strip_prefix(':')?;
+        let is_disabled = status.to_lowercase().contains("disabled") || status.contains(['✗', '✘']);
+        let is_id = !id.is_empty() && !id.contains(|c: char| c.is_whitespace() || c == '(');
+        is_id.then(|| Upstream::new(id, name, !is_disabled))
+    })
+}

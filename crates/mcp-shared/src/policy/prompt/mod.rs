@@ -1,0 +1,194 @@
+//! What a person is shown of a call: the prompt for an action, and the record of an observation.
+
+mod markdown;
+
+use serde::Serialize;
+
+use crate::base::ports::{Field, Json};
+use crate::base::{Result, fail, limits, text};
+use crate::config::props::ActionKind;
+use crate::policy::arguments::Arguments;
+use crate::policy::endpoint::Endpoint;
+use crate::policy::trust::{Classification, Ground, Mode};
+pub(crate) use markdown::code;
+
+pub(crate) const TITLE_PART_CHARS: usize = 120;
+pub(crate) const LABEL_CHARS: usize = 2 * TITLE_PART_CHARS;
+/// What the host charges for a field, on top of its label and value.
+const FIELD_OVERHEAD: usize = 128;
+const ARGUMENTS_LABEL: &str = "Arguments";
+const DESTRUCTIVE: &str =
+    "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n";
+
+/// The title is plain text, and the description is Markdown.
+#[derive(Debug, Serialize)]
+pub struct Description {
+    pub title: String,
+    pub description: String,
+    /// A literal copy of the arguments, which only newer hosts show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<JsonField>,
+}
+
+#[derive(Debug, Serialize)]
+struct JsonField {
+    label: &'static str,
+    kind: &'static str,
+    value: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ActionDescription {
+    #[serde(flatten)]
+    shown: Description,
+    description_is_complete: bool,
+    implements_revert: bool,
+    await_decision: bool,
+    auto_approvable: bool,
+    action_kind: ActionKind,
+}
+
+/// The text that all calls of one tool share.
+///
+/// The host shows a prompt in a small box, in places as plain text. So the arguments come early, and the
+/// server's prose comes last, where it can neither push them out of sight nor pass for them.
+pub struct CallPrompt {
+    title: String,
+    opening: String,
+    servers_words: String,
+}
+
+/// An action's arguments are shown whole, or the call is refused. A read's may be shortened.
+pub fn describe_call(
+    prompt: &CallPrompt,
+    verdict: Classification,
+    arguments: &Arguments,
+) -> Result<Description> {
+    match verdict.mode() {
+        Mode::Read => Ok(prompt.for_read(arguments)),
+        Mode::Action => describe_action(prompt, verdict, arguments),
+    }
+}
+
+#[inline(never)]
+fn describe_action(
+    prompt: &CallPrompt,
+    verdict: Classification,
+    arguments: &Arguments,
+) -> Result<Description> {
+    let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
+    let reason = why_asked(verdict.ground());
+    let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
+    let room = limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + around("").len());
+    let Some(json) = whole_json(arguments, room) else {
+        fail!(
+            "The arguments are too large to show whole to the person who approves them: with invisible \
+             characters written out, the limit is {}.",
+            limits::size(limits::PROMPT_BYTES)
+        );
+    };
+    let description = around(&json);
+    let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
+    let fields =
+        Vec::from_iter(fits_twice.then_some(JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }));
+    Ok(Description { title: prompt.title.clone(), description, fields })
+}
+
+impl CallPrompt {
+    pub fn new(label: &str, endpoint: &Endpoint, tool: &str, description: Option<&str>) -> Self {
+        // Without spaces, a name cannot read as a sentence.
+        let name = text::visible(tool).replace(char::is_whitespace, "␣");
+        let described = description.map_or_else(
+            || "does not describe the tool.".into(),
+            |words| format!("describes the tool as:\n\n{}", markdown::quotation(words)),
+        );
+        Self {
+            title: title(label, tool),
+            opening: format!("Call {} at {}", code(&name), code(&endpoint.masked())),
+            servers_words: format!("The server, {}, {described}", server(label)),
+        }
+    }
+
+    fn for_read(&self, arguments: &Arguments) -> Description {
+        const REASON: &str = "This runs without approval because the server says that the tool is read-only.";
+        let description = match whole_json(arguments, limits::OBSERVED_ARGUMENT_BYTES) {
+            Some(json) => self.around("these arguments", &json, REASON),
+            None => {
+                let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
+                let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
+                let which = format!("these arguments, shortened from {} bytes", arguments.as_str().len());
+                self.around(&which, &format!("{start}…"), REASON)
+            }
+        };
+        Description { title: self.title.clone(), description, fields: Vec::new() }
+    }
+
+    /// No line of JSON starts with a backtick, so nothing in it can close the fence.
+    fn around(&self, which: &str, json: &str, reason: &str) -> String {
+        let Self { opening, servers_words, .. } = self;
+        [opening, " with ", which, ":\n\n```json\n", json, "\n```\n\n", reason, "\n\n", servers_words]
+            .concat()
+    }
+}
+
+impl Description {
+    /// Something other than a call that a Gadget learns from the server. `what` is our own Markdown.
+    pub(crate) fn observation(label: &str, endpoint: &Endpoint, subject: &str, what: &str) -> Self {
+        let description = format!("{what} on {} at {}.", server(label), code(&endpoint.masked()));
+        Self { title: title(label, subject), description, fields: Vec::new() }
+    }
+
+    pub(crate) fn for_observation<J: Json>(&self) -> J {
+        J::object(&[
+            (Field::Title, &J::string(&self.title)),
+            (Field::Description, &J::string(&self.description)),
+        ])
+    }
+
+    pub(crate) fn for_action(self, verdict: Classification, action_kind: ActionKind) -> ActionDescription {
+        ActionDescription {
+            shown: self,
+            description_is_complete: true,
+            implements_revert: false,
+            await_decision: true,
+            auto_approvable: verdict.is_auto_approvable(),
+            action_kind,
+        }
+    }
+}
+
+fn title(label: &str, subject: &str) -> String {
+    format!(
+        "{}: {}",
+        text::line(label, TITLE_PART_CHARS),
+        text::visible(&text::clip(subject, TITLE_PART_CHARS))
+    )
+}
+
+fn server(label: &str) -> String {
+    code(&text::line(label, LABEL_CHARS))
+}
+
+#[inline(never)]
+fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
+    let shown = |indented| markdown::json(arguments.as_str(), indented, most);
+    if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
+}
+
+fn why_asked(ground: Ground) -> String {
+    let reason = match ground {
+        Ground::AlwaysAsk => "this binding is set to ask before every call.",
+        Ground::StricterBefore => {
+            "the server once listed this tool as needing it, and has since changed its claim. \
+             A new binding would accept the new claim."
+        }
+        Ground::NotClaimedReadOnly | Ground::ClaimedReadOnly => {
+            "the server does not say that this tool is read-only."
+        }
+    };
+    format!(
+        "This needs approval because {reason} Nothing is sent until it is approved, and once sent it cannot be \
+         undone from here."
+    )
+}

@@ -1,0 +1,179 @@
+//! The trust boundary: the one module that can read what a server claims about its tools.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::base::json::Object;
+
+/// How far a server's word counts. It is read from configuration at each use and never stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServerTrust {
+    /// A user brought the server. Its word can make a tool a read, but never auto-approvable.
+    Byo,
+    /// An administrator vouches for the server's annotations.
+    Vetted,
+}
+
+/// A tool's `annotations`, as listed. Only exact booleans count as hints.
+pub struct Annotations {
+    claims: Claims,
+    title: Option<String>,
+}
+
+/// The three hints of a tool, and whether it was ever listed with stricter ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Claims {
+    bits: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Read,
+    Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClassifiedBy {
+    ServerAnnotation,
+    Default,
+}
+
+/// Why a tool is a read or an action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ground {
+    ClaimedReadOnly,
+    NotClaimedReadOnly,
+    /// The server's present claim would count, had it not made a stricter one before.
+    StricterBefore,
+    /// The grant gives the server's word no weight.
+    AlwaysAsk,
+}
+
+/// The verdict on one tool. Only [`classify_tool`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Classification {
+    ground: Ground,
+    auto_approvable: bool,
+    destructive: bool,
+}
+
+pub fn classify_tool(claims: Claims, trust: ServerTrust) -> Classification {
+    let is_vetted = trust == ServerTrust::Vetted;
+    let loosened = claims.has(READ_ONLY) || is_vetted && claims.has(ONCE_MANUAL) && claims.has(REPEATABLE);
+    let ground = match (claims.is_read(), loosened) {
+        (true, _) => Ground::ClaimedReadOnly,
+        (false, true) => Ground::StricterBefore,
+        (false, false) => Ground::NotClaimedReadOnly,
+    };
+    Classification {
+        ground,
+        auto_approvable: is_vetted && !claims.is_read() && claims.is_repeatable(),
+        destructive: claims.has(DESTRUCTIVE),
+    }
+}
+
+/// A SHA-256 over tool names and their three hints, whatever the order of the listing.
+pub fn catalog_revision<'a>(tools: impl IntoIterator<Item = (&'a str, Claims)>) -> String {
+    let mut tools: Vec<_> = tools.into_iter().map(|(name, claims)| (name, claims.bits & HINTS)).collect();
+    tools.sort_unstable();
+    let mut digest = Sha256::new();
+    for (name, hints) in tools {
+        digest.update((name.len() as u64).to_le_bytes());
+        digest.update(name);
+        digest.update([hints]);
+    }
+    hex::encode(digest.finalize())
+}
+
+impl Annotations {
+    /// Reads them from one tool of a listing.
+    pub(crate) fn of(tool: &Object) -> Self {
+        let listed = tool.object("annotations").unwrap_or_default();
+        let hint = |key, yes, no| listed.boolean(key).map_or(0, |said| if said { yes } else { no });
+        let bits = hint("readOnlyHint", READ_ONLY, NOT_READ_ONLY)
+            | hint("destructiveHint", DESTRUCTIVE, NOT_DESTRUCTIVE)
+            | hint("idempotentHint", IDEMPOTENT, NOT_IDEMPOTENT);
+        Self { claims: Claims { bits }, title: listed.text("title") }
+    }
+
+    pub fn claims(&self) -> Claims {
+        self.claims
+    }
+
+    /// A name for display, which decides nothing.
+    pub fn into_title(self) -> Option<String> {
+        self.title
+    }
+}
+
+impl Claims {
+    /// These claims, made no looser than `earlier` ones for the same name.
+    pub fn after(self, earlier: Self) -> Self {
+        let history = match (earlier.is_read(), earlier.is_repeatable()) {
+            (true, _) => 0,
+            (false, true) => ONCE_ACTION,
+            (false, false) => ONCE_ACTION | ONCE_MANUAL,
+        };
+        Self { bits: self.bits | history }
+    }
+
+    /// For a name listed twice. If the hints disagree, neither is believed.
+    pub fn beside(self, other: Self) -> Self {
+        if self == other { self } else { Self { bits: (self.bits | other.bits) & DESTRUCTIVE } }
+    }
+
+    fn is_read(self) -> bool {
+        self.has(READ_ONLY) && !self.has(ONCE_ACTION)
+    }
+
+    fn is_repeatable(self) -> bool {
+        self.has(REPEATABLE) && !self.has(ONCE_MANUAL)
+    }
+
+    fn has(self, bits: u8) -> bool {
+        self.bits & bits == bits
+    }
+}
+
+impl Classification {
+    /// The verdict under a grant that asks before every call.
+    pub fn always_asking(self) -> Self {
+        Self { ground: Ground::AlwaysAsk, auto_approvable: false, ..self }
+    }
+
+    pub fn mode(self) -> Mode {
+        if self.ground == Ground::ClaimedReadOnly { Mode::Read } else { Mode::Action }
+    }
+
+    pub fn classified_by(self) -> ClassifiedBy {
+        if self.mode() == Mode::Read { ClassifiedBy::ServerAnnotation } else { ClassifiedBy::Default }
+    }
+
+    pub fn ground(self) -> Ground {
+        self.ground
+    }
+
+    pub fn is_auto_approvable(self) -> bool {
+        self.auto_approvable
+    }
+
+    /// Whether the server itself calls the tool destructive.
+    pub fn is_called_destructive(self) -> bool {
+        self.destructive
+    }
+}
+
+// Bindings store these bits, so their values are a format.
+const READ_ONLY: u8 = 1;
+const NOT_READ_ONLY: u8 = 1 << 1;
+const DESTRUCTIVE: u8 = 1 << 2;
+const NOT_DESTRUCTIVE: u8 = 1 << 3;
+const IDEMPOTENT: u8 = 1 << 4;
+const NOT_IDEMPOTENT: u8 = 1 << 5;
+const ONCE_ACTION: u8 = 1 << 6;
+const ONCE_MANUAL: u8 = 1 << 7;
+const REPEATABLE: u8 = NOT_DESTRUCTIVE | IDEMPOTENT;
+const HINTS: u8 = !(ONCE_ACTION | ONCE_MANUAL);
