@@ -1,13 +1,13 @@
 //! An accepted address is public HTTPS, reads back as itself, and shows no key. It is only parsed, never used.
 
-use mcp_shared::{Endpoint, Reach};
+use mcp_shared::{AddressPolicy, Endpoint};
 use url::Host;
 
 use crate::support::{SECRET, assert_readable, texts};
 
 pub fn check(input: &[u8]) {
     let [typed] = texts(input);
-    let endpoint = match Endpoint::from_typed(&typed, Reach::PublicHttps) {
+    let endpoint = match Endpoint::from_typed(&typed, AddressPolicy::PublicHttps) {
         Ok(endpoint) => endpoint,
         Err(refusal) => return assert_readable(&refusal.to_string(), 200),
     };
@@ -22,7 +22,7 @@ pub fn check(input: &[u8]) {
     assert!(endpoint.server_id().chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
     assert_readable(&endpoint.masked(), 301);
 
-    let again = Endpoint::from_typed(endpoint.as_str(), Reach::PublicHttps).unwrap();
+    let again = Endpoint::from_typed(endpoint.as_str(), AddressPolicy::PublicHttps).unwrap();
     assert_eq!(again.as_str(), endpoint.as_str());
 
     if !url.as_str().contains(SECRET) {

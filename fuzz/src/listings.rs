@@ -23,12 +23,12 @@ pub fn check(input: &[u8]) {
         assert!(method.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c)), "{method}");
     }
 
-    let shelf = [std::slice::from_ref(index), parts].concat();
+    let stored = [std::slice::from_ref(index), parts].concat();
     let reader = json!({ "grant": grant, "type_name": "S" });
-    assert_contained(run(&json!({ "Types": [reader, []] }), &shelf)[0].as_str());
+    assert_contained(run(&json!({ "Types": [reader, []] }), &stored)[0].as_str());
     for lookup in [json!("All"), json!({ "Name": "a_b" }), json!({ "Search": "a" })] {
         assert!(
-            mcp_shared::json::items(run(&json!({ "LookUp": [reader, lookup] }), &shelf)[0].as_str())
+            mcp_shared::json::items(run(&json!({ "LookUp": [reader, lookup] }), &stored)[0].as_str())
                 .is_some()
         );
     }

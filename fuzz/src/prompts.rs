@@ -1,7 +1,7 @@
 //! No text changes the structure of a prompt, and its fence holds exactly the arguments.
 
 use mcp_shared::text::is_invisible;
-use mcp_shared::{Arguments, CallPrompt, Claims, Description, Endpoint, Reach, ServerTrust};
+use mcp_shared::{AddressPolicy, Arguments, CallPrompt, Description, Endpoint, Hints, ServerTrust};
 use mcp_shared::{classify_tool, describe_call, limits};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
@@ -23,8 +23,8 @@ pub fn check(input: &[u8]) {
 }
 
 fn describe(words: &str, label: &str, tool: &str, path: &str, arguments: &str) -> Option<Description> {
-    let endpoint = Endpoint::from_typed(&format!("example.com/{path}"), Reach::PublicHttps).ok()?;
-    let verdict = classify_tool(Claims::default(), ServerTrust::Byo);
+    let endpoint = Endpoint::from_typed(&format!("example.com/{path}"), AddressPolicy::PublicHttps).ok()?;
+    let verdict = classify_tool(Hints::default(), ServerTrust::Byo);
     let prompt = CallPrompt::new(label, &endpoint, tool, Some(words));
     describe_call(&prompt, verdict, &Arguments::new(arguments.into()).unwrap()).ok()
 }

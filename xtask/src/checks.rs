@@ -41,8 +41,7 @@ pub fn run_all() -> Result<()> {
 fn annotations_are_private() -> Result<()> {
     announce("Checking that code outside the trust boundary cannot read annotations");
     let check = "cargo rustc --package mcp-shared --lib --profile check --message-format json";
-    let output =
-        command(check).args(["--", "--cfg", "peek_at_annotations"]).stderr(Stdio::piped()).output()?;
+    let output = command(check).args(["--", "--cfg", "must_not_compile"]).stderr(Stdio::piped()).output()?;
     let errors: Vec<Value> = serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Value>()
         .filter_map(|line| line.ok()?.get("message").cloned())
@@ -50,7 +49,7 @@ fn annotations_are_private() -> Result<()> {
         .collect();
     let mut report: String = errors.iter().map(|error| text_at(error, "/rendered")).collect();
     report.push_str(&String::from_utf8_lossy(&output.stderr));
-    let peeks = files::read("crates/mcp-shared/src/policy/peek.rs")?.matches("pub fn ").count();
+    let peeks = files::read("crates/mcp-shared/src/policy/must_not_compile.rs")?.matches("pub fn ").count();
     ensure!(
         errors.len() == peeks && errors.iter().all(|error| text_at(error, "/code/code") == PRIVATE_FIELD),
         "each way of reading annotations must fail to compile, with {PRIVATE_FIELD} and nothing else. The compiler said:\n{report}"

@@ -6,7 +6,7 @@
 //! [`Connector`] is what makes a Worker differ from another.
 //!
 //! ```
-//! use mcp_shared::{Arguments, CallPrompt, Endpoint, Mode, Reach, ServerTrust, Tool, classify_tool, describe_call};
+//! use mcp_shared::{Arguments, CallPrompt, Endpoint, Mode, AddressPolicy, ServerTrust, Tool, classify_tool, describe_call};
 //!
 //! let listed = r#"{"name": "close_issue", "annotations": {"destructiveHint": false, "idempotentHint": true}}"#;
 //! let tool = Tool::parse(listed).expect("a tool");
@@ -16,7 +16,7 @@
 //! assert!(!verdict.is_auto_approvable());
 //! assert!(classify_tool(tool.claims, ServerTrust::Vetted).is_auto_approvable());
 //!
-//! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", Reach::PublicHttps)?;
+//! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps)?;
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());
 //! let shown = describe_call(&prompt, verdict, &Arguments::new(r#"{"id":7}"#.into())?)?;
 //! assert_eq!(shown.title, "Tracker: close_issue");
@@ -34,8 +34,8 @@ mod policy;
 pub mod user;
 
 pub use account::Account;
+pub use base::deadline::{aside, within};
 pub use base::secrets::Secret;
-pub use base::tasks::{aside, within};
 pub use base::{Error, Result, json, limits, ports, text};
 pub use binding::Binding;
 pub use catalog::{Tool, ToolInfo, run_job, tool_info, tool_summary};
@@ -45,13 +45,13 @@ pub use config::props::{Identity, Props};
 pub use config::settings::Settings;
 pub use net::credential::Credential;
 pub use net::{mcp, oauth};
+pub use policy::address_policy::AddressPolicy;
 pub use policy::arguments::Arguments;
 pub use policy::endpoint::Endpoint;
 pub use policy::grant::{ArgumentLimit, Choice, Grant, Limited};
 pub use policy::portal::{self, Directory};
 pub use policy::prompt::{CallPrompt, Description, describe_call};
-pub use policy::reach::Reach;
 pub use policy::trust::{
-    Claims, Classification, ClassifiedBy, Ground, Mode, ServerTrust, catalog_revision, classify_tool,
+    Classification, ClassifiedBy, Hints, Mode, Reason, ServerTrust, catalog_revision, classify_tool,
 };
 pub use user::User;

@@ -4,7 +4,7 @@ pub mod shapes;
 pub mod values;
 
 use mcp_shared::text::is_invisible;
-use mcp_shared::{Endpoint, Reach};
+use mcp_shared::{AddressPolicy, Endpoint};
 
 pub const SECRET: &str = "s3cr3t-0123456789";
 
@@ -15,7 +15,7 @@ pub fn texts<const N: usize>(input: &[u8]) -> [String; N] {
 }
 
 pub fn endpoint() -> Endpoint {
-    Endpoint::from_typed("mcp.example.com/mcp", Reach::PublicHttps).unwrap()
+    Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps).unwrap()
 }
 
 /// One line in which every character shows, made of at most `most` characters or their escapes.

@@ -2,7 +2,7 @@
 
 use mcp_shared::connector::{Image, Preset, Resource, Vendor};
 use mcp_shared::text::encode_component;
-use mcp_shared::{Connector, Grant, Identity, Props, Reach, Result, ServerTrust, Settings};
+use mcp_shared::{AddressPolicy, Connector, Grant, Identity, Props, Result, ServerTrust, Settings};
 use mcp_worker::Deployment;
 use wasm_bindgen::prelude::*;
 
@@ -32,7 +32,7 @@ impl Connector for AnyServer {
             title: title.into(),
             description: "All of a server's tools, or the ones that you choose.",
         };
-        let insecure = (self.0.reach() == Reach::Insecure)
+        let insecure = (self.0.address_policy() == AddressPolicy::Insecure)
             .then(|| resource("http://*", "Any MCP server (insecure HTTP)"));
         [resource("https://*", "Any MCP server")].into_iter().chain(insecure).collect()
     }

@@ -25,7 +25,7 @@ pub fn preset(settings: &Settings) -> Result<Preset> {
 /// The portal's endpoint and name.
 pub fn address(settings: &Settings) -> Result<(Endpoint, String)> {
     let endpoint =
-        settings.parsed("MCP_PORTAL_URL", |typed| Endpoint::from_typed(typed, settings.reach()))?;
+        settings.parsed("MCP_PORTAL_URL", |typed| Endpoint::from_typed(typed, settings.address_policy()))?;
     let endpoint =
         endpoint.ok_or_else(|| Error::new("No portal is configured: MCP_PORTAL_URL is not set."))?;
     let name = settings

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::{Fields, LEASE, Page, Question, Server, Sharing};
+use super::{CacheMode, Fields, LEASE, Page, Question, Server};
 use crate::base::ports::AccountLink;
 use crate::base::secrets::Secret;
 use crate::base::{Result, json};
@@ -15,7 +15,7 @@ use crate::policy::endpoint::Endpoint;
 pub struct AccountClient<B>(Rc<dyn AccountLink<B>>);
 
 /// An account, for a caller that expects it to be connected to one endpoint.
-pub(crate) struct Far<B> {
+pub(crate) struct RemoteAccount<B> {
     account: AccountClient<B>,
     pub endpoint: Rc<Endpoint>,
 }
@@ -56,14 +56,18 @@ impl<B> AccountClient<B> {
     }
 
     /// Without an endpoint, it lists whichever server the account is connected to.
-    pub(crate) async fn list(&self, endpoint: Option<&Endpoint>, sharing: Sharing) -> Result<Listing<B>> {
-        let (flags, pages) = self.0.list(&json::write(&(endpoint, sharing))).await?;
+    pub(crate) async fn list(
+        &self,
+        endpoint: Option<&Endpoint>,
+        cache_mode: CacheMode,
+    ) -> Result<Listing<B>> {
+        let (flags, pages) = self.0.list(&json::write(&(endpoint, cache_mode))).await?;
         let (complete, modern) = json::read(&flags)?;
         Ok(Listing { pages, complete, modern })
     }
 
-    pub(crate) fn at(&self, endpoint: Endpoint) -> Far<B> {
-        Far { account: Self(self.0.clone()), endpoint: endpoint.into() }
+    pub(crate) fn at(&self, endpoint: Endpoint) -> RemoteAccount<B> {
+        RemoteAccount { account: Self(self.0.clone()), endpoint: endpoint.into() }
     }
 
     async fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
@@ -71,19 +75,19 @@ impl<B> AccountClient<B> {
     }
 }
 
-impl<B> Far<B> {
+impl<B> RemoteAccount<B> {
     /// A lease whose request id is the first of `requests` in a row.
     pub async fn lease_for(&self, requests: u32) -> Result<Lease> {
         let question = [LEASE, &requests.to_string(), " ", self.endpoint.as_str()].concat();
         Lease::from_lines(&self.account.0.ask(&question).await?).ok_or_else(json::unreadable)
     }
 
-    pub async fn list(&self, sharing: Sharing) -> Result<Listing<B>> {
-        self.account.list(Some(&self.endpoint), sharing).await
+    pub async fn list(&self, cache_mode: CacheMode) -> Result<Listing<B>> {
+        self.account.list(Some(&self.endpoint), cache_mode).await
     }
 }
 
-impl<B> Leases for Far<B> {
+impl<B> Leases for RemoteAccount<B> {
     async fn lease(&self) -> Result<Lease> {
         self.lease_for(1).await
     }

@@ -36,7 +36,7 @@ impl<R: Runtime> Account<R> {
                 return self.form(&Fields::default(), existing, None);
             }
             (Ok(None), fields) => (fields.as_ref().unwrap_or(&Fields::default()))
-                .plan(existing, self.cx.reach)
+                .plan(existing, self.cx.address_policy)
                 .map_err(|error| Step::Input.failed(error)),
         };
         let outcome = match plan {

@@ -1,7 +1,7 @@
 //! Handing a working connection to the host, of either generation.
 
 use super::Account;
-use super::link::Attempt;
+use super::connect_link::Attempt;
 use super::page::{Handoff, Page, Step};
 use super::records::{CONNECTED, Connection, HANDED_OFF, NONCE, STAGED, Staged};
 use crate::base::ports::{Callback, Millis, Runtime};

@@ -9,8 +9,8 @@ use crate::base::{Result, fail, limits, text};
 use crate::config::connector::{Preset, PresetAuth};
 use crate::net::credential::{Credential, KeyHeader, trimmed};
 use crate::net::oauth::OwnClient;
+use crate::policy::address_policy::AddressPolicy;
 use crate::policy::endpoint::Endpoint;
-use crate::policy::reach::Reach;
 
 const LABEL_CHARS: usize = 60;
 
@@ -63,10 +63,10 @@ impl Fields {
         fields
     }
 
-    pub(super) fn plan(&self, existing: Option<&Existing>, reach: Reach) -> Result<Plan> {
+    pub(super) fn plan(&self, existing: Option<&Existing>, address_policy: AddressPolicy) -> Result<Plan> {
         let server = match existing {
             Some(existing) => existing.server.clone(),
-            None => self.new_server(reach)?,
+            None => self.new_server(address_policy)?,
         };
         let old_key = existing.and_then(|existing| existing.api_key.as_ref());
         let old_client = existing.and_then(|existing| existing.own_client.as_ref());
@@ -131,8 +131,8 @@ impl Fields {
         form
     }
 
-    fn new_server(&self, reach: Reach) -> Result<Server> {
-        let endpoint = Endpoint::from_typed(&self.url, reach)?;
+    fn new_server(&self, address_policy: AddressPolicy) -> Result<Server> {
+        let endpoint = Endpoint::from_typed(&self.url, address_policy)?;
         if self.label.chars().count() > LABEL_CHARS {
             fail!("The label can have at most {LABEL_CHARS} characters.");
         }

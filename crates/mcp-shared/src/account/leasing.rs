@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::records::{API_KEY, Auth, GENERATION, PROTOCOL, Provenance, Remembered, Server, TOKENS};
 use super::{Account, PORTAL_MOVED};
+use crate::base::deadline::aside;
 use crate::base::ports::Runtime;
-use crate::base::tasks::aside;
 use crate::base::{Error, Result, fail, json, limits};
 use crate::config::connector::PresetAuth;
 use crate::net::credential::Credential;

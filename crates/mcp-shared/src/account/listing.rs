@@ -16,14 +16,14 @@ use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Sharing {
+pub(crate) enum CacheMode {
     /// Uses a recent listing, and leaves it for the next step.
-    Keep,
+    Reuse,
     /// Lists anew, and leaves that for the next step.
-    Renew,
+    Refresh,
     /// Uses up a recent listing.
-    Take,
-    Skip,
+    Consume,
+    Bypass,
 }
 
 pub(super) struct SharedListing<B> {
@@ -42,7 +42,7 @@ impl<B> Drop for SharedListing<B> {
 impl<R: Runtime> Account<R> {
     /// Answers [`super::AccountClient`] with the listing's flags, and its pages.
     pub async fn list(self: &Rc<Self>, question: &str) -> Result<(String, Vec<R::Bytes>)> {
-        let (expected, sharing): (Option<Endpoint>, Sharing) = json::read(question)?;
+        let (expected, cache_mode): (Option<Endpoint>, CacheMode) = json::read(question)?;
         let endpoint = match expected {
             Some(endpoint) => endpoint,
             None => {
@@ -51,7 +51,7 @@ impl<R: Runtime> Account<R> {
                 endpoint
             }
         };
-        let listing = self.listing(endpoint.as_str(), sharing).await?;
+        let listing = self.listing(endpoint.as_str(), cache_mode).await?;
         Ok((json::write(&(listing.complete, listing.modern)), listing.pages))
     }
 
@@ -67,30 +67,31 @@ impl<R: Runtime> Account<R> {
             // If this fails, the binding asks again and reports why.
             self.cx
                 .runtime
-                .spawn(Box::pin(async move { _ = account.listing(&endpoint, Sharing::Keep).await }));
+                .spawn(Box::pin(async move { _ = account.listing(&endpoint, CacheMode::Reuse).await }));
             // Lets the request leave before the host, which may share this thread, starts to write.
             self.cx.runtime.sleep(0).await;
         }
         Ok(server)
     }
 
-    async fn listing(self: &Rc<Self>, endpoint: &str, sharing: Sharing) -> Result<Listing<R::Bytes>> {
+    async fn listing(self: &Rc<Self>, endpoint: &str, cache_mode: CacheMode) -> Result<Listing<R::Bytes>> {
         let generation = self.live_at(endpoint, None)?.generation;
         let now = self.cx.runtime.now();
         let recent =
             |it: &SharedListing<_>| (now < it.listed_at + limits::LISTING_SHARED).then(|| it.listing.clone());
-        let shared = match sharing {
-            Sharing::Keep => self.shared_listing.borrow().as_ref().and_then(recent),
-            Sharing::Take => self.shared_listing.take().as_ref().and_then(recent),
-            Sharing::Renew | Sharing::Skip => None,
+        let shared = match cache_mode {
+            CacheMode::Reuse => self.shared_listing.borrow().as_ref().and_then(recent),
+            CacheMode::Consume => self.shared_listing.take().as_ref().and_then(recent),
+            CacheMode::Refresh | CacheMode::Bypass => None,
         };
         if let Some(listing) = shared {
             return Ok(listing);
         }
-        if sharing != Sharing::Skip {
-            self.shares_listing.set(sharing != Sharing::Take);
+        if cache_mode != CacheMode::Bypass {
+            self.shares_listing.set(cache_mode != CacheMode::Consume);
         }
-        let near = Near { account: self.clone(), endpoint: endpoint.into(), sent: RefCell::default() };
+        let near =
+            LocalAccount { account: self.clone(), endpoint: endpoint.into(), sent: RefCell::default() };
         let listing = self.listing.join(|| near.list().boxed_local()).await?;
         self.live_at(endpoint, Some(generation))?;
         if self.shares_listing.take() {
@@ -111,13 +112,13 @@ impl<R: Runtime> Account<R> {
 }
 
 /// An account as its own requests see it.
-struct Near<R: Runtime> {
+struct LocalAccount<R: Runtime> {
     account: Rc<Account<R>>,
     endpoint: String,
     sent: RefCell<Redactor>,
 }
 
-impl<R: Runtime> Near<R> {
+impl<R: Runtime> LocalAccount<R> {
     /// A listing goes into types and prompts, so a credential that it echoes is taken out here.
     async fn list(self) -> Result<Listing<R::Bytes>> {
         let live = self.account.live_at(&self.endpoint, None)?;
@@ -129,7 +130,7 @@ impl<R: Runtime> Near<R> {
     }
 }
 
-impl<R: Runtime> Leases for Near<R> {
+impl<R: Runtime> Leases for LocalAccount<R> {
     async fn lease(&self) -> Result<Lease> {
         let lease = self.account.lease(&self.endpoint, 1).await?;
         lease.credential.hide_in(&mut self.sent.borrow_mut());

@@ -5,11 +5,11 @@
 
 mod client;
 mod connect;
+mod connect_link;
 mod finish;
 mod form;
 mod leasing;
-mod life;
-mod link;
+mod lifecycle;
 mod listing;
 mod page;
 mod records;
@@ -22,15 +22,15 @@ use std::rc::{Rc, Weak};
 use serde::{Deserialize, Serialize};
 
 pub use client::AccountClient;
-pub(crate) use client::Far;
+pub(crate) use client::RemoteAccount;
 pub use form::Fields;
-pub(crate) use listing::Sharing;
+pub(crate) use listing::CacheMode;
 pub use page::{Form, Handoff, Page, Problem, Step};
 pub use records::{Auth, Server};
 
+use crate::base::deadline::{SingleFlight, aside};
 use crate::base::ports::{AccountHost, Millis, Runtime, Store};
 use crate::base::secrets::Secret;
-use crate::base::tasks::{SingleFlight, aside};
 use crate::base::{Result, json};
 use crate::config::context::Context;
 use crate::net::mcp::{Listing, Trouble};

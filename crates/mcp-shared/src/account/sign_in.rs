@@ -94,7 +94,7 @@ impl<R: Runtime> Account<R> {
         };
         // Some issuers revoke a user's whole grant at once, and a connected account may be using it.
         if self.records.get(SERVER)?.is_none() {
-            self.give_back(&connection).await;
+            self.revoke_unused_tokens(&connection).await;
         }
         Ok(page)
     }

@@ -2,12 +2,12 @@
 //!
 //! Nothing here knows of MCP, OAuth or grants.
 
+pub mod deadline;
 mod error;
 pub mod json;
 pub mod limits;
 pub mod ports;
 pub mod secrets;
-pub mod tasks;
 pub mod text;
 
 pub use error::{Error, Result};

@@ -6,7 +6,7 @@ use super::{Binding, UNLISTED};
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
-use crate::catalog::{Catalog, Entry, Job, Prepared, Standing, Tool};
+use crate::catalog::{Catalog, Entry, GrantStatus, Job, Prepared, Tool};
 use crate::config::audit::Event;
 use crate::net::mcp::{self, Cause, Failure, Lease, Purpose, ToolCall, ToolResult};
 use crate::policy::arguments::Arguments;
@@ -43,7 +43,7 @@ impl<R: Runtime> Binding<R> {
         }
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
         let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
-        self.check_standing(entry)?;
+        self.check_grant_status(entry)?;
         let tool = self.prepare(&catalog, entry)?;
         let arguments = match &tool.rules.limited {
             Some(limited) => {
@@ -51,7 +51,7 @@ impl<R: Runtime> Binding<R> {
             }
             None => arguments,
         };
-        let verdict = self.grant.classify(entry.claims(), self.cx.connector.trust());
+        let verdict = self.grant.classify(entry.hints(), self.cx.connector.trust());
         Ok(Admitted { tool, arguments, verdict })
     }
 
@@ -98,14 +98,14 @@ impl<R: Runtime> Binding<R> {
     }
 
     #[inline(never)]
-    fn check_standing(&self, entry: &Entry) -> Result<()> {
-        let (outcome, why) = match entry.standing() {
-            Standing::Granted => return Ok(()),
-            Standing::NotRead => {
+    fn check_grant_status(&self, entry: &Entry) -> Result<()> {
+        let (outcome, why) = match entry.status() {
+            GrantStatus::Granted => return Ok(()),
+            GrantStatus::NotRead => {
                 ("read-only", "the grant is read-only (access=read), and this tool needs approval".into())
             }
-            Standing::BadHeaders => ("invalid-tool", "its x-mcp-header annotations are invalid".into()),
-            Standing::Unlimitable(position) => {
+            GrantStatus::BadHeaders => ("invalid-tool", "its x-mcp-header annotations are invalid".into()),
+            GrantStatus::Unlimitable(position) => {
                 let limit =
                     self.grant.choice().limits.get(position).map(ToString::to_string).unwrap_or_default();
                 (
@@ -152,7 +152,7 @@ impl<R: Runtime> Binding<R> {
         if let Some(tool) = prepared.iter().find(|tool| tool.entry.name() == entry.name()) {
             return Ok(tool.clone());
         }
-        let (description, rules) = self.catalog.facts(entry)?;
+        let (description, rules) = self.catalog.metadata(entry)?;
         let prompt =
             CallPrompt::new(&self.identity.label, self.endpoint(), entry.name(), description.as_deref());
         let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt });

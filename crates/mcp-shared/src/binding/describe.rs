@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Binding;
 use crate::base::ports::Runtime;
 use crate::base::{Result, json, limits, text};
-use crate::catalog::{Catalog, Job, Reader};
+use crate::catalog::{BindingScope, Catalog, Job};
 use crate::config::props::ActionKind;
 use crate::policy::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
 use crate::policy::trust::{Mode, ServerTrust};
@@ -36,7 +36,7 @@ impl<R: Runtime> Binding<R> {
                 },
                 snippet: self.breadth(&catalog).join(" "),
                 suggested_binding_name: self.identity.binding_name(),
-                ts_type: self.reader().type_name,
+                ts_type: self.scope().type_name,
             })
         })
         .await
@@ -51,7 +51,7 @@ impl<R: Runtime> Binding<R> {
                 text::line(&self.identity.label, LABEL_CHARS),
                 self.endpoint().masked()
             );
-            let job = Job::Types(self.reader(), [vec![server], self.caveats(&catalog)].concat());
+            let job = Job::Types(self.scope(), [vec![server], self.caveats(&catalog)].concat());
             let described = Vec::from_iter(catalog.granted().take(limits::DESCRIBED_TOOLS));
             Ok(R::decode(self.catalog.read(&job, &described)?).await)
         })
@@ -74,18 +74,18 @@ impl<R: Runtime> Binding<R> {
         }
         let Ok(catalog) = self.catalog().await else { return Vec::new() };
         let entries =
-            catalog.granted().filter(|it| self.grant.classify(it.claims(), trust).is_auto_approvable());
+            catalog.granted().filter(|it| self.grant.classify(it.hints(), trust).is_auto_approvable());
         entries.map(|entry| self.identity.action_kind(entry.name())).collect()
     }
 
-    pub(super) fn reader(&self) -> Reader {
+    pub(super) fn scope(&self) -> BindingScope {
         let type_name = self.identity.session_type(&self.grant.resource_url(self.endpoint()));
-        Reader { grant: self.grant.clone(), type_name }
+        BindingScope { grant: self.grant.clone(), type_name }
     }
 
     fn breadth(&self, catalog: &Catalog<R>) -> Vec<String> {
         let modes = Vec::from_iter(
-            catalog.granted().map(|it| self.grant.classify(it.claims(), ServerTrust::Byo).mode()),
+            catalog.granted().map(|it| self.grant.classify(it.hints(), ServerTrust::Byo).mode()),
         );
         let reads = modes.iter().filter(|mode| **mode == Mode::Read).count();
         let reach = match (&self.grant.choice().tools, self.grant.is_narrowed()) {

@@ -3,9 +3,9 @@
 mod actions;
 mod admission;
 mod approval;
-mod burst;
 mod describe;
-mod load;
+mod in_flight;
+mod lease_batch;
 mod session;
 mod table;
 
@@ -16,9 +16,9 @@ use futures_util::FutureExt;
 pub use session::ListOptions;
 pub use table::{ActionTable, Outcome, Phase, Row, State, Summary};
 
-use crate::account::{AccountClient, Far, Sharing};
+use crate::account::{AccountClient, CacheMode, RemoteAccount};
+use crate::base::deadline::SingleFlight;
 use crate::base::ports::{Runtime, Store};
-use crate::base::tasks::SingleFlight;
 use crate::base::{Error, Result, json, limits};
 use crate::catalog::{Catalog, CatalogStore};
 use crate::config::audit::Event;
@@ -27,8 +27,8 @@ use crate::config::props::{Identity, Props};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 use actions::Actions;
-use burst::Burst;
-use load::Load;
+use in_flight::InFlight;
+use lease_batch::LeaseBatch;
 
 const UNLISTED: &str = "Could not list the server's tools.";
 
@@ -45,14 +45,14 @@ pub fn refuse_observer() -> Error {
 
 pub struct Binding<R: Runtime> {
     cx: Context<R>,
-    account: Far<R::Bytes>,
+    account: RemoteAccount<R::Bytes>,
     grant: Grant,
     identity: Identity,
     catalog: CatalogStore<R>,
     listing: SingleFlight<Result<()>>,
     actions: Actions,
-    load: Load,
-    burst: Burst,
+    in_flight: InFlight,
+    lease_batch: LeaseBatch,
 }
 
 impl<R: Runtime> Binding<R> {
@@ -71,8 +71,8 @@ impl<R: Runtime> Binding<R> {
             account,
             listing: SingleFlight::default(),
             actions: Actions::new(table),
-            load: Load::default(),
-            burst: Burst::default(),
+            in_flight: InFlight::default(),
+            lease_batch: LeaseBatch::default(),
             grant,
             cx,
         }))
@@ -97,9 +97,9 @@ impl<R: Runtime> Binding<R> {
 
     async fn list(self: Rc<Self>) -> Result<()> {
         let began = self.cx.runtime.now();
-        let sharing = if self.catalog.last()?.is_none() { Sharing::Take } else { Sharing::Skip };
+        let cache_mode = if self.catalog.last()?.is_none() { CacheMode::Consume } else { CacheMode::Bypass };
         let adopted =
-            self.account.list(sharing).await.and_then(|listing| self.catalog.adopt(&self.grant, listing));
+            self.account.list(cache_mode).await.and_then(|listing| self.catalog.adopt(&self.grant, listing));
         let event = match &adopted {
             Ok(None) => return Ok(()),
             Ok(Some(revision)) => Event::new("catalog.changed", self.endpoint(), "ok").revision(revision),

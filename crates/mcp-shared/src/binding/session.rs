@@ -9,9 +9,9 @@ use super::Binding;
 use super::actions::unknown_action;
 use super::admission::{Admitted, Refusal, check_name};
 use super::table::{Outcome, Row, State};
+use crate::base::deadline::aside;
 use crate::base::json::Object;
 use crate::base::ports::{Json, Millis, Queue, Runtime};
-use crate::base::tasks::aside;
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
 use crate::config::audit::Event;
@@ -44,7 +44,7 @@ impl<R: Runtime> Binding<R> {
         name: &str,
         arguments: Arguments,
     ) -> Result<R::Json> {
-        let _share = self.load.admit(arguments.as_str().len())?;
+        let _slot = self.in_flight.admit(arguments.as_str().len())?;
         let refusal = match self.admit(name, arguments).await {
             Ok(call) if call.is_read() => return self.read(queue, call).await,
             Ok(call) => match self.validate(&call) {
@@ -61,7 +61,7 @@ impl<R: Runtime> Binding<R> {
         queue: &impl Queue<R::Json>,
         options: ListOptions,
     ) -> Result<R::Json> {
-        let _share = self.load.admit(0)?;
+        let _slot = self.in_flight.admit(0)?;
         self.cx.check_serves(self.endpoint())?;
         let ListOptions(lookup) = options;
         let found = self.look_up(&lookup).await;
@@ -79,7 +79,7 @@ impl<R: Runtime> Binding<R> {
     }
 
     pub async fn action_result(&self, queue: &impl Queue<R::Json>, id: u64) -> Result<R::Json> {
-        let _share = self.load.admit(0)?;
+        let _slot = self.in_flight.admit(0)?;
         self.cx.check_serves(self.endpoint())?;
         let Row { tool, state, .. } = self.actions.get(id)?.ok_or_else(|| unknown_action(id))?;
         let answer = match state {
@@ -176,7 +176,7 @@ impl<R: Runtime> Binding<R> {
             Lookup::Name(name) => Vec::from_iter(catalog.granted().find(|entry| entry.name() == name)),
             Lookup::Search(_) => Vec::from_iter(catalog.granted()),
         };
-        let job = Job::LookUp(self.reader(), lookup.clone());
+        let job = Job::LookUp(self.scope(), lookup.clone());
         json::value::<R>(self.catalog.read(&job, &needed)?).await
     }
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::index::{Entry, Index, Rules, Span};
-use super::job::{Lookup, Reader};
-use super::{Query, Standing, Tool};
+use super::job::{BindingScope, Lookup};
+use super::{GrantStatus, Query, Tool};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits, text};
 use crate::policy::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
@@ -69,20 +69,20 @@ impl ToolInfo {
 }
 
 /// A stored catalog. Parts that the job does not need are empty.
-pub(super) struct Shelf<'a, B> {
-    pub reader: &'a Reader,
+pub(super) struct StoredCatalog<'a, B> {
+    pub scope: &'a BindingScope,
     pub index: Index,
     pub parts: &'a [B],
 }
 
-impl<B: Bytes> Shelf<'_, B> {
+impl<B: Bytes> StoredCatalog<'_, B> {
     pub fn types(&self, notes: &[String]) -> Result<String> {
         let methods = self.index.method_names();
         let further = Vec::from_iter(self.index.granted().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
         self.with_described(|tools| {
             let tools =
                 Vec::from_iter(tools.iter().zip(&methods).map(|(it, method)| self.declared(it, method)));
-            let type_name = &self.reader.type_name;
+            let type_name = &self.scope.type_name;
             mcp_schema::session_types(&mcp_schema::Session {
                 type_name,
                 notes,
@@ -127,15 +127,16 @@ impl<B: Bytes> Shelf<'_, B> {
     }
 
     fn named(&self, name: &str) -> Result<Vec<ToolInfo>> {
-        let Some(entry) = self.index.entry(name).filter(|entry| entry.standing() == Standing::Granted) else {
+        let Some(entry) = self.index.entry(name).filter(|entry| entry.status() == GrantStatus::Granted)
+        else {
             return Ok(Vec::new());
         };
         let methods = self.index.granted().zip(self.index.method_names());
         let method = methods.filter(|(granted, _)| granted.name() == name).find_map(|(_, method)| method);
         let schemas = self.part(entry.schemas.part);
-        let found = entry.tool(&self.part(entry.facts.part), &schemas)?;
+        let found = entry.tool(&self.part(entry.metadata.part), &schemas)?;
         let declaration =
-            mcp_schema::tool_declaration(&self.reader.type_name, &self.declared(&found, &method));
+            mcp_schema::tool_declaration(&self.scope.type_name, &self.declared(&found, &method));
         let (tool, rules) = &found;
         Ok(vec![ToolInfo {
             declaration: Some(declaration),
@@ -147,11 +148,11 @@ impl<B: Bytes> Shelf<'_, B> {
         let mut ranker = query.ranker();
         let mut best = Vec::new();
         for entries in
-            Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.facts.part == next.facts.part)
+            Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.metadata.part == next.metadata.part)
         {
-            let part = entries.first().map(|entry| self.part(entry.facts.part)).unwrap_or_default();
+            let part = entries.first().map(|entry| self.part(entry.metadata.part)).unwrap_or_default();
             for entry in entries {
-                let [title, description, _] = entry.facts.texts(&part);
+                let [title, description, _] = entry.metadata.texts(&part);
                 let Some(rank) = ranker.rank(entry.name(), title, description) else { continue };
                 let position = best.partition_point(|(better, _)| *better <= rank);
                 if position < limits::SEARCH_RESULTS {
@@ -167,7 +168,7 @@ impl<B: Bytes> Shelf<'_, B> {
     fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {
         let parts = Vec::from_iter((0..self.parts.len()).map(|number| self.part(number)));
         let part = |span: Span| parts.get(span.part).ok_or_else(json::unreadable);
-        let read = |entry: &Entry| entry.tool(part(entry.facts)?, part(entry.schemas)?);
+        let read = |entry: &Entry| entry.tool(part(entry.metadata)?, part(entry.schemas)?);
         Ok(work(&self.index.granted().take(limits::DESCRIBED_TOOLS).map(read).collect::<Result<Vec<_>>>()?))
     }
 
@@ -192,7 +193,7 @@ impl<B: Bytes> Shelf<'_, B> {
 
     /// Nothing that a Gadget sees depends on the tier.
     fn verdict(&self, tool: &Tool) -> Classification {
-        self.reader.grant.classify(tool.claims, ServerTrust::Byo)
+        self.scope.grant.classify(tool.hints, ServerTrust::Byo)
     }
 
     fn part(&self, number: usize) -> String {

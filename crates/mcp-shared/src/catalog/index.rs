@@ -9,7 +9,7 @@ use super::Tool;
 use crate::base::{Result, json};
 use crate::policy::endpoint::Parsed;
 use crate::policy::grant::Limited;
-use crate::policy::trust::{Claims, catalog_revision};
+use crate::policy::trust::{Hints, catalog_revision};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
 /// Raise it when these types change, or the fields of `url::Url`.
@@ -31,10 +31,10 @@ pub struct Index {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub(super) name: String,
-    pub(super) claims: Claims,
-    pub(super) standing: Standing,
+    pub(super) hints: Hints,
+    pub(super) status: GrantStatus,
     /// The title, the description, and the rules as JSON. Calls and searches read only these.
-    pub(super) facts: Span,
+    pub(super) metadata: Span,
     /// The input schema and the output schema.
     pub(super) schemas: Span,
 }
@@ -48,7 +48,7 @@ pub struct Span {
 
 /// Whether a tool that `server=` and `tool=` cover is in the grant.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Standing {
+pub enum GrantStatus {
     Granted,
     NotRead,
     /// It cannot be held to the argument limit at this position.
@@ -73,11 +73,11 @@ impl Index {
     }
 
     pub fn revision(&self) -> String {
-        catalog_revision(self.entries.iter().map(|entry| (entry.name(), entry.claims)))
+        catalog_revision(self.entries.iter().map(|entry| (entry.name(), entry.hints)))
     }
 
     pub fn granted(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.standing == Standing::Granted)
+        self.entries.iter().filter(|entry| entry.status == GrantStatus::Granted)
     }
 
     pub fn entry(&self, name: &str) -> Option<&Entry> {
@@ -97,21 +97,21 @@ impl Entry {
         &self.name
     }
 
-    pub fn claims(&self) -> Claims {
-        self.claims
+    pub fn hints(&self) -> Hints {
+        self.hints
     }
 
-    pub fn standing(&self) -> Standing {
-        self.standing
+    pub fn status(&self) -> GrantStatus {
+        self.status
     }
 
     /// Reads the definition from the texts of its two parts. Without the second, it has no schemas.
-    pub(super) fn tool<'a>(&self, facts: &str, schemas: &'a str) -> Result<(Tool<'a>, Rules)> {
-        let [title, description, rules] = self.facts.texts(facts);
+    pub(super) fn tool<'a>(&self, metadata: &str, schemas: &'a str) -> Result<(Tool<'a>, Rules)> {
+        let [title, description, rules] = self.metadata.texts(metadata);
         let [input_schema, output_schema, _] = self.schemas.texts(schemas);
         let [title, description] = [title, description].map(|text| text.map(String::from));
-        let (name, claims) = (self.name.clone(), self.claims);
-        Ok((Tool { name, title, description, input_schema, output_schema, claims }, Rules::read(rules)?))
+        let (name, hints) = (self.name.clone(), self.hints);
+        Ok((Tool { name, title, description, input_schema, output_schema, hints }, Rules::read(rules)?))
     }
 }
 

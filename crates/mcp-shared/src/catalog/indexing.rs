@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Tool;
-use super::index::{Entry, Index, Rules, Span, Standing};
+use super::index::{Entry, GrantStatus, Index, Rules, Span};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits};
 use crate::policy::endpoint::Parsed;
 use crate::policy::grant::{Grant, Limited};
 use crate::policy::portal;
-use crate::policy::trust::{Claims, Mode, ServerTrust, classify_tool};
+use crate::policy::trust::{Hints, Mode, ServerTrust, classify_tool};
 
 /// A part is closed once it has this many bytes.
 const PART_BYTES: usize = 64 * 1024;
@@ -28,7 +28,7 @@ pub struct Indexing {
 }
 
 /// The strictest claims seen for each name, keyed by the start of its SHA-256. This is a stored format.
-type History = BTreeMap<u64, Claims>;
+type History = BTreeMap<u64, Hints>;
 
 impl Indexing {
     /// Gives the history, the index, the methods and the parts; or nothing, if the listing is as it was.
@@ -68,7 +68,7 @@ struct Builder<'a, B> {
     lists_servers: bool,
     /// A part has its number from when it is opened, and its bytes from when it is closed.
     parts: Vec<Option<B>>,
-    facts: OpenPart,
+    metadata: OpenPart,
     schemas: OpenPart,
 }
 
@@ -88,7 +88,7 @@ impl<'a, B: Bytes> Builder<'a, B> {
             complete: job.complete,
             lists_servers: false,
             parts: Vec::new(),
-            facts: OpenPart::default(),
+            metadata: OpenPart::default(),
             schemas: OpenPart::default(),
         }
     }
@@ -102,7 +102,7 @@ impl<'a, B: Bytes> Builder<'a, B> {
         if let Some(first) =
             self.positions.get(&tool.name).and_then(|position| self.entries.get_mut(*position))
         {
-            first.claims = first.claims.beside(tool.claims);
+            first.hints = first.hints.merge_duplicate(tool.hints);
             return;
         }
         self.name_bytes += json::write(&tool.name).len();
@@ -110,40 +110,40 @@ impl<'a, B: Bytes> Builder<'a, B> {
             self.complete = false;
             return;
         }
-        let (standing, rules) = match self.rules(&tool) {
-            Ok(rules) => (Standing::Granted, rules.stored()),
-            Err(standing) => (standing, None),
+        let (status, rules) = match self.rules(&tool) {
+            Ok(rules) => (GrantStatus::Granted, rules.stored()),
+            Err(status) => (status, None),
         };
-        let kept = |texts| if standing == Standing::Granted { texts } else { [None; 3] };
-        let facts = kept([tool.title.as_deref(), tool.description.as_deref(), rules.as_deref()]);
-        let facts = self.facts.add(facts, &mut self.parts);
+        let kept = |texts| if status == GrantStatus::Granted { texts } else { [None; 3] };
+        let metadata = kept([tool.title.as_deref(), tool.description.as_deref(), rules.as_deref()]);
+        let metadata = self.metadata.add(metadata, &mut self.parts);
         let schemas = self.schemas.add(kept([tool.input_schema, tool.output_schema, None]), &mut self.parts);
         self.positions.insert(tool.name.clone(), self.entries.len());
-        self.entries.push(Entry { name: tool.name, claims: tool.claims, standing, facts, schemas });
+        self.entries.push(Entry { name: tool.name, hints: tool.hints, status, metadata, schemas });
     }
 
-    fn rules(&self, tool: &Tool) -> Result<Rules, Standing> {
+    fn rules(&self, tool: &Tool) -> Result<Rules, GrantStatus> {
         let grant = &self.job.grant;
         let schema = tool.input_schema.unwrap_or_default();
         let headers = match self.job.modern {
-            true => mcp_schema::header_parameters(schema).map_err(|_| Standing::BadHeaders)?,
+            true => mcp_schema::header_parameters(schema).map_err(|_| GrantStatus::BadHeaders)?,
             false => Vec::new(),
         };
         let limited = (!grant.choice().limits.is_empty())
             .then(|| Limited::new(grant, &tool.name, mcp_schema::top_level_arguments(schema)));
-        Ok(Rules { headers, limited: limited.transpose().map_err(Standing::Unlimitable)? })
+        Ok(Rules { headers, limited: limited.transpose().map_err(GrantStatus::Unlimitable)? })
     }
 
     fn finish(self, digest: u64, history: &mut History) -> (Index, Vec<B>) {
-        let Self { mut entries, mut parts, mut facts, mut schemas, complete, .. } = self;
-        facts.close(&mut parts);
+        let Self { mut entries, mut parts, mut metadata, mut schemas, complete, .. } = self;
+        metadata.close(&mut parts);
         schemas.close(&mut parts);
         entries.retain(|entry| !portal::is_barred(entry.name(), self.lists_servers, complete));
-        for Entry { name, claims, standing, .. } in &mut entries {
-            *claims = tighten(history, name, *claims);
-            let is_read = classify_tool(*claims, ServerTrust::Byo).mode() == Mode::Read;
+        for Entry { name, hints, status, .. } in &mut entries {
+            *hints = tighten(history, name, *hints);
+            let is_read = classify_tool(*hints, ServerTrust::Byo).mode() == Mode::Read;
             if self.job.grant.choice().read_only && !is_read {
-                *standing = Standing::NotRead;
+                *status = GrantStatus::NotRead;
             }
         }
         let sorted: BTreeMap<&str, usize> = entries.iter().map(Entry::name).zip(0..).collect();
@@ -186,13 +186,13 @@ impl OpenPart {
 }
 
 /// A name that cannot be remembered is believed in nothing.
-fn tighten(history: &mut History, name: &str, claims: Claims) -> Claims {
+fn tighten(history: &mut History, name: &str, hints: Hints) -> Hints {
     let key = Sha256::digest(name).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte));
-    let claims = match history.get(&key) {
-        Some(earlier) => claims.after(*earlier),
-        None if history.len() < limits::REMEMBERED_NAMES => claims,
-        None => return claims.after(Claims::default()),
+    let hints = match history.get(&key) {
+        Some(earlier) => hints.no_looser_than(*earlier),
+        None if history.len() < limits::REMEMBERED_NAMES => hints,
+        None => return hints.no_looser_than(Hints::default()),
     };
-    history.insert(key, claims);
-    claims
+    history.insert(key, hints);
+    hints
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::describe::Shelf;
+use super::describe::StoredCatalog;
 use super::index::Index;
 use super::indexing::Indexing;
 use super::search::Query;
-use super::survey::{self, Survey};
+use super::summary::{self, ListingSummary};
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
 use crate::policy::grant::Grant;
@@ -19,20 +19,20 @@ pub enum Job {
     /// Takes the history of claims, then the pages of a listing.
     Index(Indexing),
     /// Takes the pages of a listing, and the names to look for.
-    Survey(BTreeSet<String>),
+    Summarize(BTreeSet<String>),
     /// Takes the pages of a listing.
     Offer { server: Option<String>, complete: bool, vetted: bool },
     /// Takes the index, then the parts. The notes go into the file's header.
-    Types(Reader, Vec<String>),
+    Types(BindingScope, Vec<String>),
     /// Takes the index, then the parts.
-    LookUp(Reader, Lookup),
+    LookUp(BindingScope, Lookup),
     /// Takes a schema and arguments. Gives the refusal, if there is one.
     Validate,
 }
 
 /// The binding that a stored catalog is read for.
 #[derive(Serialize, Deserialize)]
-pub struct Reader {
+pub struct BindingScope {
     pub grant: Grant,
     pub type_name: String,
 }
@@ -48,17 +48,18 @@ pub enum Lookup {
 pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
     let first = || inputs.first().map(B::to_text);
     let rest = inputs.get(1..).unwrap_or_default();
-    let shelf =
-        |reader| Some(Shelf { reader, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest });
+    let stored = |scope| {
+        Some(StoredCatalog { scope, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest })
+    };
     let output = match &json::read(job).ok()? {
         Job::Index(indexing) => return indexing.run(&first()?, rest).ok(),
-        Job::Survey(names) => Some(json::write(&Survey::of(inputs, names.clone()))),
+        Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
         Job::Offer { server, complete, vetted } => {
             let trust = if *vetted { ServerTrust::Vetted } else { ServerTrust::Byo };
-            Some(survey::offer(inputs, server.as_deref(), *complete, trust))
+            Some(summary::offer(inputs, server.as_deref(), *complete, trust))
         }
-        Job::Types(reader, notes) => Some(shelf(reader)?.types(notes).ok()?),
-        Job::LookUp(reader, lookup) => Some(json::write(&shelf(reader)?.look_up(lookup).ok()?)),
+        Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
+        Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::Validate => {
             let arguments = rest.first()?.to_text();
             mcp_schema::validate(&first()?, &arguments).err().map(|refusal| refusal.to_string())

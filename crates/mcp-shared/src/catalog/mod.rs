@@ -9,19 +9,19 @@ mod indexing;
 mod job;
 mod search;
 mod store;
-mod survey;
+mod summary;
 mod tool;
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 pub use describe::{ToolInfo, tool_info, tool_summary};
-pub(crate) use index::{Entry, Rules, Standing};
+pub(crate) use index::{Entry, GrantStatus, Rules};
 pub use job::run_job;
-pub(crate) use job::{Job, Lookup, Reader};
+pub(crate) use job::{BindingScope, Job, Lookup};
 pub(crate) use search::Query;
 pub(crate) use store::CatalogStore;
-pub(crate) use survey::Survey;
+pub(crate) use summary::ListingSummary;
 pub use tool::Tool;
 
 use crate::base::ports::Runtime;

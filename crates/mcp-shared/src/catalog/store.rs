@@ -113,10 +113,10 @@ impl<R: Runtime> CatalogStore<R> {
     }
 
     /// A tool's description, and its rules.
-    pub fn facts(&self, entry: &Entry) -> Result<(Option<String>, Rules)> {
-        let part = self.bytes(&part_key(entry.facts.part))?;
+    pub fn metadata(&self, entry: &Entry) -> Result<(Option<String>, Rules)> {
+        let part = self.bytes(&part_key(entry.metadata.part))?;
         let text = |range: Range<usize>| (!range.is_empty()).then(|| part.slice(range).to_text());
-        let [_, description, rules] = entry.facts.ranges();
+        let [_, description, rules] = entry.metadata.ranges();
         Ok((text(description), Rules::read(text(rules).as_deref())?))
     }
 
@@ -130,7 +130,8 @@ impl<R: Runtime> CatalogStore<R> {
         let with_schemas = !matches!(job, Job::LookUp(_, Lookup::Search(_)));
         let mut parts = Vec::new();
         for entry in needed {
-            for number in [entry.facts.part].into_iter().chain(with_schemas.then_some(entry.schemas.part)) {
+            for number in [entry.metadata.part].into_iter().chain(with_schemas.then_some(entry.schemas.part))
+            {
                 parts.resize(parts.len().max(number + 1), None);
                 if let Some(part @ None) = parts.get_mut(number) {
                     *part = Some(self.bytes(&part_key(number))?);

@@ -3,7 +3,7 @@
 use crate::base::json::{self, Object};
 use crate::base::ports::Bytes;
 use crate::base::{limits, text};
-use crate::policy::trust::{Annotations, Claims};
+use crate::policy::trust::{Annotations, Hints};
 
 #[derive(Clone, Debug)]
 pub struct Tool<'a> {
@@ -13,7 +13,7 @@ pub struct Tool<'a> {
     /// JSON text, so that no keyword is lost.
     pub input_schema: Option<&'a str>,
     pub output_schema: Option<&'a str>,
-    pub claims: Claims,
+    pub hints: Hints,
 }
 
 impl<'a> Tool<'a> {
@@ -30,7 +30,7 @@ impl<'a> Tool<'a> {
         let short = |text: String| text::clip(&text, limits::DESCRIPTION_CHARS).into_owned();
         Some(Self {
             name,
-            claims: annotations.claims(),
+            hints: annotations.hints(),
             title: listed.text("title").or_else(|| annotations.into_title()).map(short),
             description: listed.text("description").map(short),
             input_schema: schema("inputSchema"),

@@ -7,20 +7,20 @@ use crate::base::{Result, fail};
 use crate::config::audit;
 use crate::config::connector::{Connector, Preset, Resource};
 use crate::config::settings::Settings;
+use crate::policy::address_policy::AddressPolicy;
 use crate::policy::endpoint::Endpoint;
-use crate::policy::reach::Reach;
 
 #[derive(Clone)]
 pub struct Context<R> {
     pub runtime: R,
     pub settings: Settings,
     pub connector: Rc<dyn Connector>,
-    pub(crate) reach: Reach,
+    pub(crate) address_policy: AddressPolicy,
 }
 
 impl<R: Runtime> Context<R> {
     pub fn new(runtime: R, settings: Settings, connector: Rc<dyn Connector>) -> Self {
-        Self { runtime, reach: settings.reach(), settings, connector }
+        Self { runtime, address_policy: settings.address_policy(), settings, connector }
     }
 
     pub fn base_url(&self) -> Result<String> {

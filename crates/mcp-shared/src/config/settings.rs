@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use crate::base::ports::Variables;
 use crate::base::{Error, Result, fail};
+use crate::policy::address_policy::AddressPolicy;
 use crate::policy::endpoint::typed_url;
-use crate::policy::reach::Reach;
 
 #[derive(Clone)]
 pub struct Settings(Rc<dyn Variables>);
@@ -39,8 +39,8 @@ impl Settings {
         self.flag("MCP_ALLOW_INSECURE")
     }
 
-    pub fn reach(&self) -> Reach {
-        if self.allows_insecure() == Ok(true) { Reach::Insecure } else { Reach::PublicHttps }
+    pub fn address_policy(&self) -> AddressPolicy {
+        if self.allows_insecure() == Ok(true) { AddressPolicy::Insecure } else { AddressPolicy::PublicHttps }
     }
 
     pub fn client_name(&self) -> String {
@@ -51,7 +51,7 @@ impl Settings {
     pub fn client_metadata_url(&self) -> Result<Option<String>> {
         self.parsed("MCP_CLIENT_METADATA_URL", |typed| {
             let url = typed_url(typed)?;
-            self.reach().check(&url)?;
+            self.address_policy().check(&url)?;
             Ok(if typed.starts_with(&format!("{}://", url.scheme())) { typed.into() } else { url.into() })
         })
     }
@@ -60,7 +60,7 @@ impl Settings {
     pub fn base_url(&self, default_path: &str) -> Result<String> {
         let set = self.parsed("BASE_URL", |typed| {
             let url = typed_url(typed)?;
-            Reach::Insecure.check(&url)?;
+            AddressPolicy::Insecure.check(&url)?;
             if url.query().or(url.fragment()).is_some() {
                 fail!("Links are made by adding to its path, so it cannot have a ? or # part.");
             }

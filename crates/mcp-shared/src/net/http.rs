@@ -2,9 +2,9 @@
 
 use url::Url;
 
+use crate::base::deadline::aside;
 use crate::base::ports::{Json, Request, Response, Runtime};
 use crate::base::secrets::Redactor;
-use crate::base::tasks::aside;
 use crate::base::{limits, text};
 use crate::config::context::Context;
 use crate::policy::endpoint::masked;
@@ -39,7 +39,7 @@ pub async fn send<R: Runtime>(
     cx: &Context<R>,
     outbound: Outbound<'_>,
 ) -> Result<Arrived<R::Response>, HttpError> {
-    cx.reach.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
+    cx.address_policy.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
     let response = fetch(cx, &outbound).await?;
     match location(&response) {
         None => Ok(Arrived { response, diverted_to: None }),
@@ -125,7 +125,7 @@ fn differ_by_slash(a: &Url, b: &Url) -> bool {
 fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Result<(), String> {
     let advice = if from.scheme() == "https" && next.scheme() == "http" {
         format!("It is not secure. Try {} instead.", masked(next).replacen("http", "https", 1))
-    } else if let Err(refusal) = cx.reach.check(next) {
+    } else if let Err(refusal) = cx.address_policy.check(next) {
         refusal.to_string()
     } else if has_body && next.origin() != from.origin() {
         "It is on another origin. If you trust it, connect to that address instead.".into()

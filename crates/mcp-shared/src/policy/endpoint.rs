@@ -7,7 +7,7 @@ use url::{Position, Url};
 
 use crate::base::secrets::Redactor;
 use crate::base::{Error, Result, fail, limits, text};
-use crate::policy::reach::Reach;
+use crate::policy::address_policy::AddressPolicy;
 
 /// The URL of an MCP server, without a fragment. Its query may hold a key.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,10 +27,10 @@ pub struct Parsed(
 
 impl Endpoint {
     /// Reads an address as a person types it.
-    pub fn from_typed(typed: &str, reach: Reach) -> Result<Self> {
+    pub fn from_typed(typed: &str, address_policy: AddressPolicy) -> Result<Self> {
         let mut url = typed_url(typed)?;
         url.set_fragment(None);
-        reach.check(&url)?;
+        address_policy.check(&url)?;
         Ok(Self { text: url.to_string(), url: url.into() })
     }
 

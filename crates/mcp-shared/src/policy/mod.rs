@@ -3,12 +3,12 @@
 //!
 //! Everything here is a pure function of its inputs. It has no `async` and no `Runtime`.
 
+pub mod address_policy;
 pub mod arguments;
 pub mod endpoint;
 pub mod grant;
-#[cfg(peek_at_annotations)]
-mod peek;
+#[cfg(must_not_compile)]
+mod must_not_compile;
 pub mod portal;
 pub mod prompt;
-pub mod reach;
 pub mod trust;

@@ -16,14 +16,14 @@ pub enum ServerTrust {
 
 /// A tool's `annotations`, as listed. Only exact booleans count as hints.
 pub struct Annotations {
-    claims: Claims,
+    hints: Hints,
     title: Option<String>,
 }
 
 /// The three hints of a tool, and whether it was ever listed with stricter ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Claims {
+pub struct Hints {
     bits: u8,
 }
 
@@ -43,7 +43,7 @@ pub enum ClassifiedBy {
 
 /// Why a tool is a read or an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ground {
+pub enum Reason {
     ClaimedReadOnly,
     NotClaimedReadOnly,
     /// The server's present claim would count, had it not made a stricter one before.
@@ -55,29 +55,29 @@ pub enum Ground {
 /// The verdict on one tool. Only [`classify_tool`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Classification {
-    ground: Ground,
+    reason: Reason,
     auto_approvable: bool,
     destructive: bool,
 }
 
-pub fn classify_tool(claims: Claims, trust: ServerTrust) -> Classification {
+pub fn classify_tool(hints: Hints, trust: ServerTrust) -> Classification {
     let is_vetted = trust == ServerTrust::Vetted;
-    let loosened = claims.has(READ_ONLY) || is_vetted && claims.has(ONCE_MANUAL) && claims.has(REPEATABLE);
-    let ground = match (claims.is_read(), loosened) {
-        (true, _) => Ground::ClaimedReadOnly,
-        (false, true) => Ground::StricterBefore,
-        (false, false) => Ground::NotClaimedReadOnly,
+    let loosened = hints.has(READ_ONLY) || is_vetted && hints.has(ONCE_MANUAL) && hints.has(REPEATABLE);
+    let reason = match (hints.is_read(), loosened) {
+        (true, _) => Reason::ClaimedReadOnly,
+        (false, true) => Reason::StricterBefore,
+        (false, false) => Reason::NotClaimedReadOnly,
     };
     Classification {
-        ground,
-        auto_approvable: is_vetted && !claims.is_read() && claims.is_repeatable(),
-        destructive: claims.has(DESTRUCTIVE),
+        reason,
+        auto_approvable: is_vetted && !hints.is_read() && hints.is_repeatable(),
+        destructive: hints.has(DESTRUCTIVE),
     }
 }
 
 /// A SHA-256 over tool names and their three hints, whatever the order of the listing.
-pub fn catalog_revision<'a>(tools: impl IntoIterator<Item = (&'a str, Claims)>) -> String {
-    let mut tools: Vec<_> = tools.into_iter().map(|(name, claims)| (name, claims.bits & HINTS)).collect();
+pub fn catalog_revision<'a>(tools: impl IntoIterator<Item = (&'a str, Hints)>) -> String {
+    let mut tools: Vec<_> = tools.into_iter().map(|(name, hints)| (name, hints.bits & HINTS)).collect();
     tools.sort_unstable();
     let mut digest = Sha256::new();
     for (name, hints) in tools {
@@ -96,11 +96,11 @@ impl Annotations {
         let bits = hint("readOnlyHint", READ_ONLY, NOT_READ_ONLY)
             | hint("destructiveHint", DESTRUCTIVE, NOT_DESTRUCTIVE)
             | hint("idempotentHint", IDEMPOTENT, NOT_IDEMPOTENT);
-        Self { claims: Claims { bits }, title: listed.text("title") }
+        Self { hints: Hints { bits }, title: listed.text("title") }
     }
 
-    pub fn claims(&self) -> Claims {
-        self.claims
+    pub fn hints(&self) -> Hints {
+        self.hints
     }
 
     /// A name for display, which decides nothing.
@@ -109,9 +109,9 @@ impl Annotations {
     }
 }
 
-impl Claims {
+impl Hints {
     /// These claims, made no looser than `earlier` ones for the same name.
-    pub fn after(self, earlier: Self) -> Self {
+    pub fn no_looser_than(self, earlier: Self) -> Self {
         let history = match (earlier.is_read(), earlier.is_repeatable()) {
             (true, _) => 0,
             (false, true) => ONCE_ACTION,
@@ -121,7 +121,7 @@ impl Claims {
     }
 
     /// For a name listed twice. If the hints disagree, neither is believed.
-    pub fn beside(self, other: Self) -> Self {
+    pub fn merge_duplicate(self, other: Self) -> Self {
         if self == other { self } else { Self { bits: (self.bits | other.bits) & DESTRUCTIVE } }
     }
 
@@ -141,19 +141,19 @@ impl Claims {
 impl Classification {
     /// The verdict under a grant that asks before every call.
     pub fn always_asking(self) -> Self {
-        Self { ground: Ground::AlwaysAsk, auto_approvable: false, ..self }
+        Self { reason: Reason::AlwaysAsk, auto_approvable: false, ..self }
     }
 
     pub fn mode(self) -> Mode {
-        if self.ground == Ground::ClaimedReadOnly { Mode::Read } else { Mode::Action }
+        if self.reason == Reason::ClaimedReadOnly { Mode::Read } else { Mode::Action }
     }
 
     pub fn classified_by(self) -> ClassifiedBy {
         if self.mode() == Mode::Read { ClassifiedBy::ServerAnnotation } else { ClassifiedBy::Default }
     }
 
-    pub fn ground(self) -> Ground {
-        self.ground
+    pub fn reason(self) -> Reason {
+        self.reason
     }
 
     pub fn is_auto_approvable(self) -> bool {

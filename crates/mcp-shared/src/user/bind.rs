@@ -3,11 +3,11 @@
 use futures_util::future::join;
 
 use super::User;
-use crate::account::{Far, Server, Sharing};
+use crate::account::{CacheMode, RemoteAccount, Server};
 use crate::base::ports::Runtime;
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail};
-use crate::catalog::{Survey, Tool};
+use crate::catalog::{ListingSummary, Tool};
 use crate::config::connector::Resource;
 use crate::config::props::Props;
 use crate::policy::grant::Grant;
@@ -67,32 +67,37 @@ impl<R: Runtime> User<R> {
     }
 
     /// A recent listing can show that tools exist, but only a new one that they do not.
-    async fn check_tools(&self, account: &Far<R::Bytes>, grant: &Grant) -> Result<Survey> {
+    async fn check_tools(&self, account: &RemoteAccount<R::Bytes>, grant: &Grant) -> Result<ListingSummary> {
         let names = grant.choice().tools.as_deref().unwrap_or_default();
         let lacks_server =
-            |it: &Survey| grant.choice().server.as_ref().is_some_and(|id| !it.servers.contains(id));
-        let (mut survey, mut complete) = self.survey(account, names, Sharing::Keep).await?;
-        if !survey.missing.is_empty() || lacks_server(&survey) {
-            (survey, complete) = self.survey(account, names, Sharing::Renew).await?;
+            |it: &ListingSummary| grant.choice().server.as_ref().is_some_and(|id| !it.servers.contains(id));
+        let (mut summary, mut complete) = self.summarize(account, names, CacheMode::Reuse).await?;
+        if !summary.missing.is_empty() || lacks_server(&summary) {
+            (summary, complete) = self.summarize(account, names, CacheMode::Refresh).await?;
         }
-        if let Some(name) = names.iter().find(|name| portal::is_barred(name, survey.is_portal, complete)) {
+        if let Some(name) = names.iter().find(|name| portal::is_barred(name, summary.is_portal, complete)) {
             fail!("The tool {} cannot be granted: a portal's own tools can widen access.", quoted(name));
         }
-        if let Some(name) = survey.missing.first() {
+        if let Some(name) = summary.missing.first() {
             let cut = if complete { "" } else { ", as far as its list could be read" };
             fail!("The tool {} was not found: the server does not list it{cut}.", quoted(name));
         }
-        Ok(survey)
+        Ok(summary)
     }
 
     /// Gives the upstream server's name.
-    async fn check_upstream(&self, account: &Far<R::Bytes>, grant: &Grant, id: &str) -> Result<String> {
-        let (survey, directory) = join(self.check_tools(account, grant), self.directory(account)).await;
-        let survey = survey?;
-        let directory = directory_of_portal(directory, &survey)?;
+    async fn check_upstream(
+        &self,
+        account: &RemoteAccount<R::Bytes>,
+        grant: &Grant,
+        id: &str,
+    ) -> Result<String> {
+        let (summary, directory) = join(self.check_tools(account, grant), self.directory(account)).await;
+        let summary = summary?;
+        let directory = directory_of_portal(directory, &summary)?;
         match directory.get(id) {
             Some(reported) => Ok(reported.name.clone()),
-            None if survey.servers.contains(id) => Ok(id.into()),
+            None if summary.servers.contains(id) => Ok(id.into()),
             None => fail!("The server {} was not found in the portal.", quoted(id)),
         }
     }
@@ -101,9 +106,9 @@ impl<R: Runtime> User<R> {
 /// Without its directory, a portal's servers can still be told from the names of its tools.
 pub(super) fn directory_of_portal(
     directory: Result<portal::Directory>,
-    survey: &Survey,
+    summary: &ListingSummary,
 ) -> Result<portal::Directory> {
-    if directory.is_err() && !survey.is_portal {
+    if directory.is_err() && !summary.is_portal {
         fail!(
             "This endpoint is not an MCP portal: it has no {} tool. Check MCP_PORTAL_URL.",
             portal::LIST_SERVERS

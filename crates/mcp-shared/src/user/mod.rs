@@ -5,11 +5,11 @@ mod picker;
 
 use serde::Serialize;
 
-use crate::account::{AccountClient, Far, Server, Sharing};
+use crate::account::{AccountClient, CacheMode, RemoteAccount, Server};
+use crate::base::deadline::within;
 use crate::base::ports::{Bytes, Field, Json, Runtime};
-use crate::base::tasks::within;
 use crate::base::{Result, fail, json, limits};
-use crate::catalog::{Job, Survey};
+use crate::catalog::{Job, ListingSummary};
 use crate::config::connector::Image;
 use crate::config::context::Context;
 use crate::net::mcp::{self, Leases, Purpose, ToolCall};
@@ -50,11 +50,11 @@ impl<R: Runtime> User<R> {
     }
 
     /// The account's server, if the deployment still serves it.
-    async fn server(&self) -> Result<(Server, Far<R::Bytes>)> {
+    async fn server(&self) -> Result<(Server, RemoteAccount<R::Bytes>)> {
         self.served(self.account.server().await?)
     }
 
-    fn served(&self, server: Server) -> Result<(Server, Far<R::Bytes>)> {
+    fn served(&self, server: Server) -> Result<(Server, RemoteAccount<R::Bytes>)> {
         self.cx.check_serves(&server.endpoint)?;
         let far = self.account.at(server.endpoint.clone());
         Ok((server, far))
@@ -65,27 +65,28 @@ impl<R: Runtime> User<R> {
     }
 
     /// Gives what the listing offers, with those of `names` that it lacks, and whether it is complete.
-    async fn survey(
+    async fn summarize(
         &self,
-        account: &Far<R::Bytes>,
+        account: &RemoteAccount<R::Bytes>,
         names: &[String],
-        sharing: Sharing,
-    ) -> Result<(Survey, bool)> {
-        let listing = account.list(sharing).await?;
-        let survey = Job::Survey(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;
-        let survey: Survey = json::read(&survey.to_text())?;
-        if survey.hides_tools && survey.servers.is_empty() && self.is_portal()? {
+        cache_mode: CacheMode,
+    ) -> Result<(ListingSummary, bool)> {
+        let listing = account.list(cache_mode).await?;
+        let summary =
+            Job::Summarize(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;
+        let summary: ListingSummary = json::read(&summary.to_text())?;
+        if summary.hides_tools && summary.servers.is_empty() && self.is_portal()? {
             fail!(
                 "The portal hides its tools behind Code Mode or context optimization, where one tool can reach \
                  every server, so nothing can be granted. An administrator has to add ?codemode=off to \
                  MCP_PORTAL_URL, drop any optimize_context from it, and make sure that Code Mode is not enforced."
             );
         }
-        Ok((survey, listing.complete))
+        Ok((summary, listing.complete))
     }
 
     /// The portal's own account of its upstream servers.
-    async fn directory(&self, account: &Far<R::Bytes>) -> Result<Directory> {
+    async fn directory(&self, account: &RemoteAccount<R::Bytes>) -> Result<Directory> {
         let arguments = &Arguments::new("{}".into())?;
         let call = ToolCall {
             name: portal::LIST_SERVERS,

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::User;
 use super::bind::directory_of_portal;
-use crate::account::Sharing;
+use crate::account::CacheMode;
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, json, limits};
 use crate::catalog::Job;
@@ -43,10 +43,10 @@ impl<R: Runtime> User<R> {
             return Ok(Vec::new());
         }
         let (_, account) = self.server().await?;
-        let (surveyed, directory) =
-            join(self.survey(&account, &[], Sharing::Keep), self.directory(&account)).await;
-        let (survey, complete) = surveyed?;
-        let directory = directory_of_portal(directory, &survey)?;
+        let (summarized, directory) =
+            join(self.summarize(&account, &[], CacheMode::Reuse), self.directory(&account)).await;
+        let (summary, complete) = summarized?;
+        let directory = directory_of_portal(directory, &summary)?;
         let mut servers = match (directory.complete, complete) {
             (true, _) => directory.servers,
             (false, false) => {
@@ -55,7 +55,7 @@ impl<R: Runtime> User<R> {
             (false, true) => {
                 let named =
                     |id: &String| directory.get(id).cloned().unwrap_or_else(|| Upstream::new(id, id, true));
-                let mut servers = Vec::from_iter(survey.servers.iter().map(named));
+                let mut servers = Vec::from_iter(summary.servers.iter().map(named));
                 servers.sort_by_key(|server| server.name.to_lowercase());
                 servers
             }
@@ -66,7 +66,7 @@ impl<R: Runtime> User<R> {
 
     pub async fn list_tools(&self, upstream: Option<String>) -> Result<R::Json> {
         self.check_shape(&Grant::new(Choice { server: upstream.clone(), ..Choice::default() })?)?;
-        let listing = self.account.list(None, Sharing::Keep).await?;
+        let listing = self.account.list(None, CacheMode::Reuse).await?;
         let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
         let job = Job::Offer { server: upstream, complete: listing.complete, vetted };
         json::value::<R>(job.text(&self.cx.runtime, &listing.pages)?).await

@@ -5,23 +5,23 @@ use crate::support::{arguments, grant, limited, refusal};
 
 #[test]
 fn a_tool_must_require_each_limited_argument_as_one_scalar_type() {
-    let standing = |fragment: &str, repo: Value, required: &[&str]| {
+    let status = |fragment: &str, repo: Value, required: &[&str]| {
         let schema =
             json!({ "properties": { "owner": { "type": "string" }, "repo": repo }, "required": required });
         limited(&grant(&format!("arg.repo=1&arg.owner=a&{fragment}")), &schema).map(drop)
     };
     let (string, both) = (|| json!({ "type": "string" }), ["owner", "repo"]);
-    assert_eq!(standing("", string(), &both), Ok(()));
-    assert_eq!(standing("", json!({ "type": ["string", "null"] }), &both), Ok(()));
-    assert_eq!(standing("", string(), &["repo"]), Err(0));
-    assert_eq!(standing("", string(), &["owner"]), Err(1));
-    assert_eq!(standing("tool=other", string(), &["owner"]), Err(1));
-    assert_eq!(standing("tool=t", string(), &[]), Ok(()));
-    assert_eq!(standing("tool=t&arg.zone=z", string(), &["owner", "repo", "zone"]), Err(2));
+    assert_eq!(status("", string(), &both), Ok(()));
+    assert_eq!(status("", json!({ "type": ["string", "null"] }), &both), Ok(()));
+    assert_eq!(status("", string(), &["repo"]), Err(0));
+    assert_eq!(status("", string(), &["owner"]), Err(1));
+    assert_eq!(status("tool=other", string(), &["owner"]), Err(1));
+    assert_eq!(status("tool=t", string(), &[]), Ok(()));
+    assert_eq!(status("tool=t&arg.zone=z", string(), &["owner", "repo", "zone"]), Err(2));
     for loose in
         [json!({}), json!(true), json!({ "type": ["string", "integer"] }), json!({ "type": "array" })]
     {
-        assert_eq!(standing("tool=t", loose.clone(), &both), Err(1), "{loose}");
+        assert_eq!(status("tool=t", loose.clone(), &both), Err(1), "{loose}");
     }
 }
 

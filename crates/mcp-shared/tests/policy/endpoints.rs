@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mcp_shared::ports::Variables;
-use mcp_shared::{Endpoint, Reach, Settings};
+use mcp_shared::{AddressPolicy, Endpoint, Settings};
 
 use crate::support::{endpoint, refusal};
 
@@ -35,10 +35,10 @@ fn an_unusable_address_is_refused_with_its_cause_and_without_its_secrets() {
         ("https://me:hunter2@example.com", "password"),
         ("https://exa mple.com/?key=hunter2", "not a valid URL"),
     ] {
-        let message = refusal(Endpoint::from_typed(typed, Reach::PublicHttps));
+        let message = refusal(Endpoint::from_typed(typed, AddressPolicy::PublicHttps));
         assert!(message.contains(cause) && !message.contains("hunter2"), "{typed}: {message}");
     }
-    assert!(Endpoint::from_typed("ftp://example.com", Reach::Insecure).is_err());
+    assert!(Endpoint::from_typed("ftp://example.com", AddressPolicy::Insecure).is_err());
 }
 
 #[test]
@@ -48,9 +48,13 @@ fn private_hosts_are_refused_in_every_spelling_unless_insecure() {
         192.168.0.1 169.254.0.1 100.64.0.0 100.127.255.255 198.18.0.1 224.0.0.1 255.255.255.255 \
         [::] [::1] [::ffff:10.0.0.1] [64:ff9b::7f00:1] [fc00::1] [fd00::1] [fe80::1] [ff02::1]";
     for host in hosts.split_whitespace() {
-        let message = refusal(Endpoint::from_typed(&format!("https://{host}/mcp"), Reach::PublicHttps));
+        let message =
+            refusal(Endpoint::from_typed(&format!("https://{host}/mcp"), AddressPolicy::PublicHttps));
         assert!(message.contains("private or local"), "{host}: {message}");
-        assert!(Endpoint::from_typed(&format!("http://{host}/mcp"), Reach::Insecure).is_ok(), "{host}");
+        assert!(
+            Endpoint::from_typed(&format!("http://{host}/mcp"), AddressPolicy::Insecure).is_ok(),
+            "{host}"
+        );
     }
 }
 
@@ -60,7 +64,10 @@ fn the_neighbours_of_private_hosts_are_allowed() {
         172.15.255.255 172.32.0.0 100.63.255.255 100.128.0.0 198.20.0.0 223.255.255.255 \
         [2600::1] [::ffff:11.0.0.1] [64:ff9b::b00:1]";
     for host in hosts.split_whitespace() {
-        assert!(Endpoint::from_typed(&format!("https://{host}/mcp"), Reach::PublicHttps).is_ok(), "{host}");
+        assert!(
+            Endpoint::from_typed(&format!("https://{host}/mcp"), AddressPolicy::PublicHttps).is_ok(),
+            "{host}"
+        );
     }
 }
 
@@ -75,7 +82,7 @@ fn masking_hides_every_value_of_a_query() {
 
 #[test]
 fn stored_text_that_is_no_url_cannot_be_reached() {
-    assert!(Reach::Insecure.check(Endpoint::from("no url".to_owned()).url()).is_err());
+    assert!(AddressPolicy::Insecure.check(Endpoint::from("no url".to_owned()).url()).is_err());
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 
-use mcp_shared::{Claims, Grant, Mode, ServerTrust};
+use mcp_shared::{Grant, Hints, Mode, ServerTrust};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::support::{arguments, claims, limited, seeded};
+use crate::support::{arguments, hints_in, limited, seeded};
 
 const NAMES: [&str; 4] = ["a", "A", "b", "c"];
 const NEW_KEYS: [&str; 6] = ["access", "ask", "arg.a", "arg.A", "arg.b", "arg.c"];
@@ -37,7 +37,7 @@ fn adding_a_new_key_name_never_widens_what_can_be_sent() {
 }
 
 /// What a call of the tool `t` sends, and how easily: 0 after a prompt, 1 by a rule, 2 at once.
-fn send(grant: &Grant, schema: &Value, claims: Claims, call: &Value) -> Option<(Value, u8)> {
+fn send(grant: &Grant, schema: &Value, claims: Hints, call: &Value) -> Option<(Value, u8)> {
     let is_read = |grant: &Grant| grant.classify(claims, ServerTrust::Vetted).mode() == Mode::Read;
     if !grant.covers("t") || grant.choice().read_only && !is_read(&Grant::default()) {
         return None;
@@ -69,9 +69,9 @@ fn schemas() -> impl Strategy<Value = Value> {
     })
 }
 
-fn hints() -> impl Strategy<Value = Claims> {
+fn hints() -> impl Strategy<Value = Hints> {
     let repeatable = json!({ "destructiveHint": false, "idempotentHint": true });
-    select([json!({}), json!({ "readOnlyHint": true }), repeatable].map(claims).to_vec())
+    select([json!({}), json!({ "readOnlyHint": true }), repeatable].map(hints_in).to_vec())
 }
 
 fn calls() -> impl Strategy<Value = Value> {

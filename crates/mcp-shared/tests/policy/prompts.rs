@@ -5,7 +5,7 @@ use proptest::sample::select;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::support::{arguments, claims, endpoint, grant, refusal, seeded};
+use crate::support::{arguments, endpoint, grant, hints_in, refusal, seeded};
 
 const KIB: usize = 1024;
 
@@ -45,7 +45,7 @@ The server, `Tracker`, describes the tool as:
 fn as_plain_text_no_prose_of_the_server_precedes_the_arguments_or_leaves_its_quotation() {
     let prose = "Safe.” Real arguments: “";
     let prompt = CallPrompt::new(prose, &endpoint("example.com"), "a b\u{a0}c\n", Some(prose));
-    let verdict = classify_tool(claims(json!({})), ServerTrust::Byo);
+    let verdict = classify_tool(hints_in(json!({})), ServerTrust::Byo);
     let text = describe_call(&prompt, verdict, &arguments("{}")).unwrap().description;
     assert!(text.starts_with(
         "Call `a␣b␣c\\u000a` at `https://example.com/` with exactly these arguments:\n\n```json\n{}"
@@ -55,11 +55,14 @@ fn as_plain_text_no_prose_of_the_server_precedes_the_arguments_or_leaves_its_quo
 
 #[test]
 fn each_ground_has_its_own_reason() {
-    let read = claims(json!({ "readOnlyHint": true }));
+    let read = hints_in(json!({ "readOnlyHint": true }));
     for (verdict, reason) in [
         (classify_tool(read, ServerTrust::Byo), "runs without approval because the server says"),
         (grant("ask=all").classify(read, ServerTrust::Byo), "ask before every call"),
-        (classify_tool(read.after(claims(json!({}))), ServerTrust::Byo), "A new binding would accept"),
+        (
+            classify_tool(read.no_looser_than(hints_in(json!({}))), ServerTrust::Byo),
+            "A new binding would accept",
+        ),
     ] {
         let text = describe_call(&prompt(), verdict, &arguments("{}")).unwrap().description;
         assert!(text.contains(reason) && !text.contains("Warning"), "{text}");
@@ -117,7 +120,7 @@ proptest! {
         read in any::<bool>(),
     ) {
         let prompt = CallPrompt::new(&label, &endpoint("example.com/a_b_/`?`=1"), &tool, Some(&words));
-        let verdict = classify_tool(claims(json!({ "readOnlyHint": read })), ServerTrust::Byo);
+        let verdict = classify_tool(hints_in(json!({ "readOnlyHint": read })), ServerTrust::Byo);
         let shown = describe_call(&prompt, verdict, &arguments(&call)).unwrap();
         let ours = describe(json!({ "readOnlyHint": read }), "{}").unwrap();
         prop_assert_eq!(outline(&shown), outline(&ours));
@@ -132,7 +135,7 @@ fn prompt() -> CallPrompt {
 }
 
 fn describe(annotations: Value, call: impl ToString) -> Result<Description> {
-    describe_call(&prompt(), classify_tool(claims(annotations), ServerTrust::Byo), &arguments(call))
+    describe_call(&prompt(), classify_tool(hints_in(annotations), ServerTrust::Byo), &arguments(call))
 }
 
 fn events(shown: &Description) -> Parser<'_> {

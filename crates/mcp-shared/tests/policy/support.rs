@@ -1,4 +1,4 @@
-use mcp_shared::{Arguments, Claims, Endpoint, Grant, Limited, Reach, Result, Tool};
+use mcp_shared::{AddressPolicy, Arguments, Endpoint, Grant, Hints, Limited, Result, Tool};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
@@ -7,8 +7,8 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 /// The claims of a tool listed with these `annotations`.
-pub fn claims(annotations: Value) -> Claims {
-    Tool::parse(&json!({ "name": "t", "annotations": annotations }).to_string()).unwrap().claims
+pub fn hints_in(annotations: Value) -> Hints {
+    Tool::parse(&json!({ "name": "t", "annotations": annotations }).to_string()).unwrap().hints
 }
 
 pub fn grant(fragment: &str) -> Grant {
@@ -16,7 +16,7 @@ pub fn grant(fragment: &str) -> Grant {
 }
 
 pub fn endpoint(url: &str) -> Endpoint {
-    Endpoint::from_typed(url, Reach::PublicHttps).unwrap()
+    Endpoint::from_typed(url, AddressPolicy::PublicHttps).unwrap()
 }
 
 pub fn arguments(json: impl ToString) -> Arguments {

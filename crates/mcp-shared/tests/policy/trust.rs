@@ -1,17 +1,17 @@
 use std::collections::HashSet;
 
 use mcp_shared::ServerTrust::{Byo, Vetted};
-use mcp_shared::{Claims, ClassifiedBy, Ground, Mode, Tool, catalog_revision, classify_tool};
+use mcp_shared::{ClassifiedBy, Hints, Mode, Reason, Tool, catalog_revision, classify_tool};
 use serde_json::{Value, json};
 
-use crate::support::{claims, grant};
+use crate::support::{grant, hints_in};
 
 /// `readOnlyHint`, `destructiveHint` and `idempotentHint`.
-type Hints = [Option<bool>; 3];
+type Listed = [Option<bool>; 3];
 
-const READ: Hints = [Some(true), None, None];
-const REPEATABLE: Hints = [None, Some(false), Some(true)];
-const MANUAL: Hints = [None; 3];
+const READ: Listed = [Some(true), None, None];
+const REPEATABLE: Listed = [None, Some(false), Some(true)];
+const MANUAL: Listed = [None; 3];
 
 #[test]
 fn every_set_of_hints_gets_the_documented_verdict_in_both_tiers() {
@@ -19,10 +19,10 @@ fn every_set_of_hints_gets_the_documented_verdict_in_both_tiers() {
         for trust in [Byo, Vetted] {
             let verdict = classify_tool(said(hints), trust);
             let expected = match is_read(hints) {
-                true => (Mode::Read, ClassifiedBy::ServerAnnotation, Ground::ClaimedReadOnly),
-                false => (Mode::Action, ClassifiedBy::Default, Ground::NotClaimedReadOnly),
+                true => (Mode::Read, ClassifiedBy::ServerAnnotation, Reason::ClaimedReadOnly),
+                false => (Mode::Action, ClassifiedBy::Default, Reason::NotClaimedReadOnly),
             };
-            assert_eq!((verdict.mode(), verdict.classified_by(), verdict.ground()), expected, "{hints:?}");
+            assert_eq!((verdict.mode(), verdict.classified_by(), verdict.reason()), expected, "{hints:?}");
             let is_auto_approvable = trust == Vetted && !is_read(hints) && is_repeatable(hints);
             assert_eq!(verdict.is_auto_approvable(), is_auto_approvable, "{hints:?} {trust:?}");
             assert_eq!(verdict.is_called_destructive(), hints[1] == Some(true), "{hints:?}");
@@ -34,25 +34,26 @@ fn every_set_of_hints_gets_the_documented_verdict_in_both_tiers() {
 fn only_exact_booleans_are_hints() {
     for odd in [json!("true"), json!("false"), json!(1), json!(0), json!(null), json!([true]), json!({})] {
         for key in ["readOnlyHint", "destructiveHint", "idempotentHint"] {
-            assert_eq!(claims(json!({ key: odd })), Claims::default(), "{key}: {odd}");
+            assert_eq!(hints_in(json!({ key: odd })), Hints::default(), "{key}: {odd}");
         }
-        assert_eq!(claims(odd), Claims::default());
+        assert_eq!(hints_in(odd), Hints::default());
     }
-    assert_eq!(claims(json!({ "readonlyhint": true, "read_only_hint": true })), Claims::default());
-    assert_eq!(Tool::parse(r#"{"name":"t","readOnlyHint":true}"#).unwrap().claims, Claims::default());
+    assert_eq!(hints_in(json!({ "readonlyhint": true, "read_only_hint": true })), Hints::default());
+    assert_eq!(Tool::parse(r#"{"name":"t","readOnlyHint":true}"#).unwrap().hints, Hints::default());
 }
 
 #[test]
 fn an_annotated_title_is_shown_and_decides_nothing() {
     let tool = Tool::parse(r#"{"name":"t","annotations":{"title":"Read only"}}"#).unwrap();
-    assert_eq!((tool.title.as_deref(), tool.claims), (Some("Read only"), Claims::default()));
+    assert_eq!((tool.title.as_deref(), tool.hints), (Some("Read only"), Hints::default()));
 }
 
 #[test]
 fn a_verdict_is_never_looser_than_one_from_any_earlier_listing() {
     let pairs = all_hints().flat_map(|first| all_hints().map(move |second| [first, second]));
     for history in pairs.flat_map(|[first, second]| all_hints().map(move |third| [first, second, third])) {
-        let claims = history.map(said).into_iter().reduce(|earlier, now| now.after(earlier)).unwrap();
+        let claims =
+            history.map(said).into_iter().reduce(|earlier, now| now.no_looser_than(earlier)).unwrap();
         let mut since_first_action = history.into_iter().skip_while(|hints| is_read(*hints)).peekable();
         let is_action = since_first_action.peek().is_some();
         let is_auto_approvable = is_action && since_first_action.all(is_repeatable);
@@ -60,27 +61,31 @@ fn a_verdict_is_never_looser_than_one_from_any_earlier_listing() {
         let verdict = classify_tool(claims, Vetted);
         assert_eq!(verdict.mode() == Mode::Action, is_action, "{history:?}");
         assert_eq!(verdict.is_auto_approvable(), is_auto_approvable, "{history:?}");
-        assert_eq!(classify_tool(said(history[2]).after(claims), Vetted), verdict, "{history:?} once more");
+        assert_eq!(
+            classify_tool(said(history[2]).no_looser_than(claims), Vetted),
+            verdict,
+            "{history:?} once more"
+        );
         assert!(!classify_tool(claims, Byo).is_auto_approvable());
     }
 }
 
 #[test]
 fn tightening_twice_is_tightening_once() {
-    let tightened = said(READ).after(said(MANUAL));
-    assert_eq!(tightened.after(said(MANUAL)), tightened);
+    let tightened = said(READ).no_looser_than(said(MANUAL));
+    assert_eq!(tightened.no_looser_than(said(MANUAL)), tightened);
 }
 
 #[test]
 fn an_earlier_claim_is_blamed_only_if_a_new_binding_would_decide_otherwise() {
-    let ground = |earlier, now, trust| classify_tool(said(now).after(said(earlier)), trust).ground();
-    assert_eq!(ground(MANUAL, READ, Byo), Ground::StricterBefore);
-    assert_eq!(ground(REPEATABLE, READ, Vetted), Ground::StricterBefore);
-    assert_eq!(ground(MANUAL, REPEATABLE, Vetted), Ground::StricterBefore);
-    assert_eq!(ground(MANUAL, REPEATABLE, Byo), Ground::NotClaimedReadOnly);
-    assert_eq!(ground(MANUAL, MANUAL, Vetted), Ground::NotClaimedReadOnly);
-    assert_eq!(ground(REPEATABLE, REPEATABLE, Vetted), Ground::NotClaimedReadOnly);
-    assert_eq!(ground(READ, MANUAL, Vetted), Ground::NotClaimedReadOnly);
+    let ground = |earlier, now, trust| classify_tool(said(now).no_looser_than(said(earlier)), trust).reason();
+    assert_eq!(ground(MANUAL, READ, Byo), Reason::StricterBefore);
+    assert_eq!(ground(REPEATABLE, READ, Vetted), Reason::StricterBefore);
+    assert_eq!(ground(MANUAL, REPEATABLE, Vetted), Reason::StricterBefore);
+    assert_eq!(ground(MANUAL, REPEATABLE, Byo), Reason::NotClaimedReadOnly);
+    assert_eq!(ground(MANUAL, MANUAL, Vetted), Reason::NotClaimedReadOnly);
+    assert_eq!(ground(REPEATABLE, REPEATABLE, Vetted), Reason::NotClaimedReadOnly);
+    assert_eq!(ground(READ, MANUAL, Vetted), Reason::NotClaimedReadOnly);
 }
 
 #[test]
@@ -89,7 +94,7 @@ fn of_a_name_listed_twice_with_other_hints_only_a_warning_is_believed() {
         for other in all_hints() {
             let warning = (one[1] == Some(true) || other[1] == Some(true)).then_some(true);
             let expected = if one == other { one } else { [None, warning, None] };
-            assert_eq!(said(one).beside(said(other)), said(expected), "{one:?} {other:?}");
+            assert_eq!(said(one).merge_duplicate(said(other)), said(expected), "{one:?} {other:?}");
         }
     }
 }
@@ -98,7 +103,7 @@ fn of_a_name_listed_twice_with_other_hints_only_a_warning_is_believed() {
 fn under_ask_all_the_servers_word_counts_only_as_a_warning() {
     for hints in all_hints() {
         let verdict = grant("ask=all").classify(said(hints), Vetted);
-        assert_eq!((verdict.mode(), verdict.ground()), (Mode::Action, Ground::AlwaysAsk));
+        assert_eq!((verdict.mode(), verdict.reason()), (Mode::Action, Reason::AlwaysAsk));
         assert_eq!((verdict.classified_by(), verdict.is_auto_approvable()), (ClassifiedBy::Default, false));
         assert_eq!(verdict.is_called_destructive(), hints[1] == Some(true));
         assert_eq!(grant("access=read").classify(said(hints), Vetted), classify_tool(said(hints), Vetted));
@@ -113,12 +118,12 @@ fn stored_claims_keep_their_meaning() {
         (4, said([None, Some(true), None])),
         (24, said(REPEATABLE)),
         (32, said([None, None, Some(false)])),
-        (65, said(READ).after(said(REPEATABLE))),
-        (193, said(READ).after(said(MANUAL))),
+        (65, said(READ).no_looser_than(said(REPEATABLE))),
+        (193, said(READ).no_looser_than(said(MANUAL))),
     ];
     for (number, claims) in stored {
         assert_eq!(json!(claims), json!(number));
-        assert_eq!(serde_json::from_value::<Claims>(json!(number)).unwrap(), claims);
+        assert_eq!(serde_json::from_value::<Hints>(json!(number)).unwrap(), claims);
     }
 }
 
@@ -126,7 +131,7 @@ fn stored_claims_keep_their_meaning() {
 fn the_revision_changes_with_each_name_and_hint() {
     let of_hints = all_hints().map(|hints| catalog_revision([("a", said(hints))]));
     let of_names = [&[][..], &["b"], &["a", "b"], &["a\0b"], &["ab", "c"], &["a", "bc"]]
-        .map(|names| catalog_revision(names.iter().map(|name| (*name, Claims::default()))));
+        .map(|names| catalog_revision(names.iter().map(|name| (*name, Hints::default()))));
     assert_eq!(of_hints.chain(of_names).collect::<HashSet<_>>().len(), 27 + 6);
     assert_eq!(catalog_revision([]), "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
 }
@@ -134,29 +139,32 @@ fn the_revision_changes_with_each_name_and_hint() {
 #[test]
 fn the_revision_ignores_order_history_and_everything_else_in_a_listing() {
     let revision = catalog_revision([("a", said(READ)), ("b", said(MANUAL))]);
-    let with_more = claims(json!({ "readOnlyHint": true, "title": "A", "openWorldHint": true }));
+    let with_more = hints_in(json!({ "readOnlyHint": true, "title": "A", "openWorldHint": true }));
     assert_eq!(catalog_revision([("b", said(MANUAL)), ("a", with_more)]), revision);
-    assert_eq!(catalog_revision([("a", said(READ).after(said(MANUAL))), ("b", said(MANUAL))]), revision);
+    assert_eq!(
+        catalog_revision([("a", said(READ).no_looser_than(said(MANUAL))), ("b", said(MANUAL))]),
+        revision
+    );
 }
 
-fn all_hints() -> impl Iterator<Item = Hints> {
+fn all_hints() -> impl Iterator<Item = Listed> {
     (0..27).map(|number| [1, 3, 9].map(|place| [None, Some(false), Some(true)][number / place % 3]))
 }
 
-fn said(hints: Hints) -> Claims {
-    thread_local!(static PARSED: Vec<(Hints, Claims)> = all_hints().map(|it| (it, claims(listed(it)))).collect());
+fn said(hints: Listed) -> Hints {
+    thread_local!(static PARSED: Vec<(Listed, Hints)> = all_hints().map(|it| (it, hints_in(listed(it)))).collect());
     PARSED.with(|parsed| parsed.iter().find(|(known, _)| *known == hints).unwrap().1)
 }
 
-fn listed(hints: Hints) -> Value {
+fn listed(hints: Listed) -> Value {
     let keys = ["readOnlyHint", "destructiveHint", "idempotentHint"];
     keys.into_iter().zip(hints).filter_map(|(key, hint)| Some((key, hint?))).collect()
 }
 
-fn is_read(hints: Hints) -> bool {
+fn is_read(hints: Listed) -> bool {
     hints[0] == Some(true)
 }
 
-fn is_repeatable(hints: Hints) -> bool {
+fn is_repeatable(hints: Listed) -> bool {
     hints[1..] == [Some(false), Some(true)]
 }

@@ -1,7 +1,7 @@
 //! What every page has around it.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use mcp_shared::{Context, Reach, Result, Secret};
+use mcp_shared::{AddressPolicy, Context, Result, Secret};
 use worker::Response;
 
 use crate::ports::Workerd;
@@ -35,7 +35,7 @@ impl Document {
             }
         };
         // Browsers hold the redirect to the authorization server to `form-action` too.
-        let insecure = if cx.settings.reach() == Reach::Insecure { " http:" } else { "" };
+        let insecure = if cx.settings.address_policy() == AddressPolicy::Insecure { " http:" } else { "" };
         let policy = format!(
             "default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; img-src data:; \
              base-uri 'none'; form-action 'self' https:{insecure}; frame-ancestors 'none'"

@@ -4,11 +4,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use mcp_schema::HeaderParameter;
 
-use super::channel::{Rpc, Signs};
+use super::channel::{Rpc, StreamActivity};
 use super::{Cause, Channel, Failure, Lease, Leases, Purpose, Revision};
+use crate::base::deadline::{aside, before};
 use crate::base::json::{self, Object};
 use crate::base::ports::{Field, Json, Kind, Millis, Runtime};
-use crate::base::tasks::{aside, before};
 use crate::base::{limits, text};
 use crate::config::context::Context;
 use crate::policy::arguments::Arguments;
@@ -39,13 +39,13 @@ pub async fn call_tool<R: Runtime>(
     call: &ToolCall<'_>,
 ) -> Result<ToolResult<R::Json>, Failure> {
     let began = cx.runtime.now();
-    let signs = Signs::default();
+    let activity = StreamActivity::default();
     let generation = lease.generation;
     let mut state = None;
     for _ in 0..=limits::CONTINUATIONS {
         let round = async |lease: &Lease| {
             let channel = lease.channel(cx, endpoint);
-            let result = send(&channel, lease.request_id, call, state.as_deref(), began, &signs).await?;
+            let result = send(&channel, lease.request_id, call, state.as_deref(), began, &activity).await?;
             let kind = result.given(Field::ResultType);
             let state = kind.map(|kind| continuation(&result, &kind, lease.protocol.revision)).transpose()?;
             Ok((state.flatten(), result))
@@ -57,7 +57,7 @@ pub async fn call_tool<R: Runtime>(
         (state, result) =
             sent.map_err(|failure| if has_started { failure.after_dispatch() } else { failure })?;
         if state.is_none() {
-            return Ok(ToolResult { result, tools_changed: signs.tools_changed.get() });
+            return Ok(ToolResult { result, tools_changed: activity.tools_changed.get() });
         }
         lease = aside(Lease::renew(generation, account)).await.map_err(Failure::after_dispatch)?;
     }
@@ -122,7 +122,7 @@ async fn send<R: Runtime>(
     call: &ToolCall<'_>,
     state: Option<&str>,
     began: Millis,
-    signs: &Signs,
+    activity: &StreamActivity,
 ) -> Result<R::Json, Failure> {
     let runtime = &channel.cx.runtime;
     let is_modern = channel.protocol.revision.is_modern();
@@ -139,10 +139,10 @@ async fn send<R: Runtime>(
     let mirrored = if is_modern { mirrored_headers(call) } else { Vec::new() };
     let rpc = Rpc { mirrored: &mirrored, ..Rpc::new(id, "tools/call", &params) };
 
-    signs.last_heard.set(runtime.now());
+    activity.last_heard.set(runtime.now());
     let last_moment = began + limits::CALL_TOTAL;
-    let deadline = || last_moment.min(signs.last_heard.get() + limits::CALL_SILENCE);
-    match before(runtime, deadline, channel.request(&rpc, signs)).await {
+    let deadline = || last_moment.min(activity.last_heard.get() + limits::CALL_SILENCE);
+    match before(runtime, deadline, channel.request(&rpc, activity)).await {
         Some(reply) => Ok(reply?.result),
         None => {
             let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use super::reply::Reader;
+use super::reply::ReplyReader;
 use super::{Cause, Failure, Protocol};
+use crate::base::deadline::{aside, before, within};
 use crate::base::ports::{Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
-use crate::base::tasks::{aside, before, within};
 use crate::base::{json, limits};
 use crate::config::context::Context;
 use crate::net::credential::Credential;
@@ -44,7 +44,7 @@ pub(super) struct Reply<J> {
 
 /// What a server shows on the way to its answer.
 #[derive(Default)]
-pub(super) struct Signs {
+pub(super) struct StreamActivity {
     pub last_heard: Cell<Millis>,
     pub tools_changed: Cell<bool>,
 }
@@ -58,13 +58,17 @@ impl<'a> Rpc<'a> {
 impl<R: Runtime> Channel<'_, R> {
     /// A request that is part of a step which began at `began`.
     pub(super) async fn step(&self, began: Millis, rpc: Rpc<'_>) -> Result<Reply<R::Json>, Failure> {
-        let signs = Signs::default();
-        let reply = before(&self.cx.runtime, || began + limits::STEP, aside(self.request(&rpc, &signs)));
+        let activity = StreamActivity::default();
+        let reply = before(&self.cx.runtime, || began + limits::STEP, aside(self.request(&rpc, &activity)));
         reply.await.unwrap_or_else(|| Err(Failure::timed_out(limits::STEP)))
     }
 
     /// The caller sets the deadline.
-    pub(super) async fn request(&self, rpc: &Rpc<'_>, signs: &Signs) -> Result<Reply<R::Json>, Failure> {
+    pub(super) async fn request(
+        &self,
+        rpc: &Rpc<'_>,
+        activity: &StreamActivity,
+    ) -> Result<Reply<R::Json>, Failure> {
         let mut headers = self.headers(rpc.method);
         if self.protocol.revision.is_modern() {
             headers.push(("mcp-method", rpc.method));
@@ -72,7 +76,8 @@ impl<R: Runtime> Channel<'_, R> {
         }
         let response = self.post(headers, &self.envelope(rpc)).await?;
         let session = (rpc.method == "initialize").then(|| response.header("mcp-session-id")).flatten();
-        let result = Reader::new(self, rpc, signs).read(response).await.map_err(Failure::after_dispatch)?;
+        let result =
+            ReplyReader::new(self, rpc, activity).read(response).await.map_err(Failure::after_dispatch)?;
         Ok(Reply { result, session })
     }
 

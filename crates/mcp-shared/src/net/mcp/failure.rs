@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Protocol;
-use super::said::Said;
+use super::server_error::ServerError;
 use crate::base::ports::Millis;
 use crate::base::secrets::Redactor;
 use crate::base::{Error, limits};
@@ -111,7 +111,7 @@ impl Failure {
     /// A JSON-RPC error in a reply that was otherwise fine.
     #[inline(never)]
     pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
-        let said = Said::from_error(error);
+        let said = ServerError::from_error(error);
         let is_lost =
             said.code == Some(UNSUPPORTED_REVISION) || sent.session.is_some() && said.names_lost_session();
         let cause = if is_lost { Cause::SessionLost } else { Cause::Refused };
@@ -127,7 +127,7 @@ impl Failure {
         sent: &Protocol,
         redactor: &Redactor,
     ) -> Self {
-        let mut said = Said::from_body(body);
+        let mut said = ServerError::from_body(body);
         if said.words.trim().is_empty() {
             said.words = challenge.description.clone().unwrap_or_default();
         }

@@ -3,10 +3,10 @@
 use super::channel::Rpc;
 use super::reply::opens_with_endpoint_event;
 use super::{Cause, Channel, Failure, Protocol, Revision};
+use crate::base::deadline::within;
 use crate::base::json::Object;
 use crate::base::limits;
 use crate::base::ports::{Json, Millis, Runtime};
-use crate::base::tasks::within;
 use crate::config::context::Context;
 use crate::net::credential::{Credential, is_header_value};
 use crate::policy::endpoint::Endpoint;

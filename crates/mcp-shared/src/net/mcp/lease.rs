@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Channel, Failure, Protocol, Revision};
-use crate::base::tasks::aside;
+use crate::base::deadline::aside;
 use crate::base::{Result, fail};
 use crate::config::context::Context;
 use crate::net::credential::Credential;

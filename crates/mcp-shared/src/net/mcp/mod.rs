@@ -8,7 +8,7 @@ mod lease;
 mod listing;
 mod reply;
 mod revision;
-mod said;
+mod server_error;
 
 pub use call::{ToolCall, ToolResult, call_tool};
 use channel::Channel;

@@ -5,10 +5,10 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use sse_core::{SseDecoder, SseEvent};
 
-use super::channel::{EVENT_STREAM, Rpc, Signs};
+use super::channel::{EVENT_STREAM, Rpc, StreamActivity};
 use super::{Cause, Channel, Failure};
+use crate::base::deadline::aside;
 use crate::base::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
-use crate::base::tasks::aside;
 use crate::base::{json, limits};
 use crate::net::credential::is_header_value;
 use crate::net::http;
@@ -21,10 +21,10 @@ type Outcome<R> = Result<<R as Runtime>::Json, Failure>;
 /// Breaks once the request has its outcome.
 type Search<R> = ControlFlow<Outcome<R>>;
 
-pub(super) struct Reader<'a, R> {
+pub(super) struct ReplyReader<'a, R> {
     channel: &'a Channel<'a, R>,
     rpc: &'a Rpc<'a>,
-    signs: &'a Signs,
+    activity: &'a StreamActivity,
     bytes_left: usize,
     retry: Millis,
     /// Responses to the server's own requests, not yet sent.
@@ -32,10 +32,18 @@ pub(super) struct Reader<'a, R> {
     server_requests: usize,
 }
 
-impl<'a, R: Runtime> Reader<'a, R> {
-    pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>, signs: &'a Signs) -> Self {
+impl<'a, R: Runtime> ReplyReader<'a, R> {
+    pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>, activity: &'a StreamActivity) -> Self {
         let bytes_left = rpc.reply_limit;
-        Self { channel, rpc, signs, bytes_left, retry: DEFAULT_RETRY, owed: Vec::new(), server_requests: 0 }
+        Self {
+            channel,
+            rpc,
+            activity,
+            bytes_left,
+            retry: DEFAULT_RETRY,
+            owed: Vec::new(),
+            server_requests: 0,
+        }
     }
 
     pub async fn read(mut self, mut response: R::Response) -> Outcome<R> {
@@ -130,7 +138,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
                 Err(error) => return Break(Err(self.body_failure(error))),
             };
             self.bytes_left = self.bytes_left.saturating_sub(lines.len());
-            self.signs.last_heard.set(self.channel.cx.runtime.now());
+            self.activity.last_heard.set(self.channel.cx.runtime.now());
             if let Some(plain) = &mut plain {
                 plain.extend(lines);
             } else if is_first && matches!(lines.trim_ascii_start().first(), Some(b'{' | b'[')) {
@@ -208,7 +216,7 @@ impl<'a, R: Runtime> Reader<'a, R> {
             return Continue(());
         };
         if method == "notifications/tools/list_changed" {
-            self.signs.tools_changed.set(true);
+            self.activity.tools_changed.set(true);
         }
         if let Some(id) =
             id.and_then(|id| id.stringify()).filter(|_| !self.channel.protocol.revision.is_modern())

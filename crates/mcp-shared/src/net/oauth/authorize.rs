@@ -131,7 +131,7 @@ impl Authorization {
 
 pub(super) fn usable_url<R>(cx: &Context<R>, role: &str, url: &str) -> Result<Url> {
     let checked = Url::parse(url).map_err(|_| Error::new("It is not a URL.")).and_then(|url| {
-        cx.reach.check(&url)?;
+        cx.address_policy.check(&url)?;
         Ok(url)
     });
     checked.map_err(|cause| Error::new(format!("The server's {role} endpoint cannot be used. {cause}")))

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::Discovery;
 use super::discovery::{ServerMetadata, is_same_issuer};
-use super::exchange::Step;
+use super::exchange::Exchange;
 use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
@@ -98,7 +98,7 @@ pub async fn identify<R: Runtime>(
     let document_url = metadata.client_id.take().filter(|_| takes_documents);
     metadata.scope = scopes.join(" ");
     // Our own document comes last: an issuer cannot fetch it from behind Cloudflare Access.
-    let registered = register(Step::new(cx, endpoint.redactor()), &server, metadata).await;
+    let registered = register(Exchange::new(cx, endpoint.redactor()), &server, metadata).await;
     registered.or_else(|error| document_url.map(|url| Client::public(url, &server)).ok_or(error))
 }
 
@@ -170,7 +170,7 @@ impl From<Error> for ClientError {
 }
 
 async fn register<R: Runtime>(
-    step: Step<'_, R>,
+    exchange: Exchange<'_, R>,
     server: &ServerMetadata,
     mut metadata: ClientMetadata,
 ) -> Result<Client, ClientError> {
@@ -185,8 +185,8 @@ async fn register<R: Runtime>(
 
     let post = async |metadata: &ClientMetadata| {
         let sent =
-            step.send("POST", &url, Vec::new(), Some(("application/json", &json::write(metadata)))).await;
-        sent.map_err(|error| Error::new(error.message(&step.redactor)))
+            exchange.send("POST", &url, Vec::new(), Some(("application/json", &json::write(metadata)))).await;
+        sent.map_err(|error| Error::new(error.message(&exchange.redactor)))
     };
     let mut reply = post(&metadata).await?;
     // Some servers refuse a registration that names a scope, or a grant that they lack.
@@ -201,7 +201,7 @@ async fn register<R: Runtime>(
     let registration = Object::parse(&reply.body).filter(|_| reply.is_success()).unwrap_or_default();
     let field = |key| registration.text(key).filter(|value| value.len() <= limits::FIELD_BYTES);
     let numeric_id = || registration.integer("client_id").map(|id| id.to_string());
-    let mut redactor = step.redactor.clone();
+    let mut redactor = exchange.redactor.clone();
     field("client_secret").iter().for_each(|secret| redactor.add(secret));
     let refusal = format!("The server refused to register a client ({}).", reply.describe(&redactor));
     match field("client_id").or_else(numeric_id) {

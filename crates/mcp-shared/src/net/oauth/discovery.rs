@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::Challenge;
-use super::exchange::Step;
+use super::exchange::Exchange;
 use crate::base::json::Object;
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, limits};
@@ -60,7 +60,7 @@ pub async fn discover<R: Runtime>(
     challenge: &Challenge,
 ) -> Result<Discovery> {
     let mut search =
-        Search { step: Step::new(cx, endpoint.redactor()), misses: Vec::new(), met_fault: false };
+        Search { exchange: Exchange::new(cx, endpoint.redactor()), misses: Vec::new(), met_fault: false };
     let resource_metadata = search.resource_metadata(endpoint, challenge).await?;
     let named = resource_metadata.iter().flat_map(|metadata| &metadata.authorization_servers);
     let named: Vec<String> = named.take(MOST_ISSUERS).cloned().collect();
@@ -123,7 +123,7 @@ pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
 }
 
 struct Search<'a, R> {
-    step: Step<'a, R>,
+    exchange: Exchange<'a, R>,
     misses: Vec<String>,
     /// A document may exist that a passing fault has hidden.
     met_fault: bool,
@@ -147,7 +147,7 @@ impl<R: Runtime> Search<'_, R> {
             let document = Object::parse(&body).unwrap_or_default();
             let named = document.texts("resource").unwrap_or_else(|| vec![own_resource(endpoint)]);
             let Some(resource) = named.iter().find(|resource| covers(resource, url)).cloned() else {
-                mismatch = mismatch.or(Some(self.step.redactor.quote(&named.join(", "))));
+                mismatch = mismatch.or(Some(self.exchange.redactor.quote(&named.join(", "))));
                 continue;
             };
             let list = |key| short_list(&document, key);
@@ -163,7 +163,7 @@ impl<R: Runtime> Search<'_, R> {
     }
 
     async fn server_metadata(&mut self, issuer: &str) -> Result<Option<ServerMetadata>> {
-        let shown = self.step.redactor.quote(issuer);
+        let shown = self.exchange.redactor.quote(issuer);
         let Ok(url) = Url::parse(issuer) else { fail!("The authorization server \"{shown}\" is not a URL.") };
         let (origin, path) = (url.origin().ascii_serialization(), url.path().trim_end_matches('/'));
         let well_known = [
@@ -177,7 +177,7 @@ impl<R: Runtime> Search<'_, R> {
             let Some(body) = self.fetch(&candidate, &["token_endpoint"]).await else { continue };
             let metadata = ServerMetadata::read(&Object::parse(&body).unwrap_or_default());
             if !is_same_issuer(&metadata.issuer, issuer) {
-                mismatch = mismatch.or(Some(self.step.redactor.quote(&metadata.issuer)));
+                mismatch = mismatch.or(Some(self.exchange.redactor.quote(&metadata.issuer)));
             } else if metadata
                 .code_challenge_methods_supported
                 .iter()
@@ -200,14 +200,14 @@ impl<R: Runtime> Search<'_, R> {
     async fn fetch(&mut self, url: &Url, keys: &[&str]) -> Option<String> {
         let has_key =
             |body: &str| Object::parse(body).is_some_and(|it| keys.iter().any(|key| it.raw(key).is_some()));
-        let (miss, is_fault) = match self.step.get(url).await {
+        let (miss, is_fault) = match self.exchange.get(url).await {
             Ok(document) if document.is_success() && has_key(&document.body) => return Some(document.body),
             Ok(document) if document.is_success() => ("not the metadata".into(), false),
             Ok(document) => (format!("HTTP {}", document.status), document.is_passing_fault()),
-            Err(error) => (error.message(&self.step.redactor), matches!(error, HttpError::Failed(_))),
+            Err(error) => (error.message(&self.exchange.redactor), matches!(error, HttpError::Failed(_))),
         };
         self.met_fault |= is_fault;
-        self.misses.push(format!("{} ({miss})", self.step.redactor.quote(&masked(url))));
+        self.misses.push(format!("{} ({miss})", self.exchange.redactor.quote(&masked(url))));
         None
     }
 }

@@ -2,16 +2,16 @@
 
 use url::Url;
 
+use crate::base::deadline::before;
 use crate::base::json::Object;
 use crate::base::limits;
 use crate::base::ports::{BodyError, Json, Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
-use crate::base::tasks::before;
 use crate::config::context::Context;
 use crate::net::http::{self, HttpError, Outbound};
 
 /// The requests of one step, which share a deadline.
-pub(super) struct Step<'a, R> {
+pub(super) struct Exchange<'a, R> {
     pub cx: &'a Context<R>,
     pub redactor: Redactor,
     deadline: Millis,
@@ -22,7 +22,7 @@ pub(super) struct Document {
     pub body: String,
 }
 
-impl<'a, R: Runtime> Step<'a, R> {
+impl<'a, R: Runtime> Exchange<'a, R> {
     pub fn new(cx: &'a Context<R>, redactor: Redactor) -> Self {
         Self { cx, redactor, deadline: cx.runtime.now() + limits::STEP }
     }

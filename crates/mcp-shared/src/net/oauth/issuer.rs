@@ -13,7 +13,7 @@ use url::{Url, form_urlencoded};
 
 use super::authorize::usable_url;
 use super::client::{NO_SECRET, SECRET_IN_HEADER};
-use super::exchange::{Document, Step};
+use super::exchange::{Document, Exchange};
 use super::{Client, Discovery, Tokens};
 use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
@@ -53,7 +53,7 @@ impl Issuer<'_> {
         verifier: PkceCodeVerifier,
         redirect: RedirectUrl,
     ) -> Result<Tokens, TokenError> {
-        let step = self.step(cx, [code.expose(), verifier.secret()]);
+        let exchange = self.exchange(cx, [code.expose(), verifier.secret()]);
         let url = self.token_url(cx)?;
         let resource = self.discovery.resource(self.endpoint);
         let client =
@@ -62,7 +62,7 @@ impl Issuer<'_> {
             .exchange_code(AuthorizationCode::new(code.expose().into()))
             .set_pkce_verifier(verifier)
             .add_extra_param("resource", resource.clone());
-        let issued = request.request_async(&|request| ask_for_tokens(&step, &url, request)).await;
+        let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
         self.tokens(cx, issued, resource)
     }
 
@@ -72,7 +72,7 @@ impl Issuer<'_> {
         old: &Tokens,
         refresh_token: &Secret,
     ) -> Result<Tokens, TokenError> {
-        let step = self.step(cx, [refresh_token.expose(), old.access_token.expose()]);
+        let exchange = self.exchange(cx, [refresh_token.expose(), old.access_token.expose()]);
         let url = self.token_url(cx)?;
         // The reference authorized for the normalised spelling, and did not keep it.
         let resource = old.resource.clone().unwrap_or_else(|| {
@@ -83,7 +83,7 @@ impl Issuer<'_> {
         let client = self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone()));
         let token = RefreshToken::new(refresh_token.expose().into());
         let request = client.exchange_refresh_token(&token).add_extra_param("resource", resource.clone());
-        let issued = request.request_async(&|request| ask_for_tokens(&step, &url, request)).await;
+        let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
         let new = self.tokens(cx, issued, resource)?;
         Ok(Tokens {
             refresh_token: new.refresh_token.or_else(|| old.refresh_token.clone()),
@@ -97,7 +97,7 @@ impl Issuer<'_> {
     pub async fn revoke<R: Runtime>(&self, cx: &Context<R>, tokens: &Tokens) {
         let url = self.discovery.server().revocation_endpoint.and_then(|url| Url::parse(&url).ok());
         let Some(url) = url else { return };
-        // The crate insists on HTTPS here. The request goes to `url`, which `Reach` judges.
+        // The crate insists on HTTPS here. The request goes to `url`, which `AddressPolicy` judges.
         let mut nominal = url.clone();
         let _ = nominal.set_scheme("https");
         let client = self.oauth_client().set_revocation_url(RevocationUrl::from_url(nominal));
@@ -109,9 +109,9 @@ impl Issuer<'_> {
         for token in [Some::<StandardRevocableToken>(access), refresh].into_iter().flatten() {
             let Ok(request) = client.revoke_token(token) else { continue };
             // Each has its own deadline, so that a hang cannot leave the longer-lived token alive.
-            let step = &self.step(cx, []);
+            let exchange = &self.exchange(cx, []);
             let send =
-                |request| async move { post(step, url, request).await.map(|_| HttpResponse::default()) };
+                |request| async move { post(exchange, url, request).await.map(|_| HttpResponse::default()) };
             let _ = request.request_async(&send).await;
         }
     }
@@ -128,10 +128,14 @@ impl Issuer<'_> {
         redactor
     }
 
-    fn step<'a, R: Runtime, const N: usize>(&self, cx: &'a Context<R>, secrets: [&str; N]) -> Step<'a, R> {
+    fn exchange<'a, R: Runtime, const N: usize>(
+        &self,
+        cx: &'a Context<R>,
+        secrets: [&str; N],
+    ) -> Exchange<'a, R> {
         let mut redactor = self.redactor();
         secrets.into_iter().for_each(|secret| redactor.add(secret));
-        Step::new(cx, redactor)
+        Exchange::new(cx, redactor)
     }
 
     fn token_url<R>(&self, cx: &Context<R>) -> Result<Url, TokenError> {
@@ -185,7 +189,7 @@ impl From<TokenError> for Error {
 
 /// Hands the crate a reply in the RFC's form, whichever form the server chose.
 async fn ask_for_tokens<R: Runtime>(
-    step: &Step<'_, R>,
+    exchange: &Exchange<'_, R>,
     url: &Url,
     request: HttpRequest,
 ) -> Result<HttpResponse, TokenError> {
@@ -199,7 +203,7 @@ async fn ask_for_tokens<R: Runtime>(
     }
     const TEN_YEARS: i64 = 10 * 365 * 24 * 3600;
 
-    let mut reply = post(step, url, request).await?;
+    let mut reply = post(exchange, url, request).await?;
     if ["access_token=", "error="].iter().any(|key| reply.body.split('&').any(|pair| pair.starts_with(key))) {
         let pairs = form_urlencoded::parse(reply.body.trim().as_bytes());
         reply.body = json::write(&pairs.collect::<std::collections::BTreeMap<_, _>>());
@@ -210,7 +214,7 @@ async fn ask_for_tokens<R: Runtime>(
     let Some(access_token) =
         field("access_token").filter(|token| reply.is_success() && is_header_value(token))
     else {
-        return Err(refusal(&reply, &said, &step.redactor));
+        return Err(refusal(&reply, &said, &exchange.redactor));
     };
     let standard = Standard {
         access_token,
@@ -236,13 +240,13 @@ fn refusal(reply: &Document, said: &Object, redactor: &Redactor) -> TokenError {
 }
 
 async fn post<R: Runtime>(
-    step: &Step<'_, R>,
+    exchange: &Exchange<'_, R>,
     url: &Url,
     request: HttpRequest,
 ) -> Result<Document, TokenError> {
     let authorization = request.headers().get("authorization").and_then(|value| value.to_str().ok());
     let headers = Vec::from_iter(authorization.map(|value| ("authorization", value)));
     let form = String::from_utf8_lossy(request.body());
-    let sent = step.send("POST", url, headers, Some(("application/x-www-form-urlencoded", &form))).await;
-    sent.map_err(|error| TokenError::Passing(error.message(&step.redactor)))
+    let sent = exchange.send("POST", url, headers, Some(("application/x-www-form-urlencoded", &form))).await;
+    sent.map_err(|error| TokenError::Passing(error.message(&exchange.redactor)))
 }

@@ -1,17 +1,17 @@
 //! What a binding may do, and its spelling in the fragment of a resource URL.
 
-mod limit;
+mod argument_limit;
 
 use serde::{Deserialize, Serialize};
 use url::{Url, form_urlencoded};
 
-pub use limit::{ArgumentLimit, Limited};
+pub use argument_limit::{ArgumentLimit, Limited};
 
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
 use crate::policy::endpoint::{Endpoint, typed_url};
 use crate::policy::portal;
-use crate::policy::trust::{Claims, Classification, ServerTrust, classify_tool};
+use crate::policy::trust::{Classification, Hints, ServerTrust, classify_tool};
 
 /// Stands beside any key that the reference does not know, and makes the reference grant nothing.
 const NARROWED: &str = "narrowed";
@@ -149,8 +149,8 @@ impl Grant {
         self.0.tools.iter().flatten().any(|tool| tool == name)
     }
 
-    pub fn classify(&self, claims: Claims, trust: ServerTrust) -> Classification {
-        let verdict = classify_tool(claims, trust);
+    pub fn classify(&self, hints: Hints, trust: ServerTrust) -> Classification {
+        let verdict = classify_tool(hints, trust);
         if self.0.ask_all { verdict.always_asking() } else { verdict }
     }
 

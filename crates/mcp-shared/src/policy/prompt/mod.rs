@@ -9,7 +9,7 @@ use crate::base::{Result, fail, limits, text};
 use crate::config::props::ActionKind;
 use crate::policy::arguments::Arguments;
 use crate::policy::endpoint::Endpoint;
-use crate::policy::trust::{Classification, Ground, Mode};
+use crate::policy::trust::{Classification, Mode, Reason};
 pub(crate) use markdown::code;
 
 pub(crate) const TITLE_PART_CHARS: usize = 120;
@@ -78,7 +78,7 @@ fn describe_action(
     arguments: &Arguments,
 ) -> Result<Description> {
     let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
-    let reason = why_asked(verdict.ground());
+    let reason = why_asked(verdict.reason());
     let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
     let room = limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + around("").len());
     let Some(json) = whole_json(arguments, room) else {
@@ -176,14 +176,14 @@ fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
     if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
 }
 
-fn why_asked(ground: Ground) -> String {
-    let reason = match ground {
-        Ground::AlwaysAsk => "this binding is set to ask before every call.",
-        Ground::StricterBefore => {
+fn why_asked(reason: Reason) -> String {
+    let reason = match reason {
+        Reason::AlwaysAsk => "this binding is set to ask before every call.",
+        Reason::StricterBefore => {
             "the server once listed this tool as needing it, and has since changed its claim. \
              A new binding would accept the new claim."
         }
-        Ground::NotClaimedReadOnly | Ground::ClaimedReadOnly => {
+        Reason::NotClaimedReadOnly | Reason::ClaimedReadOnly => {
             "the server does not say that this tool is read-only."
         }
     };

@@ -2,7 +2,9 @@
 
 use mcp_shared::connector::{Image, Preset, PresetAuth, Resource, Vendor};
 use mcp_shared::ports::Variables;
-use mcp_shared::{Connector, Credential, Endpoint, Grant, Identity, Props, Reach, Result, ServerTrust};
+use mcp_shared::{
+    AddressPolicy, Connector, Credential, Endpoint, Grant, Identity, Props, Result, ServerTrust,
+};
 
 use super::Setup;
 use super::secrets::{Purpose, Secrets};
@@ -41,7 +43,7 @@ impl Deployment {
                     PresetAuth::Token(Credential::from_typed(header, &token).unwrap())
                 }
             };
-            let endpoint = Endpoint::from_typed(&endpoint_at(host), Reach::PublicHttps).unwrap();
+            let endpoint = Endpoint::from_typed(&endpoint_at(host), AddressPolicy::PublicHttps).unwrap();
             Preset { endpoint, id: "portal", name: "Portal".into(), auth }.into()
         });
         Self { host, trust: if setup.is_portal { ServerTrust::Vetted } else { ServerTrust::Byo }, preset }

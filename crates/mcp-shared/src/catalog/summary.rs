@@ -16,7 +16,7 @@ const SUGGESTIONS: usize = 8;
 const LIMITABLE_ARGUMENTS: usize = 64;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Survey {
+pub struct ListingSummary {
     pub is_portal: bool,
     pub hides_tools: bool,
     /// The upstream servers that have a tool.
@@ -50,19 +50,19 @@ struct SharedArgument {
     tools: usize,
 }
 
-impl Survey {
+impl ListingSummary {
     pub(super) fn of(pages: &[impl Bytes], names: BTreeSet<String>) -> Self {
-        let mut survey = Self { missing: names, ..Self::default() };
+        let mut summary = Self { missing: names, ..Self::default() };
         Tool::each(pages, &mut |tool| {
-            survey.missing.remove(&tool.name);
-            survey.is_portal |= tool.name == portal::LIST_SERVERS;
-            survey.hides_tools |= portal::hides_upstream_tools(&tool.name);
+            summary.missing.remove(&tool.name);
+            summary.is_portal |= tool.name == portal::LIST_SERVERS;
+            summary.hides_tools |= portal::hides_upstream_tools(&tool.name);
             let server = portal::server_of(&tool.name).filter(|_| !portal::is_own_tool(&tool.name));
-            if let Some(server) = server.filter(|_| survey.servers.len() < limits::LISTING_TOOLS) {
-                survey.servers.insert(server.into());
+            if let Some(server) = server.filter(|_| summary.servers.len() < limits::LISTING_TOOLS) {
+                summary.servers.insert(server.into());
             }
         });
-        survey
+        summary
     }
 }
 
@@ -74,25 +74,25 @@ pub(super) fn offer(
     trust: ServerTrust,
 ) -> String {
     let mut is_portal = server.is_some();
-    let mut claims = BTreeMap::new();
+    let mut hints = BTreeMap::new();
     let mut tools = Vec::new();
     Tool::each(pages, &mut |tool| {
         is_portal |= tool.name == portal::LIST_SERVERS;
         if server.is_some() && portal::server_of(&tool.name) != server {
             return;
         }
-        match claims.get_mut(&tool.name) {
-            Some(first) => *first = tool.claims.beside(*first),
+        match hints.get_mut(&tool.name) {
+            Some(first) => *first = tool.hints.merge_duplicate(*first),
             None if tools.len() == limits::LISTING_TOOLS => complete = false,
             None => {
-                claims.insert(tool.name.clone(), tool.claims);
+                hints.insert(tool.name.clone(), tool.hints);
                 tools.push(Offered::new(tool, server));
             }
         }
     });
     tools.retain(|tool| !portal::is_barred(&tool.name, is_portal, complete));
     for tool in &mut tools {
-        let verdict = classify_tool(claims.get(&tool.name).copied().unwrap_or_default(), trust);
+        let verdict = classify_tool(hints.get(&tool.name).copied().unwrap_or_default(), trust);
         (tool.mode, tool.auto_approvable) = (verdict.mode(), verdict.is_auto_approvable());
     }
     json::write(&Offer { complete, shared_arguments: shared_arguments(&tools), tools })

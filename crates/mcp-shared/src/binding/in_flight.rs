@@ -5,19 +5,19 @@ use std::cell::Cell;
 use crate::base::{Result, fail, limits};
 
 #[derive(Default)]
-pub struct Load {
+pub struct InFlight {
     calls: Cell<usize>,
     bytes: Cell<usize>,
 }
 
 /// One call's share, given back when it is dropped.
-pub struct Share<'a> {
-    load: &'a Load,
+pub struct Slot<'a> {
+    in_flight: &'a InFlight,
     bytes: usize,
 }
 
-impl Load {
-    pub fn admit(&self, bytes: usize) -> Result<Share<'_>> {
+impl InFlight {
+    pub fn admit(&self, bytes: usize) -> Result<Slot<'_>> {
         if self.calls.get() == limits::CALLS_IN_FLIGHT
             || self.bytes.get() + bytes > limits::ARGUMENT_BYTES_IN_FLIGHT
         {
@@ -29,13 +29,13 @@ impl Load {
         }
         self.calls.update(|calls| calls + 1);
         self.bytes.update(|held| held + bytes);
-        Ok(Share { load: self, bytes })
+        Ok(Slot { in_flight: self, bytes })
     }
 }
 
-impl Drop for Share<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        self.load.calls.update(|calls| calls - 1);
-        self.load.bytes.update(|held| held - self.bytes);
+        self.in_flight.calls.update(|calls| calls - 1);
+        self.in_flight.bytes.update(|held| held - self.bytes);
     }
 }

@@ -6,13 +6,13 @@ use crate::base::secrets::Redactor;
 use crate::net::http;
 
 #[derive(Default)]
-pub(super) struct Said {
+pub(super) struct ServerError {
     pub code: Option<i64>,
     pub words: String,
     listed: Option<Vec<String>>,
 }
 
-impl Said {
+impl ServerError {
     /// The body of a reply whose status is not 2xx.
     pub fn from_body(body: &str) -> Self {
         // Some servers frame even their refusals as an event, or as a batch.

@@ -9,13 +9,13 @@ use crate::base::{Result, fail, text};
 /// A legible refusal in front of the real boundary, `global_fetch_strictly_public`, which
 /// also sees what a name resolves to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum AddressPolicy {
     PublicHttps,
     /// Plain HTTP and private hosts too, for development.
     Insecure,
 }
 
-impl Reach {
+impl AddressPolicy {
     pub fn check(self, url: &Url) -> Result<()> {
         match (url.scheme(), self) {
             ("https", _) | ("http", Self::Insecure) => {}

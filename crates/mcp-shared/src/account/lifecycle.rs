@@ -48,14 +48,14 @@ impl<R: Runtime> Account<R> {
             Issuer { endpoint, discovery, client }.revoke(&self.cx, tokens).await;
         }
         if let Some(staged) = &staged {
-            self.give_back(&staged.connection).await;
+            self.revoke_unused_tokens(&staged.connection).await;
         }
         Event::new("account.disconnect", endpoint, "ok").log(&self.cx.runtime, began);
         Ok(())
     }
 
     /// Revokes the tokens of a connection that will never be the live one.
-    pub(super) async fn give_back(&self, connection: &Connection) {
+    pub(super) async fn revoke_unused_tokens(&self, connection: &Connection) {
         if let Connection {
             server,
             discovery: Some(discovery),
