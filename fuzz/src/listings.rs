@@ -1,7 +1,7 @@
 //! No page of tools fails a job, and what a grant shows of it is within the grant.
 
 use mcp_shared::ports::Bytes as _;
-use mcp_shared::{Endpoint, Grant, run_job};
+use mcp_shared::{Grant, run_job};
 use serde_json::{Value, json};
 
 use crate::support::texts;
@@ -40,9 +40,7 @@ pub fn check(input: &[u8]) {
 
 /// What a binding stores of a page.
 fn rows(grant: &str, history: &str, page: &str) -> Vec<Bytes> {
-    let endpoint = Endpoint::from("https://example.com/".to_owned()).parsed();
-    let indexing =
-        json!({ "Index": { "endpoint": endpoint, "grant": grant, "complete": true, "modern": true } });
+    let indexing = json!({ "Index": { "grant": grant, "complete": true, "modern": true } });
     let rows = run(&indexing, &[history, page].map(|text| Bytes::copy_of(text.as_bytes())));
     rows.iter().for_each(|row| assert!(row.size() < STORAGE_ROW_BYTES, "a row of {} bytes", row.size()));
     rows

@@ -34,7 +34,7 @@ mod policy;
 pub mod user;
 
 pub use account::Account;
-pub use base::deadline::{aside, within};
+pub use base::deadline::within;
 pub use base::secrets::Secret;
 pub use base::{Error, Result, json, limits, ports, text};
 pub use binding::Binding;

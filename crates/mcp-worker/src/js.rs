@@ -59,7 +59,6 @@ pub fn settled(call: Result<Promise, JsValue>) -> impl Future<Output = Result<Js
     Wait::promise(call).map(|outcome| outcome.map_err(error))
 }
 
-#[cold]
 pub fn error(thrown: JsValue) -> Error {
     const LONGEST: usize = 4000;
     let message = if thrown.is_object() { member(&thrown, "message") } else { thrown };

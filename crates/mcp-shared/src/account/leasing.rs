@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 
 use super::records::{API_KEY, Auth, GENERATION, PROTOCOL, Provenance, Remembered, Server, TOKENS};
 use super::{Account, PORTAL_MOVED};
-use crate::base::deadline::aside;
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, json, limits};
 use crate::config::connector::PresetAuth;
@@ -37,7 +36,7 @@ impl<R: Runtime> Account<R> {
         let live = self.live_at(endpoint, None)?;
         match self.lease_from(&live, requests).filter(|_| !self.is_due_refresh(&live)) {
             Some(lease) => Ok(lease),
-            None => aside(self.prepare_lease(endpoint, live.generation, requests)).await,
+            None => self.prepare_lease(endpoint, live.generation, requests).await,
         }
     }
 
@@ -66,7 +65,7 @@ impl<R: Runtime> Account<R> {
         let lead = self.last_request.get() / PER_MILLISECOND - now;
         if lead > 0 {
             let runtime = self.cx.runtime.clone();
-            self.cx.runtime.spawn(aside(async move { runtime.sleep(lead + 1).await }));
+            self.cx.runtime.spawn(Box::pin(async move { runtime.sleep(lead + 1).await }));
         }
         (id % (i32::MAX as u64 - limits::CALLS_IN_FLIGHT as u64)) as u32 + 1
     }

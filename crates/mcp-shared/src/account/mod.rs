@@ -28,7 +28,7 @@ pub(crate) use listing::CacheMode;
 pub use page::{Form, Handoff, Page, Problem, Step};
 pub use records::{Auth, Server};
 
-use crate::base::deadline::{SingleFlight, aside};
+use crate::base::deadline::SingleFlight;
 use crate::base::ports::{AccountHost, Millis, Runtime, Store};
 use crate::base::secrets::Secret;
 use crate::base::{Result, json};
@@ -105,7 +105,7 @@ impl<R: Runtime> Account<R> {
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
         let Some((requests, endpoint)) = question.strip_prefix(LEASE).and_then(|it| it.split_once(' '))
         else {
-            return aside(self.answer_other(question)).await;
+            return self.answer_other(question).await;
         };
         self.lease(endpoint, requests.parse().map_err(|_| json::unreadable())?).await?.to_lines()
     }

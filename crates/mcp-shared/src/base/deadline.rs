@@ -32,13 +32,6 @@ pub async fn within<T>(runtime: &impl Runtime, patience: Millis, work: impl Futu
     before(runtime, || deadline, work).await
 }
 
-/// Keeps work off a plain call's path. Wasm is compiled a function at a time, when it first runs, so
-/// whatever is inlined there is paid for each time an isolate starts.
-#[inline(never)]
-pub fn aside<'a, T>(work: impl Future<Output = T> + 'a) -> LocalBoxFuture<'a, T> {
-    Box::pin(work)
-}
-
 /// Work that runs once at a time. Whoever asks for it meanwhile gets the same outcome.
 ///
 /// Only its callers hold the work, since the work holds its object, which could otherwise never be freed.

@@ -8,7 +8,6 @@ pub struct Error(String);
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    #[cold]
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }

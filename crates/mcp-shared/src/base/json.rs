@@ -107,13 +107,11 @@ pub fn depth(json: &str) -> usize {
 }
 
 /// Our own types have string keys and no failing `Serialize`, so writing them cannot fail.
-#[inline(never)]
 pub fn write(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
 /// Reads what we wrote ourselves. The parser's message is left out, since it may quote a secret.
-#[inline(never)]
 pub fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
     serde_json::from_str(text).map_err(|_| unreadable())
 }
@@ -128,7 +126,6 @@ pub fn value_of<J: Json>(ours: &impl Serialize) -> Result<J> {
     J::read(&write(ours)).ok_or_else(unreadable)
 }
 
-#[cold]
 pub fn unreadable() -> Error {
     Error::new("The gatekeeper could not read its own data.")
 }

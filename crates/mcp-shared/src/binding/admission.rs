@@ -56,7 +56,6 @@ impl<R: Runtime> Binding<R> {
     }
 
     /// Spares a person a prompt for a call that the schema clearly forbids. Call it straight after `admit`.
-    #[inline(never)]
     pub(super) fn validate(&self, call: &Admitted) -> Result<(), Refusal> {
         let arguments = call.arguments.as_str();
         if arguments.len() > limits::ACTION_ARGUMENT_BYTES {
@@ -90,14 +89,12 @@ impl<R: Runtime> Binding<R> {
         outcome
     }
 
-    #[inline(never)]
     pub(super) fn refuse(&self, name: &str, outcome: &'static str, error: Error) -> Error {
         let runtime = &self.cx.runtime;
         Event::new("grant.refused", self.endpoint(), outcome).tool(name).log(runtime, runtime.now());
         error
     }
 
-    #[inline(never)]
     fn check_grant_status(&self, entry: &Entry) -> Result<()> {
         let (outcome, why) = match entry.status() {
             GrantStatus::Granted => return Ok(()),
@@ -120,7 +117,6 @@ impl<R: Runtime> Binding<R> {
         Err(self.refuse(entry.name(), outcome, error))
     }
 
-    #[inline(never)]
     fn not_covered(&self, name: &str) -> Error {
         let choice = self.grant.choice();
         let limit = match (&choice.tools, &choice.server) {
@@ -133,7 +129,6 @@ impl<R: Runtime> Binding<R> {
         )
     }
 
-    #[inline(never)]
     fn not_listed(&self, catalog: &Catalog<R>, name: &str) -> Refusal {
         let cut = if catalog.is_complete() { "" } else { " The server's list was cut short at a limit." };
         let plain = format!(

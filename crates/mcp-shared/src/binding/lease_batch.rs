@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 
 use super::Binding;
 use crate::base::Result;
-use crate::base::deadline::{SingleFlight, aside};
+use crate::base::deadline::SingleFlight;
 use crate::base::ports::Runtime;
 use crate::net::mcp::Lease;
 
@@ -24,7 +24,7 @@ impl<R: Runtime> Binding<R> {
     pub(super) async fn lease_for_read(self: &Rc<Self>) -> Result<Lease> {
         match self.lease_batch.trips_under_way.get() + self.lease_batch.waiting.get() as usize {
             0 => self.trip(1).await,
-            _ => aside(self.join_next_trip()).await,
+            _ => self.join_next_trip().await,
         }
     }
 

@@ -67,7 +67,7 @@ impl<R: Runtime> Binding<R> {
         let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
             identity: cx.connector.identity(props, &grant),
-            catalog: CatalogStore::new(cx.runtime.clone(), account.endpoint.clone(), store),
+            catalog: CatalogStore::new(cx.runtime.clone(), store),
             account,
             listing: SingleFlight::default(),
             actions: Actions::new(table),

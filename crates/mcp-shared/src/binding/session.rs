@@ -9,7 +9,6 @@ use super::Binding;
 use super::actions::unknown_action;
 use super::admission::{Admitted, Refusal, check_name};
 use super::table::{Outcome, Row, State};
-use crate::base::deadline::aside;
 use crate::base::json::Object;
 use crate::base::ports::{Json, Millis, Queue, Runtime};
 use crate::base::{Error, Result, fail, json, limits, text};
@@ -48,12 +47,12 @@ impl<R: Runtime> Binding<R> {
         let refusal = match self.admit(name, arguments).await {
             Ok(call) if call.is_read() => return self.read(queue, call).await,
             Ok(call) => match self.validate(&call) {
-                Ok(()) => return aside(self.queue_action(queue, call)).await,
+                Ok(()) => return self.queue_action(queue, call).await,
                 Err(refusal) => refusal,
             },
             Err(refusal) => refusal,
         };
-        Err(aside(self.explain(queue, name, refusal)).await)
+        Err(self.explain(queue, name, refusal).await)
     }
 
     pub async fn list_tools(
@@ -115,9 +114,7 @@ impl<R: Runtime> Binding<R> {
             lease = self.account.lease().await;
         }
         let outcome = match self.send(&call, lease?, Purpose::Read).await {
-            Err(failure) if failure.cause == Cause::HeadersRefused => {
-                aside(self.read_again(call, failure)).await
-            }
+            Err(failure) if failure.cause == Cause::HeadersRefused => self.read_again(call, failure).await,
             outcome => outcome,
         };
         Ok(outcome?.for_gadget())

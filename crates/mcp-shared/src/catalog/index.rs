@@ -7,20 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::Tool;
 use crate::base::{Result, json};
-use crate::policy::endpoint::Parsed;
 use crate::policy::grant::Limited;
 use crate::policy::trust::{Hints, catalog_revision};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
-/// Raise it when these types change, or the fields of `url::Url`.
-const LAYOUT: u8 = 2;
+/// Raise it when these types change.
+const LAYOUT: u8 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Index {
     /// Of the whole listing. The revision ignores schemas and descriptions.
     pub digest: u64,
     pub complete: bool,
-    pub endpoint: Parsed,
     pub parts: usize,
     /// In the server's order.
     pub(super) entries: Vec<Entry>,

@@ -10,7 +10,6 @@ use super::Tool;
 use super::index::{Entry, GrantStatus, Index, Rules, Span};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits};
-use crate::policy::endpoint::Parsed;
 use crate::policy::grant::{Grant, Limited};
 use crate::policy::portal;
 use crate::policy::trust::{Hints, Mode, ServerTrust, classify_tool};
@@ -20,7 +19,6 @@ const PART_BYTES: usize = 64 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Indexing {
-    pub endpoint: Parsed,
     pub grant: Grant,
     pub complete: bool,
     pub modern: bool,
@@ -148,14 +146,7 @@ impl<'a, B: Bytes> Builder<'a, B> {
         }
         let sorted: BTreeMap<&str, usize> = entries.iter().map(Entry::name).zip(0..).collect();
         let by_name = sorted.into_values().collect();
-        let index = Index {
-            digest,
-            complete,
-            endpoint: self.job.endpoint.clone(),
-            parts: parts.len(),
-            entries,
-            by_name,
-        };
+        let index = Index { digest, complete, parts: parts.len(), entries, by_name };
         (index, parts.into_iter().flatten().collect())
     }
 }

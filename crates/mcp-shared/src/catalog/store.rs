@@ -10,7 +10,6 @@ use super::{Catalog, Job, Lookup};
 use crate::base::ports::{Bytes, Millis, Runtime, Store};
 use crate::base::{Result, json, limits};
 use crate::net::mcp::Listing;
-use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 
 /// Durable. Everything else here is a cache of the server's listing.
@@ -23,7 +22,6 @@ const RECENT_BYTES: usize = 128 * 1024;
 
 pub struct CatalogStore<R: Runtime> {
     runtime: R,
-    endpoint: Rc<Endpoint>,
     store: Box<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
@@ -32,10 +30,9 @@ pub struct CatalogStore<R: Runtime> {
 }
 
 impl<R: Runtime> CatalogStore<R> {
-    pub fn new(runtime: R, endpoint: Rc<Endpoint>, store: Box<dyn Store<R::Bytes>>) -> Self {
+    pub fn new(runtime: R, store: Box<dyn Store<R::Bytes>>) -> Self {
         Self {
             runtime,
-            endpoint,
             store,
             loaded: RefCell::default(),
             fresh_until: Cell::default(),
@@ -49,7 +46,6 @@ impl<R: Runtime> CatalogStore<R> {
             && let Some(index) =
                 self.store.get_bytes(INDEX)?.and_then(|bytes| Index::from_bytes(&bytes.to_vec()))
         {
-            self.endpoint.recall(&index.endpoint);
             let listed_at = self.store.get(LISTED_AT)?.and_then(|at| at.parse::<Millis>().ok());
             self.fresh_until.set(listed_at.map_or(0, |at| at + limits::CATALOG_FRESH));
             self.loaded.replace(Some(Rc::new(Catalog::new(index))));
@@ -80,8 +76,7 @@ impl<R: Runtime> CatalogStore<R> {
         let Listing { pages, complete, modern } = listing;
         let previous_digest = previous.map(|index| index.digest);
         let history = self.store.get_bytes(HISTORY)?.unwrap_or_else(|| R::Bytes::copy_of(&[]));
-        let endpoint = self.endpoint.parsed();
-        let job = Job::Index(Indexing { endpoint, grant: grant.clone(), complete, modern, previous_digest });
+        let job = Job::Index(Indexing { grant: grant.clone(), complete, modern, previous_digest });
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 
         let mut revision = None;

@@ -2,7 +2,6 @@
 
 use url::Url;
 
-use crate::base::deadline::aside;
 use crate::base::ports::{Json, Request, Response, Runtime};
 use crate::base::secrets::Redactor;
 use crate::base::{limits, text};
@@ -43,7 +42,7 @@ pub async fn send<R: Runtime>(
     let response = fetch(cx, &outbound).await?;
     match location(&response) {
         None => Ok(Arrived { response, diverted_to: None }),
-        Some(_) => aside(follow(cx, outbound, response)).await,
+        Some(_) => follow(cx, outbound, response).await,
     }
 }
 
@@ -135,7 +134,6 @@ fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Resu
     Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
 }
 
-#[inline(never)]
 fn unreachable(url: &Url, cause: &str) -> HttpError {
     let cause = cause.replace(url.as_str(), &masked(url));
     let host = url.host_str().unwrap_or_default();

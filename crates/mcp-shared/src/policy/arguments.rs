@@ -22,7 +22,6 @@ impl Arguments {
         if json.starts_with('{') { Ok(Self(json)) } else { Err(not_an_object()) }
     }
 
-    #[cold]
     pub fn too_large(limit: usize) -> Error {
         Error::new(format!("The arguments are too large: the limit is {} of JSON.", limits::size(limit)))
     }

@@ -1,7 +1,5 @@
 //! Server addresses.
 
-use std::cell::OnceCell;
-
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
@@ -11,19 +9,12 @@ use crate::policy::address_policy::AddressPolicy;
 
 /// The URL of an MCP server, without a fragment. Its query may hold a key.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[serde(try_from = "String", into = "String")]
 pub struct Endpoint {
     /// As first stored. Tags and type names derive from it, so it is never serialised again.
     text: String,
-    /// Parsed at first use. The parser would be a fifth of the code that an isolate's first call compiles.
-    url: OnceCell<Url>,
+    url: Url,
 }
-
-/// An endpoint's URL in a form that is read back without parsing it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Parsed(
-    #[serde(serialize_with = "Url::serialize_internal", deserialize_with = "Url::deserialize_internal")] Url,
-);
 
 impl Endpoint {
     /// Reads an address as a person types it.
@@ -31,7 +22,7 @@ impl Endpoint {
         let mut url = typed_url(typed)?;
         url.set_fragment(None);
         address_policy.check(&url)?;
-        Ok(Self { text: url.to_string(), url: url.into() })
+        Ok(Self { text: url.to_string(), url })
     }
 
     pub fn as_str(&self) -> &str {
@@ -39,25 +30,7 @@ impl Endpoint {
     }
 
     pub fn url(&self) -> &Url {
-        self.url.get().unwrap_or_else(|| self.parse())
-    }
-
-    pub fn parsed(&self) -> Parsed {
-        Parsed(self.url().clone())
-    }
-
-    /// Ignores what was parsed from other text.
-    pub(crate) fn recall(&self, Parsed(url): &Parsed) {
-        if url.as_str() == self.text {
-            self.url.get_or_init(|| url.clone());
-        }
-    }
-
-    /// Stored text was a URL when it was stored. If it is none now, it names nothing that can be reached.
-    #[inline(never)]
-    #[expect(clippy::expect_used, reason = "a constant")]
-    fn parse(&self) -> &Url {
-        self.url.get_or_init(|| Url::parse(&self.text).or_else(|_| Url::parse("invalid:")).expect("a URL"))
+        &self.url
     }
 
     /// Whether `url` names this endpoint, whatever its fragment.
@@ -112,9 +85,11 @@ impl PartialEq for Endpoint {
     }
 }
 
-impl From<String> for Endpoint {
-    fn from(text: String) -> Self {
-        Self { text, url: OnceCell::new() }
+impl TryFrom<String> for Endpoint {
+    type Error = url::ParseError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Ok(Self { url: Url::parse(&text)?, text })
     }
 }
 

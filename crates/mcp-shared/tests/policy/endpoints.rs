@@ -82,7 +82,7 @@ fn masking_hides_every_value_of_a_query() {
 
 #[test]
 fn stored_text_that_is_no_url_cannot_be_reached() {
-    assert!(AddressPolicy::Insecure.check(Endpoint::from("no url".to_owned()).url()).is_err());
+    assert!(serde_json::from_str::<Endpoint>(r#""no url""#).is_err());
 }
 
 #[test]

@@ -112,7 +112,6 @@ fn plain_json(value: &JsValue) -> Result<String> {
 }
 
 /// The numbers are those of `Flaw` in the shell.
-#[inline(never)]
 fn refuse(flaw: &JsValue) -> Result<String> {
     match flaw.as_f64().map(|flaw| flaw as u8) {
         Some(0) => Err(Arguments::too_large(limits::READ_ARGUMENT_BYTES)),

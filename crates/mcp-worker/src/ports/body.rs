@@ -1,7 +1,6 @@
 //! Reading a body into JavaScript's memory, and never past a limit.
 
 use js_sys::{Promise, Uint8Array};
-use mcp_shared::aside;
 use mcp_shared::limits::{LISTING_PAGE_VALUES, RESPONSE_BYTES};
 use mcp_shared::ports::BodyError;
 use wasm_bindgen::prelude::*;
@@ -66,7 +65,7 @@ impl Body {
                 self.buffer.make_way(length).await;
                 message
             }
-            (_, state) => return aside(self.gather(state, limit)).await,
+            (_, state) => return self.gather(state, limit).await,
         };
         let text = js::settled(whole.text()).await.map_err(|_| BodyError::Broken)?;
         self.state = State::Ended;

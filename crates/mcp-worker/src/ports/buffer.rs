@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use js_sys::Uint8Array;
-use mcp_shared::aside;
 
 use super::ration::{Ration, Share, UNRATIONED_BYTES};
 
@@ -65,7 +64,7 @@ impl Buffer {
     pub async fn make_way(&mut self, bytes: usize) {
         if bytes > UNRATIONED_BYTES {
             self.share = None;
-            self.share = Some(aside(self.ration.take(bytes)).await);
+            self.share = Some(self.ration.take(bytes).await);
         }
     }
 

@@ -31,7 +31,6 @@ fn escaped(mut text: &str) -> String {
     }
 }
 
-#[inline(never)]
 fn wide(text: &str) -> JsString {
     let mut units = vec![0; text.len()];
     let count = encoding_rs::mem::convert_str_to_utf16(text, &mut units);

@@ -6,7 +6,7 @@ use mcp_schema::HeaderParameter;
 
 use super::channel::{Rpc, StreamActivity};
 use super::{Cause, Channel, Failure, Lease, Leases, Purpose, Revision};
-use crate::base::deadline::{aside, before};
+use crate::base::deadline::before;
 use crate::base::json::{self, Object};
 use crate::base::ports::{Field, Json, Kind, Millis, Runtime};
 use crate::base::{limits, text};
@@ -59,7 +59,7 @@ pub async fn call_tool<R: Runtime>(
         if state.is_none() {
             return Ok(ToolResult { result, tools_changed: activity.tools_changed.get() });
         }
-        lease = aside(Lease::renew(generation, account)).await.map_err(Failure::after_dispatch)?;
+        lease = Lease::renew(generation, account).await.map_err(Failure::after_dispatch)?;
     }
     Err(Failure::unreadable(&format!("it asked to be continued more than {} times", limits::CONTINUATIONS)))
 }
@@ -146,7 +146,7 @@ async fn send<R: Runtime>(
         Some(reply) => Ok(reply?.result),
         None => {
             let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };
-            Err(aside(give_up(channel, id, waited)).await)
+            Err(give_up(channel, id, waited).await)
         }
     }
 }
@@ -162,7 +162,6 @@ async fn give_up<R: Runtime>(channel: &Channel<'_, R>, id: u32, waited: Millis) 
 }
 
 /// The JSON text of the state to continue with, if the result is not the last.
-#[inline(never)]
 fn continuation<J: Json>(result: &J, kind: &J, revision: Revision) -> Result<Option<String>, Failure> {
     match kind.as_string().as_deref() {
         Some("complete") => Ok(None),
@@ -179,7 +178,6 @@ fn continuation<J: Json>(result: &J, kind: &J, revision: Revision) -> Result<Opt
     }
 }
 
-#[inline(never)]
 fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
     let mirror = |HeaderParameter { path, header }: &HeaderParameter| {
         let raw =

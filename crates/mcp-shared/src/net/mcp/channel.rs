@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::reply::ReplyReader;
 use super::{Cause, Failure, Protocol};
-use crate::base::deadline::{aside, before, within};
+use crate::base::deadline::{before, within};
 use crate::base::ports::{Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
 use crate::base::{json, limits};
@@ -59,7 +59,7 @@ impl<R: Runtime> Channel<'_, R> {
     /// A request that is part of a step which began at `began`.
     pub(super) async fn step(&self, began: Millis, rpc: Rpc<'_>) -> Result<Reply<R::Json>, Failure> {
         let activity = StreamActivity::default();
-        let reply = before(&self.cx.runtime, || began + limits::STEP, aside(self.request(&rpc, &activity)));
+        let reply = before(&self.cx.runtime, || began + limits::STEP, self.request(&rpc, &activity));
         reply.await.unwrap_or_else(|| Err(Failure::timed_out(limits::STEP)))
     }
 
@@ -95,7 +95,6 @@ impl<R: Runtime> Channel<'_, R> {
         self.send(Outbound { method: "GET", url, accept: EVENT_STREAM, headers, body: None }).await
     }
 
-    #[inline(never)]
     pub(super) fn redactor(&self) -> Redactor {
         let mut redactor = self.endpoint.redactor();
         self.credential.hide_in(&mut redactor);
@@ -117,7 +116,7 @@ impl<R: Runtime> Channel<'_, R> {
     async fn send(&self, outbound: Outbound<'_>) -> Result<R::Response, Failure> {
         match http::send(self.cx, outbound).await {
             Ok(arrived) if is_accepted(&arrived) => Ok(arrived.response),
-            other => Err(aside(self.failure(other)).await),
+            other => Err(self.failure(other).await),
         }
     }
 
@@ -173,7 +172,6 @@ impl<R: Runtime> Channel<'_, R> {
         parts.concat()
     }
 
-    #[inline(never)]
     fn modern_meta(&self) -> String {
         const MCP: &str = "io.modelcontextprotocol";
         format!(

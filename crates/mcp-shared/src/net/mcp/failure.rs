@@ -69,17 +69,14 @@ impl Cause {
 }
 
 impl Failure {
-    #[cold]
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self { cause, message: message.into(), status: None, supported: Vec::new() }
     }
 
-    #[inline(never)]
     pub fn not_sent(error: Error) -> Self {
         Self::new(Cause::NotSent, error.to_string())
     }
 
-    #[inline(never)]
     pub fn unreadable(what: &str) -> Self {
         Self::new(Cause::Unreadable, format!("The server's reply is not valid MCP: {what}."))
     }
@@ -109,7 +106,6 @@ impl Failure {
     }
 
     /// A JSON-RPC error in a reply that was otherwise fine.
-    #[inline(never)]
     pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
         let said = ServerError::from_error(error);
         let is_lost =
@@ -161,7 +157,6 @@ impl Failure {
     }
 
     /// The same failure at a point where the call may already have run.
-    #[inline(never)]
     pub fn after_dispatch(self) -> Self {
         if self.cause.proves_not_run() { Self { cause: Cause::Refused, ..self } } else { self }
     }

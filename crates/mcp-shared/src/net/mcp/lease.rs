@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Channel, Failure, Protocol, Revision};
-use crate::base::deadline::aside;
 use crate::base::{Result, fail};
 use crate::config::context::Context;
 use crate::net::credential::Credential;
@@ -92,13 +91,13 @@ impl Lease {
         loop {
             match send(&self).await {
                 Err(failure) if failure.cause.concerns_account() => {
-                    self = aside(self.mend(account, purpose, failure, &mut mended)).await?;
+                    self = self.mend(account, purpose, failure, &mut mended).await?;
                 }
                 Err(failure) if failure.cause == Cause::Interrupted && purpose == Purpose::Read => {
                     if std::mem::replace(&mut mended.stream, true) {
                         return Err(failure);
                     }
-                    self = aside(Self::renew(self.generation, account)).await?;
+                    self = Self::renew(self.generation, account).await?;
                 }
                 outcome => return outcome,
             }

@@ -7,7 +7,6 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::channel::{EVENT_STREAM, Rpc, StreamActivity};
 use super::{Cause, Channel, Failure};
-use crate::base::deadline::aside;
 use crate::base::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
 use crate::base::{json, limits};
 use crate::net::credential::is_header_value;
@@ -48,7 +47,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
 
     pub async fn read(mut self, mut response: R::Response) -> Outcome<R> {
         if is_event_stream(&response) {
-            return aside(self.read_streams(response)).await;
+            return self.read_streams(response).await;
         }
         let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
         self.read_whole(&body)
@@ -70,7 +69,6 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     }
 
     /// A body that is not JSON may be events under another media type, or a message on each line.
-    #[inline(never)]
     fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
         let mut decoder = self.decoder();
         let as_events = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).break_value();
@@ -110,7 +108,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
                 return Err(Failure::new(Cause::Unreadable, ENDED_EARLY));
             }
             self.channel.cx.runtime.sleep(self.retry).await;
-            response = match aside(self.channel.open_stream(resume_from.as_deref())).await {
+            response = match self.channel.open_stream(resume_from.as_deref()).await {
                 Err(failure) if failure.cause == Cause::Unavailable => None,
                 Err(failure) => {
                     let message = format!("{ENDED_EARLY} It could not be resumed. {failure}");
@@ -149,7 +147,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             }
             for response in std::mem::take(&mut self.owed) {
                 // The answer may still come if the server misses this.
-                let _ = aside(self.channel.tell(&response, limits::STEP)).await;
+                let _ = self.channel.tell(&response, limits::STEP).await;
             }
         };
         let usable = |id: &&str| !id.is_empty() && is_header_value(id);
@@ -210,7 +208,6 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         }
     }
 
-    #[inline(never)]
     fn take_from_server(&mut self, message: &R::Json, id: Option<R::Json>) -> Search<R> {
         let Some(method) = message.get(Field::Method).and_then(|method| method.as_string()) else {
             return Continue(());
@@ -241,7 +238,6 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.rpc.reply_limit))
     }
 
-    #[inline(never)]
     fn body_failure(&self, error: BodyError) -> Failure {
         match error {
             BodyError::TooLarge => Failure::too_large(self.rpc.reply_limit),

@@ -31,7 +31,6 @@ pub struct Limited {
 
 impl ArgumentLimit {
     /// One limit for each name, with names and values sorted.
-    #[inline(never)]
     pub(super) fn canonical(given: Vec<Self>) -> Result<Vec<Self>> {
         let mut merged = BTreeMap::<String, BTreeSet<String>>::new();
         for Self { argument, values } in given {
@@ -103,7 +102,6 @@ impl Limited {
     }
 
     /// The arguments with lone values filled in, unless a limit refuses them.
-    #[inline(never)]
     pub fn apply(&self, mut arguments: Arguments) -> Result<Arguments> {
         let given = arguments.object();
         for (key, value) in given.members() {

@@ -60,7 +60,6 @@ impl Grant {
     }
 
     /// Reads the fragment of a resource URL, and refuses what it does not know.
-    #[inline(never)]
     pub fn parse(fragment: &str) -> Result<Self> {
         let mut choice = Choice::default();
         let mut markers = Vec::new();

@@ -71,7 +71,6 @@ pub fn describe_call(
     }
 }
 
-#[inline(never)]
 fn describe_action(
     prompt: &CallPrompt,
     verdict: Classification,
@@ -170,7 +169,6 @@ fn server(label: &str) -> String {
     code(&text::line(label, LABEL_CHARS))
 }
 
-#[inline(never)]
 fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
     let shown = |indented| markdown::json(arguments.as_str(), indented, most);
     if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
