@@ -28,7 +28,7 @@ pub fn check(input: &[u8]) {
     if !url.as_str().contains(SECRET) {
         let mut keyed = url.clone();
         keyed.query_pairs_mut().append_pair("key", SECRET);
-        let keyed = Endpoint::from(keyed.to_string());
+        let keyed = Endpoint::try_from(keyed.to_string()).unwrap();
         for shown in [keyed.masked(), keyed.redactor().redact(keyed.as_str())] {
             assert!(!shown.contains(SECRET), "{shown}");
         }

@@ -2,8 +2,8 @@
 
 use std::cell::{RefCell, RefMut};
 
-use super::table::{ActionTable, Outcome, Phase, Row, State, Summary};
 use crate::base::ports::Millis;
+use crate::base::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
 use crate::base::{Error, Result, fail, limits};
 use crate::policy::arguments::Arguments;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Binding;
 use super::actions::{Claim, OUTCOME_UNKNOWN};
 use super::admission::Refusal;
-use super::table::Outcome;
+use crate::base::ports::Outcome;
 use crate::base::ports::{Json, Runtime};
 use crate::base::{Error, Result, json, limits, text};
 use crate::config::audit::Event;

@@ -7,18 +7,16 @@ mod describe;
 mod in_flight;
 mod lease_batch;
 mod session;
-mod table;
 
 use std::rc::Rc;
 
 use futures_util::FutureExt;
 
 pub use session::ListOptions;
-pub use table::{ActionTable, Outcome, Phase, Row, State, Summary};
 
 use crate::account::{AccountClient, CacheMode, RemoteAccount};
 use crate::base::deadline::SingleFlight;
-use crate::base::ports::{Runtime, Store};
+use crate::base::ports::{ActionTable, Runtime, Store};
 use crate::base::{Error, Result, json, limits};
 use crate::catalog::{Catalog, CatalogStore};
 use crate::config::audit::Event;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use mcp_shared::binding::State;
+use mcp_shared::ports::State;
 use mcp_shared::{Result, ServerTrust};
 
 use crate::chance::{self, below, percent, pick};

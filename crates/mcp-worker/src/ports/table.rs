@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use mcp_shared::binding::{ActionTable, Outcome, Phase, Row, State, Summary};
 use mcp_shared::ports::Millis;
+use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
 use mcp_shared::{Error, Result, json};
 use wasm_bindgen::JsCast;
 use worker::{SqlStorage, SqlStorageValue as Cell};

@@ -1,7 +1,7 @@
 //! Deciding an action, and what a crash or a failed write leaves of it.
 
 use futures_util::future::join;
-use mcp_shared::binding::State;
+use mcp_shared::ports::State;
 use mcp_shared::{ServerTrust, json};
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mcp_shared::binding::{ActionTable, Outcome, Phase, Row, State, Summary};
+use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
 use mcp_shared::ports::{Bytes as _, Millis, Store};
 use mcp_shared::{Error, Result};
 

@@ -2,10 +2,10 @@
 
 use std::cell::RefMut;
 
-use mcp_shared::binding::{Outcome, Row, State};
 use mcp_shared::json::Object;
 use mcp_shared::limits;
 use mcp_shared::ports::Response;
+use mcp_shared::ports::{Outcome, Row, State};
 
 use super::Ledger;
 use crate::scheduler::{Owner, current, tick};

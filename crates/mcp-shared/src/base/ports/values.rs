@@ -1,0 +1,92 @@
+//! JSON values and bytes that stay in the platform's own memory.
+
+use std::ops::Range;
+
+/// A JSON value in the platform's own memory, so that large results are never copied or converted.
+pub trait Json: Clone + 'static {
+    fn string(text: &str) -> Self;
+    fn object(members: &[(Field, &Self)]) -> Self;
+    fn array(items: &[Self]) -> Self;
+    /// String values joined by line feeds.
+    fn join_lines(lines: &[Self]) -> Self;
+
+    /// Reads JSON text.
+    fn read(text: &str) -> Option<Self> {
+        Self::string(text).parse()
+    }
+
+    /// Reads this string value as JSON text.
+    fn parse(&self) -> Option<Self>;
+    /// `None` when the value nests too deeply to be written.
+    fn stringify(&self) -> Option<String>;
+
+    /// `None` when this is no object, or the member is absent.
+    fn get(&self, field: Field) -> Option<Self>;
+    fn items(&self) -> Option<Vec<Self>>;
+    /// The number of items, if this is an array.
+    fn length(&self) -> Option<usize>;
+    fn kind(&self) -> Kind;
+    fn as_number(&self) -> Option<f64>;
+    fn as_string(&self) -> Option<String>;
+
+    /// Like [`Json::get`], but `null` counts as absent.
+    fn given(&self, field: Field) -> Option<Self> {
+        self.get(field).filter(|value| value.kind() != Kind::Null)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+macro_rules! fields {
+    ($($variant:ident = $name:literal,)*) => {
+        /// The members that are read from, or written to, a [`Json`] value.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Field { $($variant,)* }
+
+        impl Field {
+            /// The name of each variant, in order.
+            pub const NAMES: &[&str] = &[$($name,)*];
+        }
+    };
+}
+
+fields! {
+    Content = "content",
+    Description = "description",
+    Error = "error",
+    Id = "id",
+    InputRequests = "inputRequests",
+    IsError = "isError",
+    Method = "method",
+    NextCursor = "nextCursor",
+    RequestState = "requestState",
+    Result = "result",
+    ResultType = "resultType",
+    Status = "status",
+    StructuredContent = "structuredContent",
+    Text = "text",
+    Title = "title",
+    Tools = "tools",
+    Type = "type",
+}
+
+/// Bytes in the platform's own memory.
+pub trait Bytes: Clone + 'static {
+    fn copy_of(bytes: &[u8]) -> Self;
+    fn size(&self) -> usize;
+    fn slice(&self, range: Range<usize>) -> Self;
+    fn to_vec(&self) -> Vec<u8>;
+
+    /// For UTF-8 that we encoded ourselves.
+    fn to_text(&self) -> String {
+        String::from_utf8(self.to_vec()).unwrap_or_default()
+    }
+}
