@@ -1,13 +1,17 @@
 //! A call has the same outcome however its reply is split. It is sent once, and its error shows no secret.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use futures_util::FutureExt;
-use mcp_shared::mcp::{Lease, Leases, Protocol, Purpose, Revision, ToolCall, Trouble, call_tool};
-use mcp_shared::{Arguments, Context, Credential, Error, Result, Secret};
+use mcp_shared::clearance::{self, Clearance};
+use mcp_shared::mcp::{AuthFailure, Client, Lease, LeaseSource, Protocol, Revision, Session, ToolCall};
+use mcp_shared::records::Records;
+use mcp_shared::{AddressPolicy, Arguments, Credential, Endpoint, Error, Http, Result, Secret};
 use serde_json::Value;
 
-use crate::support::runtime::{Reply, Replying, context};
+use crate::support::runtime::{Reply, Replying};
+use crate::support::storage::Memory;
 use crate::support::{SECRET, assert_readable, endpoint};
 
 const EVENTS: &str = "text/event-stream";
@@ -21,12 +25,17 @@ const HEADS: [(u16, &str, Revision); 5] = [
 ];
 
 /// Gives one lease, so that a call which asks to be continued ends there.
-struct Account(Cell<Option<Revision>>);
+#[derive(Clone)]
+struct Account {
+    endpoint: Endpoint,
+    has_leased: Cell<bool>,
+}
 
 pub fn check(input: &[u8]) {
     for (status, media_type, revision) in HEADS {
-        let arriving =
-            |packet| outcome(&context(Reply { status, media_type, body: input.into(), packet }), revision);
+        let arriving = |packet| {
+            outcome(&Replying::with(Reply { status, media_type, body: input.into(), packet }), revision)
+        };
         let whole = arriving(input.len() + 1);
         for packet in [1, 2, 7].into_iter().filter(|_| media_type == EVENTS) {
             assert_eq!(arriving(packet), whole, "in packets of {packet}");
@@ -38,28 +47,44 @@ pub fn check(input: &[u8]) {
     }
 }
 
-fn outcome(cx: &Context<Replying>, revision: Revision) -> Result<Value, String> {
-    let account = Account(Some(revision).into());
+fn outcome(runtime: &Replying, revision: Revision) -> Result<Value, String> {
+    let account = Account::new();
     let lease = account.lease().now_or_never().unwrap().unwrap();
     let arguments = Arguments::new("{}".into()).unwrap();
-    let call =
-        ToolCall { name: "tool", arguments: &arguments, header_parameters: &[], purpose: Purpose::Write };
-    let ended = call_tool(cx, &endpoint(), &account, lease, &call).now_or_never().unwrap();
-    ended.map(|result| result.for_gadget().0).map_err(|failure| failure.message)
+    let call = ToolCall { name: "tool", arguments: &arguments, header_parameters: &[] };
+    let claimed = Clearance::Write(clearance::claim(&Memory::default(), 1, 0).unwrap());
+    let ended = client(runtime, revision).call_tool(&account, lease, &call, claimed).now_or_never().unwrap();
+    ended.map(|answered| answered.result.for_gadget().0).map_err(|failure| failure.message)
 }
 
-impl Leases for Account {
-    async fn lease(&self) -> Result<Lease> {
-        let protocol = Protocol::sessionless(self.0.take().ok_or_else(|| Error::new("Disconnected."))?);
-        Ok(Lease {
-            generation: 1,
-            credential: Credential::bearer(&Secret::new(SECRET)),
-            protocol,
-            request_id: 1,
-        })
+/// A client that has shaken hands.
+fn client(runtime: &Replying, revision: Revision) -> Rc<Client<Replying>> {
+    let http = Http { runtime: runtime.clone(), address_policy: AddressPolicy::PublicHttps };
+    let client = Client::new(http, "Fuzzer".into(), Records::new(Rc::new(Memory::default())));
+    client.keep(Session::open(String::new(), Protocol::sessionless(revision))).unwrap();
+    client
+}
+
+impl Account {
+    fn new() -> Self {
+        Self { endpoint: endpoint(), has_leased: Cell::new(false) }
+    }
+}
+
+impl LeaseSource for Account {
+    fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
     }
 
-    async fn recover(&self, _: Trouble) -> Result<()> {
+    async fn lease(&self) -> Result<Lease> {
+        if self.has_leased.replace(true) {
+            return Err(Error::new("Disconnected."));
+        }
+        let credential = Credential::bearer(&Secret::new(SECRET));
+        Ok(Lease { generation: 1, principal: String::new(), credential, is_expired: false })
+    }
+
+    async fn recover(&self, _: AuthFailure) -> Result<()> {
         Err(Error::new("Disconnected."))
     }
 }
@@ -68,23 +93,22 @@ impl Leases for Account {
 fn a_page_of_tools_that_grows_past_its_limit_when_decoded_is_refused() {
     let undecodable = vec![0xff; mcp_shared::limits::LISTING_PAGE_BYTES / 2];
     let body = [br#"{"id":1,"result":{"tools":[""#, &undecodable[..], br#""]}}"#].concat();
-    let cx = context(Reply { status: 200, media_type: JSON, body, packet: 1 });
-    let account = Account(Some(Revision::NEWEST).into());
-    let listed = mcp_shared::mcp::list_tools(&cx, &endpoint(), &account).now_or_never().unwrap();
-    assert!(listed.is_err_and(|failure| failure.is_too_large()));
+    let runtime = Replying::with(Reply { status: 200, media_type: JSON, body, packet: 1 });
+    let listed = client(&runtime, Revision::NEWEST).list_tools(&Account::new()).now_or_never().unwrap();
+    assert!(listed.is_err_and(|failure| failure.cause == mcp_shared::mcp::Cause::TooLarge));
 }
 
 #[test]
 fn a_stream_is_not_resumed_sooner_than_the_server_asks() {
-    let cx = context(Reply {
+    let runtime = Replying::with(Reply {
         status: 200,
         media_type: EVENTS,
         body: b"id: 1\nretry: 45000\n\n".into(),
         packet: 1,
     });
-    outcome(&cx, Revision::NEWEST_LEGACY).unwrap_err();
+    outcome(&runtime, Revision::NEWEST_LEGACY).unwrap_err();
     assert_eq!(
-        mcp_shared::ports::Runtime::now(&cx.runtime),
+        mcp_shared::ports::Runtime::now(&runtime),
         45_000 * mcp_shared::limits::IDLE_RESUMPTIONS as u64
     );
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::run::{announce, command, node, step};
 use crate::workers::{self, Worker};
-use crate::{dist, files, setup};
+use crate::{dist, files, layers, setup};
 
 /// Crates that exist to run in workerd, with their folders.
 const WASM_CRATES: [(&str, &str); 3] = [
@@ -19,6 +19,7 @@ const WASM_CRATES: [(&str, &str); 3] = [
 const PRIVATE_FIELD: &str = "E0616";
 
 pub fn run_all() -> Result<()> {
+    layers::check()?;
     setup::for_testing()?;
     step("Checking Rust formatting", &mut command("cargo fmt --all --check"))?;
     step("Checking other formatting", &mut node("node_modules/.bin/prettier --check --log-level warn .")?)?;
@@ -27,7 +28,7 @@ pub fn run_all() -> Result<()> {
         "Linting Rust",
         &mut command("cargo clippy --workspace --all-targets --all-features -- -D warnings"),
     )?;
-    annotations_are_private()?;
+    guards_are_private()?;
     native_tests()?;
     workers::build(&Worker::ALL)?;
     typescript()?;
@@ -37,9 +38,9 @@ pub fn run_all() -> Result<()> {
     Ok(())
 }
 
-/// Turns on a module of mcp-shared that reads a tool's annotations from outside the trust boundary.
-fn annotations_are_private() -> Result<()> {
-    announce("Checking that code outside the trust boundary cannot read annotations");
+/// Turns on a module of mcp-shared that reaches into the trust boundary and the clearances.
+fn guards_are_private() -> Result<()> {
+    announce("Checking that other modules can neither read hints nor forge a clearance");
     let check = "cargo rustc --package mcp-shared --lib --profile check --message-format json";
     let output = command(check).args(["--", "--cfg", "must_not_compile"]).stderr(Stdio::piped()).output()?;
     let errors: Vec<Value> = serde_json::Deserializer::from_slice(&output.stdout)
@@ -52,7 +53,7 @@ fn annotations_are_private() -> Result<()> {
     let peeks = files::read("crates/mcp-shared/src/policy/must_not_compile.rs")?.matches("pub fn ").count();
     ensure!(
         errors.len() == peeks && errors.iter().all(|error| text_at(error, "/code/code") == PRIVATE_FIELD),
-        "each way of reading annotations must fail to compile, with {PRIVATE_FIELD} and nothing else. The compiler said:\n{report}"
+        "each function of must_not_compile.rs must fail to compile, with {PRIVATE_FIELD} and nothing else. The compiler said:\n{report}"
     );
     Ok(())
 }

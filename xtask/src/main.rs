@@ -3,6 +3,7 @@
 mod checks;
 mod dist;
 mod files;
+mod layers;
 mod notices;
 mod run;
 mod setup;

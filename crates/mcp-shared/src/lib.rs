@@ -11,10 +11,10 @@
 //! let listed = r#"{"name": "close_issue", "annotations": {"destructiveHint": false, "idempotentHint": true}}"#;
 //! let tool = Tool::parse(listed).expect("a tool");
 //!
-//! let verdict = classify_tool(tool.claims, ServerTrust::Byo);
+//! let verdict = classify_tool(tool.hints, ServerTrust::Byo);
 //! assert_eq!(verdict.mode(), Mode::Action);
 //! assert!(!verdict.is_auto_approvable());
-//! assert!(classify_tool(tool.claims, ServerTrust::Vetted).is_auto_approvable());
+//! assert!(classify_tool(tool.hints, ServerTrust::Vetted).is_auto_approvable());
 //!
 //! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps)?;
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());
@@ -35,8 +35,8 @@ pub mod user;
 
 pub use account::Account;
 pub use base::deadline::within;
-pub use base::secrets::Secret;
-pub use base::{Error, Result, json, limits, ports, text};
+pub use base::secrets::{Secret, is_secret_name};
+pub use base::{Error, Result, clearance, json, limits, ports, records, text};
 pub use binding::Binding;
 pub use catalog::{Tool, ToolInfo, run_job, tool_info, tool_summary};
 pub use config::connector::{self, Connector};
@@ -44,6 +44,7 @@ pub use config::context::Context;
 pub use config::props::{Identity, Props};
 pub use config::settings::Settings;
 pub use net::credential::Credential;
+pub use net::http::Http;
 pub use net::{mcp, oauth};
 pub use policy::address_policy::AddressPolicy;
 pub use policy::arguments::Arguments;

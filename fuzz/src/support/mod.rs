@@ -1,5 +1,6 @@
 pub mod runtime;
 pub mod shapes;
+pub mod storage;
 #[path = "../../../crates/mcp-shared/tests/simulation/world/values.rs"]
 pub mod values;
 

@@ -4,9 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use mcp_shared::connector::{Preset, Resource, Vendor};
-use mcp_shared::ports::{BodyError, Json as _, Millis, Request, Response, Runtime, Variables};
-use mcp_shared::{Connector, Context, Grant, Identity, Props, Result, ServerTrust, Settings};
+use mcp_shared::ports::{BodyError, Json as _, Millis, Request, Response, Runtime};
 
 use super::values::{Bytes, Json};
 
@@ -24,11 +22,10 @@ pub struct Replying {
     clock: Rc<Cell<Millis>>,
 }
 
-struct Unset;
-
-pub fn context(reply: Reply) -> Context<Replying> {
-    let runtime = Replying { reply: Rc::new(Some(reply).into()), clock: Rc::default() };
-    Context::new(runtime, Settings::new(Rc::new(Unset)), Rc::new(Unset))
+impl Replying {
+    pub fn with(reply: Reply) -> Self {
+        Self { reply: Rc::new(Some(reply).into()), clock: Rc::default() }
+    }
 }
 
 impl Runtime for Replying {
@@ -84,38 +81,5 @@ impl Response for Reply {
         let line_end = self.body.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(self.body.len());
         let arrived = (line_end + 1).next_multiple_of(self.packet).min(self.body.len());
         Ok((arrived > 0).then(|| self.body.drain(..arrived).collect()))
-    }
-}
-
-impl Variables for Unset {
-    fn get(&self, _: &str) -> Option<String> {
-        None
-    }
-}
-
-/// The MCP client asks nothing of its connector.
-impl Connector for Unset {
-    fn vendor(&self) -> Vendor {
-        unreachable!()
-    }
-
-    fn resources(&self) -> Vec<Resource> {
-        unreachable!()
-    }
-
-    fn path(&self) -> &'static str {
-        unreachable!()
-    }
-
-    fn preset(&self) -> Result<Option<&Preset>> {
-        unreachable!()
-    }
-
-    fn trust(&self) -> ServerTrust {
-        unreachable!()
-    }
-
-    fn identity(&self, _: &Props, _: &Grant) -> Identity {
-        unreachable!()
     }
 }

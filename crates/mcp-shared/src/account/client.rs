@@ -1,58 +1,65 @@
-//! An account as other objects and entrypoints see it.
+//! An account as other objects and entrypoints see it. Each method asks one question of `api`.
 
 use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 
-use super::{CacheMode, Fields, LEASE, Page, Question, Server};
-use crate::base::ports::AccountLink;
+use super::api::{self, AnyQuestion, Envelope, Listed, PortalServers, Question, Repeat};
+use super::{CacheMode, Fields, Page, Server};
+use crate::base::ports::{AccountLink, CallError, CallErrorKind};
 use crate::base::secrets::Secret;
-use crate::base::{Result, json};
-use crate::net::mcp::{Lease, Leases, Listing, Trouble};
+use crate::base::{Error, Result, json};
+use crate::net::mcp::{AuthFailure, Handover, Lease, LeaseSource, Listing};
 use crate::net::oauth::Return;
 use crate::policy::endpoint::Endpoint;
 
+const TRY_AGAIN: &str = "Try again.";
+/// For a question that comes before a request to the server.
+const NOT_SENT: &str = "The request was not sent; try again.";
+
+#[derive(Clone)]
 pub struct AccountClient<B>(Rc<dyn AccountLink<B>>);
 
 /// An account, for a caller that expects it to be connected to one endpoint.
+#[derive(Clone)]
 pub(crate) struct RemoteAccount<B> {
     account: AccountClient<B>,
-    pub endpoint: Rc<Endpoint>,
+    endpoint: Rc<Endpoint>,
 }
 
-impl<B> AccountClient<B> {
+impl<B: Clone> AccountClient<B> {
     pub fn new(link: Rc<dyn AccountLink<B>>) -> Self {
         Self(link)
     }
 
-    pub async fn open(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
-        self.ask(Question::Open(nonce, posted.map(Box::new))).await
+    pub async fn open_link(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
+        self.ask(api::OpenLink { nonce, posted }, TRY_AGAIN).await
     }
 
-    pub async fn come_back(&self, nonce: Secret, answer: Return) -> Result<Page> {
-        self.ask(Question::Return(nonce, answer)).await
+    pub async fn finish_sign_in(&self, nonce: Secret, answer: Return) -> Result<Page> {
+        self.ask(api::FinishSignIn { nonce, answer }, TRY_AGAIN).await
     }
 
     /// Gives a new connect link.
     pub async fn reconnect(&self) -> Result<String> {
-        self.ask(Question::Reconnect).await
+        self.ask(api::Reconnect {}, TRY_AGAIN).await
     }
 
     pub async fn commit(&self, stage_id: Secret) -> Result<()> {
-        self.ask(Question::Commit(stage_id)).await
+        self.ask(api::CommitReconnect { stage_id }, TRY_AGAIN).await
     }
 
     pub async fn revoke(&self) -> Result<()> {
-        self.ask(Question::Revoke).await
+        self.ask(api::Revoke {}, TRY_AGAIN).await
     }
 
     pub(crate) async fn server(&self) -> Result<Server> {
-        self.ask(Question::Server).await
+        self.ask(api::GetServer {}, TRY_AGAIN).await
     }
 
     /// The same, for a binding that is about to be made.
-    pub(crate) async fn server_to_bind(&self, resource_url: &str) -> Result<Server> {
-        self.ask(Question::ServerToBind(resource_url.into())).await
+    pub(crate) async fn prepare_bind(&self, resource_url: &str) -> Result<Server> {
+        self.ask(api::PrepareBind { resource_url: resource_url.into() }, TRY_AGAIN).await
     }
 
     /// Without an endpoint, it lists whichever server the account is connected to.
@@ -61,38 +68,88 @@ impl<B> AccountClient<B> {
         endpoint: Option<&Endpoint>,
         cache_mode: CacheMode,
     ) -> Result<Listing<B>> {
-        let (flags, pages) = self.0.list(&json::write(&(endpoint, cache_mode))).await?;
-        let (complete, modern) = json::read(&flags)?;
-        Ok(Listing { pages, complete, modern })
+        let (listing, _) = self.list_with_handover(endpoint, cache_mode).await?;
+        Ok(listing)
     }
 
     pub(crate) fn at(&self, endpoint: Endpoint) -> RemoteAccount<B> {
-        RemoteAccount { account: Self(self.0.clone()), endpoint: endpoint.into() }
+        RemoteAccount { account: self.clone(), endpoint: endpoint.into() }
     }
 
-    async fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
-        json::read(&self.0.ask(&json::write(&question)).await?)
+    async fn list_with_handover(
+        &self,
+        endpoint: Option<&Endpoint>,
+        cache_mode: CacheMode,
+    ) -> Result<(Listing<B>, Option<Handover>)> {
+        let endpoint = endpoint.map(|endpoint| endpoint.as_str().into());
+        let question = json::write(&Envelope::V2(api::ListTools { endpoint, cache_mode }));
+        let (answer, pages) = call(|| self.0.list(&question), Repeat::Safe, NOT_SENT).await?;
+        let Listed { complete, modern, handover } = read_answer(&answer, NOT_SENT)?;
+        Ok((Listing { pages, complete, modern }, handover))
+    }
+
+    /// `advice` ends the message if the account gives no answer.
+    async fn ask<Q: Question>(&self, question: Q, advice: &str) -> Result<Q::Answer> {
+        let question = json::write(&Envelope::<AnyQuestion>::V2(question.into()));
+        read_answer(&call(|| self.0.ask(&question), Q::REPEAT, advice).await?, advice)
     }
 }
 
-impl<B> RemoteAccount<B> {
-    /// A lease whose request id is the first of `requests` in a row.
-    pub async fn lease_for(&self, requests: u32) -> Result<Lease> {
-        let question = [LEASE, &requests.to_string(), " ", self.endpoint.as_str()].concat();
-        Lease::from_lines(&self.account.0.ask(&question).await?).ok_or_else(json::unreadable)
-    }
-
+impl<B: Clone> RemoteAccount<B> {
     pub async fn list(&self, cache_mode: CacheMode) -> Result<Listing<B>> {
         self.account.list(Some(&self.endpoint), cache_mode).await
     }
+
+    /// A new binding's first listing, with the session in which it was made.
+    pub async fn take_listing(&self) -> Result<(Listing<B>, Option<Handover>)> {
+        self.account.list_with_handover(Some(&self.endpoint), CacheMode::Consume).await
+    }
+
+    pub async fn list_portal_servers(&self) -> Result<PortalServers> {
+        self.account.ask(api::ListPortalServers { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
+    }
+
+    /// Lets an expired account know that a call of `tool` has worked on `lease`.
+    pub async fn report_success(&self, lease: &Lease, tool: &str) {
+        if lease.is_expired {
+            let endpoint = self.endpoint.as_str().into();
+            let report = api::ReportSuccess { endpoint, generation: lease.generation, tool: tool.into() };
+            // If this fails, the next call that works reports again.
+            let _ = self.account.ask(report, TRY_AGAIN).await;
+        }
+    }
 }
 
-impl<B> Leases for RemoteAccount<B> {
-    async fn lease(&self) -> Result<Lease> {
-        self.lease_for(1).await
+impl<B: Clone + 'static> LeaseSource for RemoteAccount<B> {
+    fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
     }
 
-    async fn recover(&self, trouble: Trouble) -> Result<()> {
-        self.account.ask(Question::Recover(self.endpoint.as_str().into(), Box::new(trouble))).await
+    async fn lease(&self) -> Result<Lease> {
+        self.account.ask(api::GetLease { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
     }
+
+    async fn recover(&self, failure: AuthFailure) -> Result<()> {
+        self.account.ask(api::Recover { endpoint: self.endpoint.as_str().into(), failure }, TRY_AGAIN).await
+    }
+}
+
+/// Calls once more after a fault that Cloudflare marks as retryable, if the question is safe to repeat.
+async fn call<T, F>(start: impl Fn() -> F, repeat: Repeat, advice: &str) -> Result<T>
+where
+    F: Future<Output = Result<T, CallError>>,
+{
+    let outcome = match start().await {
+        Err(failure) if failure.kind == CallErrorKind::Retryable && repeat == Repeat::Safe => start().await,
+        outcome => outcome,
+    };
+    outcome.map_err(|failure| unanswered(&failure.error, advice))
+}
+
+fn read_answer<T: DeserializeOwned>(answer: &str, advice: &str) -> Result<T> {
+    json::read::<Result<T>>(answer).map_err(|unreadable| unanswered(&unreadable, advice))?
+}
+
+fn unanswered(cause: &Error, advice: &str) -> Error {
+    Error::new(format!("The account gave no answer, as can happen during an update (\"{cause}\"). {advice}"))
 }

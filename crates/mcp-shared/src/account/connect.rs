@@ -1,31 +1,34 @@
 //! The connect link: from its form to a connection, or to the authorization server.
+//!
+//! A visit makes a `Plan` from the form or from the deployment's settings, and spends the link on it. The
+//! plan ends in a connection that works, in a redirect to sign in, or in a problem that reopens the link.
 
 use super::Account;
 use super::form::{Existing, Fields, Method, Plan};
-use super::leasing::remember;
 use super::page::{Page, Problem, Step};
 use super::records::{
-    API_KEY, Auth, CHALLENGE, CLIENT, CONNECTED, Connection, Nonce, Provenance, Server, SignIn, Stage,
+    API_KEY, Auth, CHALLENGE, CLIENT, Greeted, NewConnection, Nonce, Provenance, Server, SignIn, Stage,
 };
+use super::state::token_digest;
 use crate::base::ports::{Millis, Runtime};
 use crate::base::secrets::Secret;
 use crate::base::{Result, text};
 use crate::config::audit::Event;
 use crate::net::credential::Credential;
-use crate::net::mcp::{self, Cause, Failure};
-use crate::net::oauth::{Authorization, Client};
+use crate::net::mcp::{Cause, Failure};
+use crate::net::oauth::Client;
 
 const NAME_CHARS: usize = 60;
 
 /// How far a plan gets without the user.
 pub(super) enum Progress {
-    Connected(Box<Connection>),
+    Connected(Box<NewConnection>),
     SignIn(Box<SignIn>),
 }
 
 impl<R: Runtime> Account<R> {
     /// A visit to the connect link, with the form if it was posted.
-    pub(super) async fn open(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
+    pub(super) async fn open_link(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
         let Some(nonce) = self.good_nonce(&nonce, Stage::Initiation)? else { return Ok(Page::Expired) };
         let existing = self.existing()?;
         let existing = existing.as_ref();
@@ -36,7 +39,7 @@ impl<R: Runtime> Account<R> {
                 return self.form(&Fields::default(), existing, None);
             }
             (Ok(None), fields) => (fields.as_ref().unwrap_or(&Fields::default()))
-                .plan(existing, self.cx.address_policy)
+                .plan(existing, self.cx.http.address_policy)
                 .map_err(|error| Step::Input.failed(error)),
         };
         let outcome = match plan {
@@ -55,18 +58,18 @@ impl<R: Runtime> Account<R> {
     /// Shakes hands, and notes the protocol and the server's name.
     pub(super) async fn greet(
         &self,
-        connection: &mut Connection,
+        connection: &mut NewConnection,
         credential: &Credential,
     ) -> Result<(), Failure> {
         let server = &mut connection.server;
-        let greeting =
-            mcp::negotiate(&self.cx, &server.endpoint, credential, None, &|| self.request_ids(1)).await?;
+        let greeting = self.mcp.greet(&server.endpoint, credential).await?;
         let name =
             greeting.name.map(|name| text::line(&name.replace(|c| "`*[]#>|".contains(c), ""), NAME_CHARS));
         if let Some(name) = name.filter(|name| server.provenance == Provenance::User && !name.is_empty()) {
             server.server_name = name;
         }
-        connection.protocol = Some(remember(server, credential, greeting.protocol));
+        connection.greeted =
+            Some(Greeted { protocol: greeting.protocol, token_digest: token_digest(server, credential) });
         Ok(())
     }
 
@@ -75,21 +78,24 @@ impl<R: Runtime> Account<R> {
     }
 
     fn existing(&self) -> Result<Option<Existing>> {
-        if !self.records.is_set(CONNECTED)? {
+        if !self.state()?.is_known_to_host() {
             return Ok(None);
         }
-        let own_client = self.records.get(CLIENT)?.and_then(Client::into_own);
-        Ok(Some(Existing { server: self.server()?, api_key: self.records.get(API_KEY)?, own_client }))
+        let own_client = self.storage.read().get(CLIENT)?.and_then(Client::into_own);
+        Ok(Some(Existing { server: self.server()?, api_key: self.storage.read().get(API_KEY)?, own_client }))
     }
 
     fn form(&self, fields: &Fields, existing: Option<&Existing>, problem: Option<Problem>) -> Result<Page> {
-        Ok(Page::Form(Box::new(fields.form(existing, Authorization::redirect_uri(&self.cx)?, problem))))
+        Ok(Page::Form(Box::new(fields.form(existing, self.cx.application()?.redirect_uri(), problem))))
     }
 
     /// Spends the link on `plan`. After a problem the link works again.
     async fn attempt(&self, nonce: Nonce, plan: Plan) -> Result<Result<Page, Problem>> {
         let attempt = self.spend(nonce)?;
-        let (server, began) = (plan.server.clone(), self.cx.runtime.now());
+        let server = plan.server.clone();
+        let began = self.cx.runtime.now();
+        // An earlier stage goes before the new sign-in starts, so that revoking its tokens cannot end the new ones.
+        self.discard_stage().await?;
         let progress = self.follow(plan).await;
         if !self.is_current(&attempt)? {
             return Ok(Ok(Page::Expired));
@@ -106,7 +112,7 @@ impl<R: Runtime> Account<R> {
         };
         // A public server may have sent one stray 401. The next try then connects without signing in.
         if problem.step == Step::NeedsKey {
-            self.change().delete(CHALLENGE)?;
+            self.storage.write().delete(CHALLENGE)?;
         }
         self.reopen(attempt)?;
         self.log_connect(&server, "failed", began);
@@ -119,7 +125,7 @@ impl<R: Runtime> Account<R> {
             Method::Public => (Auth::None, Credential::default(), Step::NeedsAuthentication),
             Method::Key(key) => (Auth::Token, key, Step::Key),
         };
-        let mut connection = Connection::to(Server { auth, ..server });
+        let mut connection = NewConnection::to(Server { auth, ..server });
         self.greet(&mut connection, &key).await.map_err(|failure| match failure.cause {
             Cause::Unauthorized(_) | Cause::Forbidden(_) => if_refused.failed(failure),
             _ => Step::Greeting.failed(failure),

@@ -1,4 +1,7 @@
 //! Connect links, each of which works once.
+//!
+//! A link holds a nonce, and so does the `state` of a sign-in. The account stores only the latest, so a newer
+//! link ends whatever an older one had begun.
 
 use super::Account;
 use super::records::{NONCE, Nonce, Stage};
@@ -14,29 +17,29 @@ impl<R: Runtime> Account<R> {
     pub(super) fn good_nonce(&self, given: &Secret, stage: Stage) -> Result<Option<Nonce>> {
         let now = self.cx.runtime.now();
         let is_good = |nonce: &Nonce| nonce.value == *given && nonce.stage == stage && now < nonce.expires_at;
-        Ok(self.records.get(NONCE)?.filter(is_good))
+        Ok(self.storage.read().get(NONCE)?.filter(is_good))
     }
 
-    /// Call it before the first await, so that of two racing uses one wins.
+    /// It does not wait, so of two racing uses of a nonce only one finds it good.
     pub(super) fn spend(&self, nonce: Nonce) -> Result<Attempt> {
-        self.change().put(NONCE, &Nonce { stage: Stage::Connecting, ..nonce.clone() })?;
+        self.storage.write().put(NONCE, &Nonce { stage: Stage::Connecting, ..nonce.clone() })?;
         Ok(Attempt(nonce))
     }
 
     /// False once a newer link, or a disconnect, has superseded the attempt.
     pub(super) fn is_current(&self, attempt: &Attempt) -> Result<bool> {
-        Ok(self.records.get(NONCE)?.is_some_and(|nonce| nonce.value == attempt.0.value))
+        Ok(self.storage.read().get(NONCE)?.is_some_and(|nonce| nonce.value == attempt.0.value))
     }
 
     /// Lets the link be used again, until its first expiry.
     pub(super) fn reopen(&self, attempt: Attempt) -> Result<()> {
-        self.change().put(NONCE, &attempt.0)
+        self.storage.write().put(NONCE, &attempt.0)
     }
 
     pub(super) fn new_nonce(&self, stage: Stage) -> Result<Secret> {
         let value = Secret::random(&self.cx.runtime);
         let expires_at = self.cx.runtime.now() + limits::CONNECT_LINK;
-        self.change().put(NONCE, &Nonce { value: value.clone(), expires_at, stage })?;
+        self.storage.write().put(NONCE, &Nonce { value: value.clone(), expires_at, stage })?;
         Ok(value)
     }
 

@@ -1,9 +1,9 @@
 //! The life of an account, from its first link to its disconnection.
 
 use super::Account;
-use super::records::{CONNECTED, Connection, SERVER, STAGED, Server};
+use super::records::{STAGED, Server};
 use crate::base::ports::Runtime;
-use crate::base::{Error, Result, limits};
+use crate::base::{Result, limits};
 use crate::config::audit::Event;
 use crate::net::oauth::Issuer;
 
@@ -14,16 +14,13 @@ impl<R: Runtime> Account<R> {
         self.new_link()
     }
 
+    /// Clears away a connect that was never finished, or a reconnect that was never committed.
     pub async fn alarm(&self) -> Result<()> {
-        if self.records.is_set(CONNECTED)? { Ok(()) } else { self.revoke().await }
-    }
-
-    pub(super) fn server(&self) -> Result<Server> {
-        self.records.get(SERVER)?.ok_or_else(|| {
-            Error::new(
-                "This account is disconnected. Connect the server again and make a new connection to it.",
-            )
-        })
+        if self.state()?.is_known_to_host() {
+            self.discard_expired_stage().await
+        } else {
+            self.revoke().await
+        }
     }
 
     pub(super) fn reconnect(&self) -> Result<String> {
@@ -37,34 +34,21 @@ impl<R: Runtime> Account<R> {
         // A user must be able to disconnect even if what is stored cannot be read.
         let server = self.server().ok();
         let signed_in = self.signed_in().ok().flatten();
-        let staged = self.records.get(STAGED).ok().flatten();
-        self.live.take();
+        let staged = self.storage.read().get(STAGED).ok().flatten();
         self.forget_connection();
-        self.host.erase().await?;
-        self.live.take();
+        let erased = self.host.erase().await;
+        // Another caller may have read storage again meanwhile.
+        self.forget_connection();
+        erased?;
         self.host.set_alarm(None).await?;
         let Some(Server { endpoint, .. }) = &server else { return Ok(()) };
         if let Some((discovery, client, tokens)) = &signed_in {
-            Issuer { endpoint, discovery, client }.revoke(&self.cx, tokens).await;
+            Issuer { endpoint, discovery, client }.revoke(&self.cx.http, tokens).await;
         }
         if let Some(staged) = &staged {
             self.revoke_unused_tokens(&staged.connection).await;
         }
         Event::new("account.disconnect", endpoint, "ok").log(&self.cx.runtime, began);
         Ok(())
-    }
-
-    /// Revokes the tokens of a connection that will never be the live one.
-    pub(super) async fn revoke_unused_tokens(&self, connection: &Connection) {
-        if let Connection {
-            server,
-            discovery: Some(discovery),
-            client: Some(client),
-            tokens: Some(tokens),
-            ..
-        } = connection
-        {
-            Issuer { endpoint: &server.endpoint, discovery, client }.revoke(&self.cx, tokens).await;
-        }
     }
 }

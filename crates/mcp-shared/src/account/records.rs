@@ -1,18 +1,19 @@
-//! What an account stores. Keys and shapes are a format, shared with the reference.
+//! What an account stores. Keys and shapes are a format, which `docs/storage.md` describes.
 
-use std::marker::PhantomData;
-
-use serde::de::DeserializeOwned;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::base::ports::{Millis, Store};
+use super::expiry::Expiry;
+use crate::base::Result;
+use crate::base::ports::Millis;
+use crate::base::records::{Key, Records};
 use crate::base::secrets::Secret;
-use crate::base::{Result, json};
 use crate::net::credential::Credential;
 use crate::net::mcp::Protocol;
 use crate::net::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
 use crate::policy::endpoint::Endpoint;
 
+// The reference reads and writes these too.
 pub const SERVER: Key<Server> = Key::new("server");
 pub const NONCE: Key<Nonce> = Key::new("nonce");
 pub const GENERATION: Key<u64> = Key::new("connectionGeneration");
@@ -22,8 +23,11 @@ pub const TOKENS: Key<Tokens> = Key::new("tokens");
 pub const CLIENT: Key<Client> = Key::new("oauthClient");
 pub const DISCOVERY: Key<Discovery> = Key::new("oauthDiscovery");
 
+// These are ours alone.
 pub const API_KEY: Key<Credential> = Key::new("apiKey");
-pub const PROTOCOL: Key<Remembered> = Key::new("protocol");
+pub(super) const EXPIRY: Key<Expiry> = Key::new("expiry");
+/// When the host was last told that the account works, if it has not answered.
+pub const RESTORE_SENT_AT: Key<Millis> = Key::new("restoreSentAt");
 /// What the server has asked for since the account connected.
 pub const CHALLENGE: Key<Challenge> = Key::new("challenge");
 pub const REFRESH_REFUSALS: Key<u32> = Key::new("refreshRefusals");
@@ -32,8 +36,8 @@ pub const STAGED: Key<Staged> = Key::new("stagedConnection");
 /// Set once the host has given a handoff, after which a reconnect is never committed without it.
 pub const HANDED_OFF: Key<bool> = Key::new("handedOff");
 
-/// Only the reference reads these, and they would mislead it about a newer connection.
-const REFERENCE_ONLY: [&str; 4] = ["mcpSessionId", "reconnecting", "oauthVerifier", "pendingAuth"];
+/// We read none of these. After a rollback, they would mislead their reader about a newer connection.
+const FOREIGN: [&str; 5] = ["mcpSessionId", "reconnecting", "oauthVerifier", "pendingAuth", "protocol"];
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,24 +84,24 @@ pub enum Stage {
     OAuth,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Remembered {
-    pub agreed: Protocol,
-    /// The server has lost the session, or refuses the revision.
-    pub lapsed: bool,
-    /// A digest of the deployment's token, since a session belongs to the token that opened it.
-    pub opened_with: Option<String>,
+/// What the handshake of a new connection agreed.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Greeted {
+    pub protocol: Protocol,
+    /// Of the deployment's token, if the handshake was made with one.
+    pub token_digest: Option<String>,
 }
 
 /// Everything that connecting replaces. It stays apart from the live one until it is committed.
 #[derive(Serialize, Deserialize)]
-pub struct Connection {
+pub struct NewConnection {
     pub server: Server,
     pub api_key: Option<Credential>,
     pub client: Option<Client>,
     pub discovery: Option<Discovery>,
     pub tokens: Option<Tokens>,
-    pub protocol: Option<Remembered>,
+    pub greeted: Option<Greeted>,
 }
 
 /// A connection that waits for the browser to come back from the authorization server.
@@ -111,72 +115,41 @@ pub struct SignIn {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Staged {
-    pub connection: Connection,
+    pub connection: NewConnection,
     pub stage_id: Secret,
     pub expires_at: Millis,
 }
 
-pub struct Key<T>(&'static str, PhantomData<T>);
-
-impl<T> Key<T> {
-    const fn new(name: &'static str) -> Self {
-        Self(name, PhantomData)
-    }
-}
-
-pub struct Records<B>(Box<dyn Store<B>>);
-
 impl<B> Records<B> {
-    pub fn new(store: Box<dyn Store<B>>) -> Self {
-        Self(store)
+    /// Ends the live connection, and gives the generation of the next.
+    ///
+    /// Old credentials go before the server changes, and new ones come after, so that a write that fails
+    /// midway never pairs a credential with another endpoint.
+    pub(super) fn retire_connection(&self) -> Result<u64> {
+        let generation = self.get(GENERATION)?.unwrap_or(0) + 1;
+        self.put(GENERATION, &generation)?;
+        self.delete(TOKENS)?;
+        self.delete(API_KEY)?;
+        self.delete(CLIENT)?;
+        self.delete(DISCOVERY)?;
+        self.delete(CHALLENGE)?;
+        self.delete(REFRESH_REFUSALS)?;
+        self.delete(EXPIRED_NOTIFIED)?;
+        self.delete(EXPIRY)?;
+        for name in FOREIGN {
+            self.delete(Key::<IgnoredAny>::new(name))?;
+        }
+        Ok(generation)
     }
 
-    pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>> {
-        self.0.get(key.0)?.map(|text| json::read(&text)).transpose()
-    }
-
-    pub fn is_set(&self, key: Key<bool>) -> Result<bool> {
-        Ok(self.get(key)? == Some(true))
-    }
-
-    pub fn put<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
-        self.0.put(key.0, &json::write(value))
-    }
-
-    pub fn delete<T>(&self, key: Key<T>) -> Result<()> {
-        self.0.delete(key.0)
-    }
-
-    /// Ends the live connection. Old credentials go before the server changes, and new ones come after,
-    /// so that a write that fails midway never pairs a credential with another endpoint.
-    pub fn retire(&self) -> Result<()> {
-        self.put(GENERATION, &(self.get(GENERATION)?.unwrap_or(0) + 1))?;
-        let replaced = [
-            TOKENS.0,
-            API_KEY.0,
-            CLIENT.0,
-            DISCOVERY.0,
-            PROTOCOL.0,
-            CHALLENGE.0,
-            REFRESH_REFUSALS.0,
-            EXPIRED_NOTIFIED.0,
-        ];
-        replaced.into_iter().chain(REFERENCE_ONLY).try_for_each(|key| self.0.delete(key))
-    }
-
-    /// Makes `connection` the live one, after [`Self::retire`].
-    pub fn install(&self, connection: &Connection) -> Result<()> {
+    /// Follows [`Self::retire_connection`].
+    pub(super) fn store_connection(&self, connection: &NewConnection) -> Result<()> {
         self.put(SERVER, &connection.server)?;
-        self.put_if_some(CLIENT, &connection.client)?;
-        self.put_if_some(DISCOVERY, &connection.discovery)?;
-        self.put_if_some(TOKENS, &connection.tokens)?;
-        self.put_if_some(API_KEY, &connection.api_key)?;
-        self.put_if_some(PROTOCOL, &connection.protocol)?;
+        self.put_if_some(CLIENT, connection.client.as_ref())?;
+        self.put_if_some(DISCOVERY, connection.discovery.as_ref())?;
+        self.put_if_some(TOKENS, connection.tokens.as_ref())?;
+        self.put_if_some(API_KEY, connection.api_key.as_ref())?;
         self.put(CONNECTED, &true)
-    }
-
-    fn put_if_some<T: Serialize>(&self, key: Key<T>, value: &Option<T>) -> Result<()> {
-        value.as_ref().map_or(Ok(()), |value| self.put(key, value))
     }
 }
 
@@ -187,8 +160,13 @@ impl Server {
     }
 }
 
-impl Connection {
+impl NewConnection {
     pub fn to(server: Server) -> Self {
-        Self { server, api_key: None, client: None, discovery: None, tokens: None, protocol: None }
+        Self { server, api_key: None, client: None, discovery: None, tokens: None, greeted: None }
+    }
+
+    /// When it stops working for certain, if that is known.
+    pub fn expiry(&self) -> Option<Millis> {
+        self.tokens.as_ref().and_then(Tokens::final_expiry)
     }
 }

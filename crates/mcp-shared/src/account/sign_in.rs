@@ -3,7 +3,7 @@
 use super::Account;
 use super::connect::Progress;
 use super::page::{Page, Problem, Step};
-use super::records::{Auth, CHALLENGE, Connection, NONCE, SERVER, SIGN_IN, Server, SignIn, Stage, TOKENS};
+use super::records::{Auth, CHALLENGE, NONCE, NewConnection, SERVER, SIGN_IN, Server, SignIn, Stage, TOKENS};
 use crate::base::Result;
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
@@ -19,7 +19,7 @@ impl<R: Runtime> Account<R> {
         own: Option<OwnClient>,
     ) -> Result<Progress, Problem> {
         let (mut challenge, earlier) = self.history(&server)?;
-        let mut connection = Connection::to(Server { auth: Auth::None, ..server });
+        let mut connection = NewConnection::to(Server { auth: Auth::None, ..server });
         let mut refusal = String::new();
         if let Err(failure) = self.greet(&mut connection, &Credential::default()).await {
             challenge.get_or_insert_default().merge(challenge_in(&failure)?);
@@ -28,20 +28,28 @@ impl<R: Runtime> Account<R> {
         let is_required = challenge.is_some();
         let public = |connection| {
             let client = own.clone().map(OwnClient::into_client);
-            Ok(Progress::Connected(Box::new(Connection { client, ..connection })))
+            Ok(Progress::Connected(Box::new(NewConnection { client, ..connection })))
         };
         if !is_required && own.is_none() && earlier.is_none() {
             return public(connection);
         }
 
         let (endpoint, challenge) = (&connection.server.endpoint, challenge.unwrap_or_default());
-        let discovery = oauth::discover(&self.cx, endpoint, &challenge).await;
+        let discovery = oauth::discover(&self.cx.http, endpoint, &challenge).await;
         let discovery = discovery.map_err(|error| Step::Discovery.failed(error))?;
         if !is_required && discovery.is_guessed() {
             return public(connection);
         }
         let scopes = Authorization::scopes(&discovery, &challenge, earlier.as_ref().and_then(Tokens::scopes));
-        let client = oauth::identify(&self.cx, endpoint, &discovery, own.clone(), &scopes).await;
+        let client = oauth::identify(
+            &self.cx.http,
+            &self.cx.application()?,
+            endpoint,
+            &discovery,
+            own.clone(),
+            &scopes,
+        )
+        .await;
         let client = client.map_err(|error| match error {
             ClientError::NeedsOwnClient(_) if discovery.is_guessed() && own.is_none() => {
                 Step::NeedsKey.failed(format!("{refusal} It offers no OAuth sign-in.").trim())
@@ -55,15 +63,20 @@ impl<R: Runtime> Account<R> {
 
     pub(super) fn redirect(&self, sign_in: &SignIn) -> Result<Page> {
         let state = format!("{}:{}", self.id, self.new_nonce(Stage::OAuth)?.expose());
-        let url = sign_in.authorization.url(&self.cx, &sign_in.server.endpoint, state)?;
-        self.change().put(SIGN_IN, sign_in)?;
+        let url = sign_in.authorization.url(
+            &self.cx.http,
+            &self.cx.application()?,
+            &sign_in.server.endpoint,
+            state,
+        )?;
+        self.storage.write().put(SIGN_IN, sign_in)?;
         Ok(Page::Redirect(url.into()))
     }
 
     /// The browser is back from the authorization server.
-    pub(super) async fn come_back(&self, nonce: Secret, answer: Return) -> Result<Page> {
+    pub(super) async fn finish_sign_in(&self, nonce: Secret, answer: Return) -> Result<Page> {
         let (Some(nonce), Some(SignIn { server, mut authorization })) =
-            (self.good_nonce(&nonce, Stage::OAuth)?, self.records.get(SIGN_IN)?)
+            (self.good_nonce(&nonce, Stage::OAuth)?, self.storage.read().get(SIGN_IN)?)
         else {
             return Ok(Page::Expired);
         };
@@ -77,33 +90,30 @@ impl<R: Runtime> Account<R> {
             }
         };
         let attempt = self.spend(nonce)?;
-        self.change().delete(SIGN_IN)?;
+        self.storage.write().delete(SIGN_IN)?;
 
-        let mut connection = Connection::to(Server { auth: Auth::OAuth, ..server });
+        let mut connection = NewConnection::to(Server { auth: Auth::OAuth, ..server });
         let redeemed = self.redeem(&mut connection, &mut authorization, &code).await;
-        (connection.discovery, connection.client) =
-            (Some(authorization.discovery), Some(authorization.client));
+        connection.discovery = Some(authorization.discovery);
+        connection.client = Some(authorization.client);
         let page = match (self.is_current(&attempt)?, redeemed) {
             (true, Ok(())) => return self.finish(attempt, connection, began).await,
             (true, Err(problem)) => {
-                self.change().delete(NONCE)?;
+                self.storage.write().delete(NONCE)?;
                 self.log_connect(&connection.server, "failed", began);
                 Page::Failed(problem)
             }
             (false, _) => Page::Expired,
         };
-        // Some issuers revoke a user's whole grant at once, and a connected account may be using it.
-        if self.records.get(SERVER)?.is_none() {
-            self.revoke_unused_tokens(&connection).await;
-        }
+        self.revoke_unused_tokens(&connection).await;
         Ok(page)
     }
 
     /// What this endpoint has asked of the account, and the tokens that it has, if it is connected there.
     fn history(&self, server: &Server) -> Result<(Option<Challenge>, Option<Tokens>)> {
-        match self.records.get(SERVER)? {
+        match self.storage.read().get(SERVER)? {
             Some(old) if old.endpoint == server.endpoint => {
-                Ok((self.records.get(CHALLENGE)?, self.records.get(TOKENS)?))
+                Ok((self.storage.read().get(CHALLENGE)?, self.storage.read().get(TOKENS)?))
             }
             _ => Ok((None, None)),
         }
@@ -112,11 +122,13 @@ impl<R: Runtime> Account<R> {
     /// Gives `connection` its tokens, and tries them on the server.
     async fn redeem(
         &self,
-        connection: &mut Connection,
+        connection: &mut NewConnection,
         authorization: &mut Authorization,
         code: &Secret,
     ) -> Result<(), Problem> {
-        let tokens = authorization.redeem(&self.cx, &connection.server.endpoint, code).await;
+        let tokens = authorization
+            .redeem(&self.cx.http, &self.cx.application()?, &connection.server.endpoint, code)
+            .await;
         let tokens = connection.tokens.insert(tokens.map_err(|error| Step::Exchange.failed(error))?);
         let credential = Credential::bearer(&tokens.access_token);
         self.greet(connection, &credential).await.map_err(|failure| Step::FirstUse.failed(failure))

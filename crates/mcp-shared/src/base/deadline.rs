@@ -1,10 +1,8 @@
-//! Deadlines, and work that concurrent callers share.
+//! Deadlines. Work that runs out of time is dropped, which cancels its requests.
 
-use std::cell::RefCell;
 use std::pin::pin;
 
-use futures_util::FutureExt;
-use futures_util::future::{Either, LocalBoxFuture, WeakShared, select};
+use futures_util::future::{Either, select};
 
 use crate::base::ports::{Millis, Runtime};
 
@@ -30,29 +28,4 @@ pub async fn before<T>(
 pub async fn within<T>(runtime: &impl Runtime, patience: Millis, work: impl Future<Output = T>) -> Option<T> {
     let deadline = runtime.now() + patience;
     before(runtime, || deadline, work).await
-}
-
-/// Work that runs once at a time. Whoever asks for it meanwhile gets the same outcome.
-///
-/// Only its callers hold the work, since the work holds its object, which could otherwise never be freed.
-pub struct SingleFlight<T>(RefCell<Option<WeakShared<LocalBoxFuture<'static, T>>>>);
-
-impl<T: Clone> SingleFlight<T> {
-    pub async fn join(&self, start: impl FnOnce() -> LocalBoxFuture<'static, T>) -> T {
-        let running = self.0.take().and_then(|it| it.upgrade()).filter(|it| it.peek().is_none());
-        let flight = running.unwrap_or_else(|| start().shared());
-        self.0.replace(flight.downgrade());
-        flight.await
-    }
-
-    /// Later callers start afresh. Those who are waiting keep what they joined.
-    pub fn forget(&self) {
-        self.0.take();
-    }
-}
-
-impl<T> Default for SingleFlight<T> {
-    fn default() -> Self {
-        Self(RefCell::new(None))
-    }
 }

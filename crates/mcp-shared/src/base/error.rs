@@ -1,7 +1,10 @@
-use serde::Serialize;
+//! The error that people and agents read. Code never decides on its text: a failure that code must tell
+//! apart has a type of its own, such as `mcp::Cause`, `oauth::TokenError` or `ports::CallError`.
+
+use serde::{Deserialize, Serialize};
 
 /// A failure as a person or an agent reads it. It never holds a secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
 

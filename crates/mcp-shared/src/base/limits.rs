@@ -67,6 +67,7 @@ pub const STEP: Millis = 30 * SECOND;
 pub const CALL_SILENCE: Millis = 5 * MINUTE;
 pub const CALL_TOTAL: Millis = 15 * MINUTE;
 pub const REFRESH_MARGIN: Millis = MINUTE;
+pub const REFRESH_RETRY: Millis = 5 * MINUTE;
 
 /// A byte limit as messages spell it.
 pub fn size(bytes: usize) -> String {

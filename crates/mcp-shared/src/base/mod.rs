@@ -2,12 +2,15 @@
 //!
 //! Nothing here knows of MCP, OAuth or grants.
 
+pub mod clearance;
 pub mod deadline;
 mod error;
 pub mod json;
 pub mod limits;
 pub mod ports;
+pub mod records;
 pub mod secrets;
+pub mod single_flight;
 pub mod text;
 
 pub use error::{Error, Result};

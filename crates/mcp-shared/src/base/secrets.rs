@@ -5,6 +5,7 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use url::form_urlencoded::byte_serialize;
@@ -157,4 +158,16 @@ fn spellings(secret: &str) -> BTreeSet<String> {
 fn in_json(text: &str) -> String {
     let quoted = json::write(text);
     quoted.get(1..quoted.len() - 1).unwrap_or_default().into()
+}
+
+/// Whether a query parameter of this name probably holds a credential.
+/// It goes by whole words, so that `assignee`, `design` and `author` do not count.
+pub fn is_secret_name(name: &str) -> bool {
+    const WORDS: [&str; 9] =
+        ["auth", "authorization", "credential", "credentials", "jwt", "pass", "pwd", "sig", "signature"];
+    const ENDINGS: [&str; 5] = ["key", "token", "secret", "password", "passwd"];
+    name.to_snake_case().split('_').any(|word| {
+        let word = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))
+    })
 }

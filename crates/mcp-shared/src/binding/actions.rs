@@ -1,7 +1,17 @@
-//! The life of an action: queued, claimed at most once, settled, and in the end dropped.
+//! The life of an action: queued, claimed, settled, and in the end dropped.
+//!
+//! ```text
+//! pending --claim--> applying --> applied
+//!    |                   |------> failed for good (it may have run)
+//!    |                   '------> failed, retryable (it did not run) --claim--> applying
+//!    '--reject--> rejected
+//! ```
+//!
+//! No method waits, so each change of state is atomic within the object.
 
 use std::cell::{RefCell, RefMut};
 
+use crate::base::clearance::{self, Claimed};
 use crate::base::ports::Millis;
 use crate::base::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
 use crate::base::{Error, Result, fail, limits};
@@ -19,13 +29,24 @@ pub struct Actions {
     accepted: RefCell<Vec<u64>>,
 }
 
-/// Proof that storage says an action is being applied, by the holder and no one else.
+/// An action that storage says is being applied, by the holder and no one else.
 pub struct Claim<'a> {
-    actions: &'a Actions,
-    id: u64,
+    pub call: StoredCall,
+    pub proof: Claimed,
+    pub running: Running<'a>,
+}
+
+/// A call as it was queued.
+pub struct StoredCall {
     pub tool: String,
     pub arguments: String,
     pub was_auto_approvable: bool,
+}
+
+/// Marks a claimed action as running. If it is dropped unsettled, the action counts as interrupted.
+pub struct Running<'a> {
+    actions: &'a Actions,
+    id: u64,
 }
 
 impl Actions {
@@ -53,15 +74,16 @@ impl Actions {
         auto_approvable: bool,
         now: Millis,
     ) -> Result<u64> {
-        let accepted = self.accepted.borrow().clone();
-        // A crash between storing and submitting leaves an action that nobody will ever decide.
-        let is_abandoned = |it: &&Summary| {
-            !it.confirmed && !accepted.contains(&it.id) && now >= it.submitted_at + limits::UNCONFIRMED_ACTION
-        };
-        let pending =
-            Vec::from_iter(self.summaries()?.iter().filter(|it| it.phase == Phase::Pending).cloned());
-        let abandoned = Vec::from_iter(pending.iter().filter(is_abandoned).map(|it| it.id));
-        if pending.len() - abandoned.len() + self.running.borrow().len() >= limits::WAITING_ACTIONS {
+        let mut waiting = self.running.borrow().len();
+        let mut abandoned = Vec::new();
+        for summary in self.summaries()?.iter() {
+            match summary.phase {
+                Phase::Pending if self.is_abandoned(summary, now) => abandoned.push(summary.id),
+                Phase::Pending | Phase::Retryable => waiting += 1,
+                Phase::Applying | Phase::Settled => {}
+            }
+        }
+        if waiting >= limits::WAITING_ACTIONS {
             fail!(
                 "{} actions are already awaiting a decision, which is the limit. Wait until some are approved or rejected.",
                 limits::WAITING_ACTIONS
@@ -80,7 +102,7 @@ impl Actions {
         Ok(id)
     }
 
-    /// Notes that the host has the action. True if [`Self::confirm_accepted`] is not yet due to be called.
+    /// Notes that the host has the action. Returns true if the caller must schedule [`Self::confirm_accepted`].
     pub fn accept(&self, id: u64) -> bool {
         self.accepted.borrow_mut().push(id);
         self.accepted.borrow().len() == 1
@@ -89,7 +111,7 @@ impl Actions {
     /// Kept apart from queueing, because a commit costs more than the rest of the call.
     pub fn confirm_accepted(&self) -> Result<()> {
         for id in self.accepted.take() {
-            if self.summaries()?.iter().any(|it| it.id == id && it.phase == Phase::Pending) {
+            if self.summaries()?.iter().any(|summary| summary.id == id && summary.phase == Phase::Pending) {
                 self.write(|table| table.confirm(id))?;
                 self.update(id, |summary| summary.confirmed = true)?;
             }
@@ -97,9 +119,13 @@ impl Actions {
         Ok(())
     }
 
-    /// For an action that the host refused to queue. It may have been applied all the same.
-    pub fn withdraw(&self, id: u64) -> Result<()> {
-        if self.get(id)?.is_some_and(|row| row.state == State::Pending) { self.delete(id) } else { Ok(()) }
+    /// Deletes an action that the host refused to queue. Returns false if the host has decided on it all the same.
+    pub fn withdraw(&self, id: u64) -> Result<bool> {
+        if self.get(id)?.is_some_and(|row| row.state != State::Pending) {
+            return Ok(false);
+        }
+        self.delete(id)?;
+        Ok(true)
     }
 
     /// `None` if the action has already been applied.
@@ -113,10 +139,11 @@ impl Actions {
             State::Settled(Outcome::Rejected) => fail!("Action {id} was rejected, so it cannot be applied."),
             State::Settled(Outcome::Failed { error, .. }) => return Err(Error::new(error)),
         }
-        self.write(|table| table.claim(id, now))?;
+        let proof = self.write(|table| clearance::claim(table, id, now))?;
         self.update(id, |summary| summary.phase = Phase::Applying)?;
         self.running.borrow_mut().push(id);
-        Ok(Some(Claim { actions: self, id, tool, arguments, was_auto_approvable: auto_approvable }))
+        let call = StoredCall { tool, arguments, was_auto_approvable: auto_approvable };
+        Ok(Some(Claim { call, proof, running: Running { actions: self, id } }))
     }
 
     /// Gives the tool's name, unless the action is unknown or rejected already.
@@ -148,16 +175,32 @@ impl Actions {
     }
 
     fn record(&self, id: u64, outcome: &Outcome) -> Result<()> {
-        let order = self.summaries()?.iter().map(|it| it.settled_order).max().unwrap_or(0) + 1;
+        let order = self.summaries()?.iter().map(|summary| summary.settled_order).max().unwrap_or(0) + 1;
         self.write(|table| table.settle(id, outcome, order))?;
-        self.update(id, |summary| (summary.phase, summary.settled_order) = (Phase::Settled, order))
+        self.update(id, |summary| {
+            summary.phase = outcome.phase();
+            summary.settled_order = order;
+        })
     }
 
+    /// Only an action that can never be sent again is dropped.
     fn oldest_past_retention(&self) -> Result<Option<(u64, Phase)>> {
         let summaries = self.summaries()?;
-        let settled = summaries.iter().filter(|it| it.phase != Phase::Pending && !self.is_running(it.id));
-        let oldest = settled.clone().min_by_key(|it| (it.settled_order, it.id));
-        Ok(oldest.filter(|_| settled.count() > limits::RETAINED_ACTIONS).map(|it| (it.id, it.phase)))
+        let is_over = |summary: &&Summary| {
+            matches!(summary.phase, Phase::Settled | Phase::Applying) && !self.is_running(summary.id)
+        };
+        if summaries.iter().filter(is_over).count() <= limits::RETAINED_ACTIONS {
+            return Ok(None);
+        }
+        let oldest =
+            summaries.iter().filter(is_over).min_by_key(|summary| (summary.settled_order, summary.id));
+        Ok(oldest.map(|summary| (summary.id, summary.phase)))
+    }
+
+    /// A crash between storing and submitting leaves an action that nobody will ever decide.
+    fn is_abandoned(&self, summary: &Summary, now: Millis) -> bool {
+        let is_accepted = summary.confirmed || self.accepted.borrow().contains(&summary.id);
+        !is_accepted && now >= summary.submitted_at + limits::UNCONFIRMED_ACTION
     }
 
     fn delete(&self, id: u64) -> Result<()> {
@@ -192,7 +235,7 @@ impl Actions {
     }
 }
 
-impl Claim<'_> {
+impl Running<'_> {
     pub fn settle(self, outcome: &Outcome) -> Result<()> {
         let (actions, id) = (self.actions, self.id);
         drop(self);
@@ -200,7 +243,7 @@ impl Claim<'_> {
     }
 }
 
-impl Drop for Claim<'_> {
+impl Drop for Running<'_> {
     fn drop(&mut self) {
         self.actions.running.borrow_mut().retain(|id| *id != self.id);
     }

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::{Binding, UNLISTED};
+use crate::base::clearance::Clearance;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
 use crate::catalog::{Catalog, Entry, GrantStatus, Job, Prepared, Tool};
 use crate::config::audit::Event;
-use crate::net::mcp::{self, Cause, Failure, Lease, Purpose, ToolCall, ToolResult};
+use crate::net::mcp::{Answered, Failure, Lease, ToolCall};
 use crate::policy::arguments::Arguments;
 use crate::policy::prompt::{CallPrompt, Description, describe_call};
 use crate::policy::trust::{Classification, Mode};
@@ -70,22 +71,17 @@ impl<R: Runtime> Binding<R> {
         Err(Refusal::with_detail(plain, refusal.to_text()))
     }
 
-    /// The caller has the host's authorisation for a read, or the claim on an action.
+    /// The one way from a binding to `tools/call`. It needs proof of the grant check, and a clearance.
     pub(super) async fn send(
         &self,
         call: &Admitted,
         lease: Lease,
-        purpose: Purpose,
-    ) -> Result<ToolResult<R::Json>, Failure> {
+        clearance: Clearance<'_>,
+    ) -> Result<Answered<R::Json>, Failure> {
         let header_parameters = &call.tool.rules.headers;
-        let call = ToolCall { name: call.name(), arguments: &call.arguments, header_parameters, purpose };
-        let outcome = mcp::call_tool(&self.cx, self.endpoint(), &self.account, lease, &call).await;
-        if outcome
-            .as_ref()
-            .map_or_else(|failure| failure.cause == Cause::HeadersRefused, |it| it.tools_changed)
-        {
-            self.catalog.lapse();
-        }
+        let call = ToolCall { name: call.name(), arguments: &call.arguments, header_parameters };
+        let outcome = self.mcp.call_tool(&self.account, lease, &call, clearance).await;
+        self.note_tool_changes();
         outcome
     }
 
@@ -164,10 +160,6 @@ impl Admitted {
 
     pub fn arguments(&self) -> &Arguments {
         &self.arguments
-    }
-
-    pub fn into_arguments(self) -> Arguments {
-        self.arguments
     }
 
     pub fn verdict(&self) -> Classification {

@@ -9,7 +9,7 @@ use super::Binding;
 use crate::base::ports::Runtime;
 use crate::base::{Result, json, limits, text};
 use crate::catalog::{BindingScope, Catalog, Job};
-use crate::config::props::ActionKind;
+use crate::policy::prompt::ActionKind;
 use crate::policy::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
 use crate::policy::trust::{Mode, ServerTrust};
 
@@ -74,7 +74,7 @@ impl<R: Runtime> Binding<R> {
         }
         let Ok(catalog) = self.catalog().await else { return Vec::new() };
         let entries =
-            catalog.granted().filter(|it| self.grant.classify(it.hints(), trust).is_auto_approvable());
+            catalog.granted().filter(|entry| self.grant.classify(entry.hints(), trust).is_auto_approvable());
         entries.map(|entry| self.identity.action_kind(entry.name())).collect()
     }
 
@@ -85,7 +85,7 @@ impl<R: Runtime> Binding<R> {
 
     fn breadth(&self, catalog: &Catalog<R>) -> Vec<String> {
         let modes = Vec::from_iter(
-            catalog.granted().map(|it| self.grant.classify(it.hints(), ServerTrust::Byo).mode()),
+            catalog.granted().map(|entry| self.grant.classify(entry.hints(), ServerTrust::Byo).mode()),
         );
         let reads = modes.iter().filter(|mode| **mode == Mode::Read).count();
         let reach = match (&self.grant.choice().tools, self.grant.is_narrowed()) {

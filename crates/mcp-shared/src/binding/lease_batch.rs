@@ -1,4 +1,8 @@
-//! Reads that arrive together share one trip to the account.
+//! Reads that arrive together share one request for a lease.
+//!
+//! Each request is a network hop to the account, so a Gadget that starts 32 reads at once would otherwise
+//! make 32. A read never uses a lease that was asked for before the read began, since the account may have
+//! been disconnected in between.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -7,43 +11,37 @@ use futures_util::FutureExt;
 
 use super::Binding;
 use crate::base::Result;
-use crate::base::deadline::SingleFlight;
 use crate::base::ports::Runtime;
-use crate::net::mcp::Lease;
+use crate::base::single_flight::SingleFlight;
+use crate::net::mcp::{Lease, LeaseSource};
 
 #[derive(Default)]
 pub struct LeaseBatch {
-    trips_under_way: Cell<usize>,
-    /// Reads that wait for the next trip. None joins a trip that has begun, whose answer may predate it.
-    waiting: Cell<u32>,
-    next_trip: SingleFlight<Result<Lease>>,
+    requests_under_way: Cell<usize>,
+    /// The request that is still gathering reads.
+    next_request: SingleFlight<Result<Lease>>,
 }
 
 impl<R: Runtime> Binding<R> {
     /// A lone read asks at once. Others wait one turn of the event loop, and then ask together.
     pub(super) async fn lease_for_read(self: &Rc<Self>) -> Result<Lease> {
-        match self.lease_batch.trips_under_way.get() + self.lease_batch.waiting.get() as usize {
-            0 => self.trip(1).await,
-            _ => self.join_next_trip().await,
+        let batch = &self.lease_batch;
+        if batch.requests_under_way.get() == 0 && !batch.next_request.is_running() {
+            return self.request_lease().await;
         }
+        batch.next_request.join(|| self.clone().gather_reads().boxed_local()).await
     }
 
-    async fn join_next_trip(self: &Rc<Self>) -> Result<Lease> {
-        let position = self.lease_batch.waiting.replace(self.lease_batch.waiting.get() + 1);
-        let binding = self.clone();
-        let gather = async move {
-            binding.cx.runtime.sleep(0).await;
-            binding.lease_batch.next_trip.forget();
-            binding.trip(binding.lease_batch.waiting.take()).await
-        };
-        let first = self.lease_batch.next_trip.join(|| gather.boxed_local()).await?;
-        Ok(Lease { request_id: first.request_id + position, ..first })
+    async fn gather_reads(self: Rc<Self>) -> Result<Lease> {
+        self.cx.runtime.sleep(0).await;
+        self.lease_batch.next_request.forget();
+        self.request_lease().await
     }
 
-    async fn trip(&self, requests: u32) -> Result<Lease> {
-        self.lease_batch.trips_under_way.update(|trips| trips + 1);
-        let lease = self.account.lease_for(requests).await;
-        self.lease_batch.trips_under_way.update(|trips| trips - 1);
+    async fn request_lease(&self) -> Result<Lease> {
+        self.lease_batch.requests_under_way.update(|count| count + 1);
+        let lease = self.account.lease().await;
+        self.lease_batch.requests_under_way.update(|count| count - 1);
         lease
     }
 }

@@ -1,4 +1,12 @@
-//! One grant over an account, with its own catalog and actions.
+//! One grant over an account, with its own MCP session, catalog and actions.
+//!
+//! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, and the host's
+//! in `describe` and `approval`. A call goes this way:
+//!
+//! 1. `admission` checks it against the grant and the catalog, which `listing` keeps up to date.
+//! 2. A `read` is authorised by the host, and sent.
+//! 3. Any other call is an action. `submission` stores it in `actions` and gives the host its prompt. Once a
+//!    person has decided, `approval` claims it and sends it, at most once.
 
 mod actions;
 mod admission;
@@ -6,22 +14,23 @@ mod approval;
 mod describe;
 mod in_flight;
 mod lease_batch;
+mod listing;
+mod read;
 mod session;
+mod submission;
 
 use std::rc::Rc;
 
-use futures_util::FutureExt;
-
 pub use session::ListOptions;
 
-use crate::account::{AccountClient, CacheMode, RemoteAccount};
-use crate::base::deadline::SingleFlight;
+use crate::account::{AccountClient, RemoteAccount};
 use crate::base::ports::{ActionTable, Runtime, Store};
-use crate::base::{Error, Result, json, limits};
-use crate::catalog::{Catalog, CatalogStore};
-use crate::config::audit::Event;
+use crate::base::single_flight::SingleFlight;
+use crate::base::{Error, Result};
+use crate::catalog::CatalogStore;
 use crate::config::context::Context;
 use crate::config::props::{Identity, Props};
+use crate::net::mcp::{self, LeaseSource};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 use actions::Actions;
@@ -44,6 +53,7 @@ pub fn refuse_observer() -> Error {
 pub struct Binding<R: Runtime> {
     cx: Context<R>,
     account: RemoteAccount<R::Bytes>,
+    mcp: Rc<mcp::Client<R>>,
     grant: Grant,
     identity: Identity,
     catalog: CatalogStore<R>,
@@ -58,13 +68,14 @@ impl<R: Runtime> Binding<R> {
         cx: Context<R>,
         props: &Props,
         account: &AccountClient<R::Bytes>,
-        store: Box<dyn Store<R::Bytes>>,
+        store: Rc<dyn Store<R::Bytes>>,
         table: Box<dyn ActionTable>,
     ) -> Result<Rc<Self>> {
         let grant = props.grant()?;
         let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
             identity: cx.connector.identity(props, &grant),
+            mcp: cx.mcp_client(store.clone()),
             catalog: CatalogStore::new(cx.runtime.clone(), store),
             account,
             listing: SingleFlight::default(),
@@ -77,36 +88,6 @@ impl<R: Runtime> Binding<R> {
     }
 
     fn endpoint(&self) -> &Endpoint {
-        &self.account.endpoint
-    }
-
-    /// A fresh catalog, or the last one if listing fails. An error may hold the server's words.
-    async fn catalog(self: &Rc<Self>) -> Result<Rc<Catalog<R>>> {
-        self.cx.check_serves(self.endpoint())?;
-        if let Some(catalog) = self.catalog.fresh()? {
-            return Ok(catalog);
-        }
-        let listed = self.listing.join(|| self.clone().list().boxed_local()).await;
-        self.catalog.last()?.ok_or_else(|| {
-            let cause = listed.err().unwrap_or_else(json::unreadable);
-            Error::new(format!("{UNLISTED} {cause}"))
-        })
-    }
-
-    async fn list(self: Rc<Self>) -> Result<()> {
-        let began = self.cx.runtime.now();
-        let cache_mode = if self.catalog.last()?.is_none() { CacheMode::Consume } else { CacheMode::Bypass };
-        let adopted =
-            self.account.list(cache_mode).await.and_then(|listing| self.catalog.adopt(&self.grant, listing));
-        let event = match &adopted {
-            Ok(None) => return Ok(()),
-            Ok(Some(revision)) => Event::new("catalog.changed", self.endpoint(), "ok").revision(revision),
-            Err(_) => {
-                self.catalog.keep_for(limits::CATALOG_RETRY);
-                Event::new("catalog.refresh", self.endpoint(), "failed")
-            }
-        };
-        event.log(&self.cx.runtime, began);
-        adopted.map(drop)
+        self.account.endpoint()
     }
 }

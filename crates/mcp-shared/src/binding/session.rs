@@ -1,31 +1,29 @@
-//! What a Gadget can ask of a binding.
+//! What a Gadget can ask of a binding: the methods of the session that the host opens for it.
+//!
+//! This is not the MCP session. Each method here is forwarded from `mcp-worker` (`shell/session.ts`, then
+//! `src/exports/binding.rs`) and declared in the `.d.ts` by `mcp-schema`. Whatever holds the server's words
+//! is returned only after the host has authorised an observation.
 
 use std::rc::Rc;
 
-use futures_util::future::join;
 use serde::Serialize;
 
 use super::Binding;
 use super::actions::unknown_action;
-use super::admission::{Admitted, Refusal, check_name};
+use super::admission::{Refusal, check_name};
+use crate::base::clearance::{self, Observed};
 use crate::base::json::Object;
-use crate::base::ports::{Json, Millis, Queue, Runtime};
+use crate::base::ports::{Json, Queue, Runtime};
 use crate::base::ports::{Outcome, Row, State};
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
-use crate::config::audit::Event;
-use crate::net::mcp::{Cause, Failure, Leases, Purpose, ToolResult};
 use crate::policy::arguments::Arguments;
 use crate::policy::prompt::{Description, code};
-
-/// If the host takes this much longer than the account, the account is asked again.
-const STALE_LEASE: Millis = 100;
-const CONFIRM_DELAY: Millis = 500;
 
 /// The argument of `listTools`.
 pub struct ListOptions(Lookup);
 
-/// `McpCallResult`, but for `ok`.
+/// A pending, rejected or failed result.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Notice<'a> {
@@ -47,7 +45,7 @@ impl<R: Runtime> Binding<R> {
         let refusal = match self.admit(name, arguments).await {
             Ok(call) if call.is_read() => return self.read(queue, call).await,
             Ok(call) => match self.validate(&call) {
-                Ok(()) => return self.queue_action(queue, call).await,
+                Ok(()) => return self.submit(queue, call).await,
                 Err(refusal) => refusal,
             },
             Err(refusal) => refusal,
@@ -103,66 +101,6 @@ impl<R: Runtime> Binding<R> {
         Ok(answer)
     }
 
-    async fn read(self: &Rc<Self>, queue: &impl Queue<R::Json>, call: Admitted) -> Result<R::Json> {
-        let runtime = &self.cx.runtime;
-        let description = call.describe()?.for_observation();
-        let leasing = async { (self.lease_for_read().await, runtime.now()) };
-        let ((mut lease, leased_at), authorised) =
-            join(leasing, queue.authorize_observation(description)).await;
-        authorised?;
-        if runtime.now() > leased_at + STALE_LEASE && lease.is_ok() {
-            lease = self.account.lease().await;
-        }
-        let outcome = match self.send(&call, lease?, Purpose::Read).await {
-            Err(failure) if failure.cause == Cause::HeadersRefused => self.read_again(call, failure).await,
-            outcome => outcome,
-        };
-        Ok(outcome?.for_gadget())
-    }
-
-    /// The server wants other headers than the old catalog named, so the same read is tried with a new one.
-    async fn read_again(
-        self: &Rc<Self>,
-        call: Admitted,
-        failure: Failure,
-    ) -> Result<ToolResult<R::Json>, Failure> {
-        let (name, observed) = (call.name().to_owned(), call.into_arguments());
-        let again = self.admit(&name, observed.clone()).await.ok();
-        let call = again.filter(|call| call.is_read() && *call.arguments() == observed).ok_or(failure)?;
-        self.send(&call, self.account.lease().await.map_err(Failure::not_sent)?, Purpose::Read).await
-    }
-
-    async fn queue_action(self: &Rc<Self>, queue: &impl Queue<R::Json>, call: Admitted) -> Result<R::Json> {
-        let began = self.cx.runtime.now();
-        let description = call.describe()?.for_action(call.verdict(), self.identity.action_kind(call.name()));
-        let description = json::value_of(&description)?;
-        let id =
-            self.actions.stage(call.name(), call.arguments(), call.verdict().is_auto_approvable(), began)?;
-        // The host may apply the action before this returns, so nothing below may reset its state.
-        let submitted = queue.submit_action(id, description).await;
-        let outcome = if submitted.is_ok() { "ok" } else { "refused" };
-        Event::new("action.queued", self.endpoint(), outcome)
-            .tool(call.name())
-            .action(id)
-            .log(&self.cx.runtime, began);
-        if let Err(refusal) = submitted {
-            return self.actions.withdraw(id).and(Err(refusal));
-        }
-        if self.actions.accept(id) {
-            let binding = self.clone();
-            self.cx.runtime.spawn(Box::pin(async move {
-                binding.cx.runtime.sleep(CONFIRM_DELAY).await;
-                // An unconfirmed action can still be decided.
-                let _ = binding.actions.confirm_accepted();
-            }));
-        }
-        let message = format!(
-            "This call is waiting for approval. Return from executeCode now, so that the user is asked. \
-             Afterwards call getActionResult({id}) for the outcome."
-        );
-        notice("pending", Some(id), &message)
-    }
-
     async fn look_up(self: &Rc<Self>, lookup: &Lookup) -> Result<R::Json> {
         if matches!(lookup, Lookup::Name(name) if !self.grant.covers(name)) {
             return Ok(R::Json::array(&[]));
@@ -184,9 +122,9 @@ impl<R: Runtime> Binding<R> {
         if may_reveal { refusal.in_full() } else { refusal.plain }
     }
 
-    async fn observe(&self, queue: &impl Queue<R::Json>, subject: &str, what: &str) -> Result<()> {
+    async fn observe(&self, queue: &impl Queue<R::Json>, subject: &str, what: &str) -> Result<Observed> {
         let description = Description::observation(&self.identity.label, self.endpoint(), subject, what);
-        queue.authorize_observation(description.for_observation()).await
+        clearance::observe(queue, description.for_observation()).await
     }
 }
 
@@ -206,6 +144,6 @@ impl ListOptions {
     }
 }
 
-fn notice<J: Json>(status: &'static str, action_id: Option<u64>, message: &str) -> Result<J> {
+pub(super) fn notice<J: Json>(status: &'static str, action_id: Option<u64>, message: &str) -> Result<J> {
     json::value_of(&Notice { status, action_id, message })
 }

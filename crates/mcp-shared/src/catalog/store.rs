@@ -22,7 +22,7 @@ const RECENT_BYTES: usize = 128 * 1024;
 
 pub struct CatalogStore<R: Runtime> {
     runtime: R,
-    store: Box<dyn Store<R::Bytes>>,
+    store: Rc<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
     /// By key, the latest first.
@@ -30,7 +30,7 @@ pub struct CatalogStore<R: Runtime> {
 }
 
 impl<R: Runtime> CatalogStore<R> {
-    pub fn new(runtime: R, store: Box<dyn Store<R::Bytes>>) -> Self {
+    pub fn new(runtime: R, store: Rc<dyn Store<R::Bytes>>) -> Self {
         Self {
             runtime,
             store,

@@ -1,13 +1,16 @@
-//! What every part of the gatekeeper is given.
+//! What an account, a binding or a user starts with: the platform, the settings and the connector.
 
 use std::rc::Rc;
 
-use crate::base::ports::Runtime;
+use crate::base::ports::{Runtime, Store};
+use crate::base::records::Records;
 use crate::base::{Result, fail};
 use crate::config::audit;
 use crate::config::connector::{Connector, Preset, Resource};
 use crate::config::settings::Settings;
-use crate::policy::address_policy::AddressPolicy;
+use crate::net::http::Http;
+use crate::net::mcp;
+use crate::net::oauth::Application;
 use crate::policy::endpoint::Endpoint;
 
 #[derive(Clone)]
@@ -15,16 +18,31 @@ pub struct Context<R> {
     pub runtime: R,
     pub settings: Settings,
     pub connector: Rc<dyn Connector>,
-    pub(crate) address_policy: AddressPolicy,
+    pub(crate) http: Http<R>,
 }
 
 impl<R: Runtime> Context<R> {
     pub fn new(runtime: R, settings: Settings, connector: Rc<dyn Connector>) -> Self {
-        Self { runtime, address_policy: settings.address_policy(), settings, connector }
+        let http = Http { runtime: runtime.clone(), address_policy: settings.address_policy() };
+        Self { runtime, settings, connector, http }
     }
 
     pub fn base_url(&self) -> Result<String> {
         self.settings.base_url(self.connector.path())
+    }
+
+    /// An MCP client that keeps its session in `store`.
+    pub(crate) fn mcp_client(&self, store: Rc<dyn Store<R::Bytes>>) -> Rc<mcp::Client<R>> {
+        mcp::Client::new(self.http.clone(), self.settings.client_name(), Records::new(store))
+    }
+
+    /// This Worker as authorization servers know it.
+    pub fn application(&self) -> Result<Application> {
+        Ok(Application {
+            name: self.settings.client_name(),
+            base_url: self.base_url()?,
+            published_metadata_url: self.settings.client_metadata_url(),
+        })
     }
 
     /// The deployment's server, if it has one. A wrong setting is logged.

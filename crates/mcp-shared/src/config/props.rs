@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::account::Server;
 use crate::base::Result;
 use crate::base::text::{encode_component, replace_runs};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::{Choice, Grant};
+use crate::policy::prompt::ActionKind;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,7 +35,9 @@ struct Scope {
 impl Props {
     pub fn new(
         account_object_id: String,
-        server: Server,
+        endpoint: Endpoint,
+        server_id: String,
+        server_name: String,
         grant: &Grant,
         upstream_name: Option<String>,
     ) -> Self {
@@ -43,9 +45,9 @@ impl Props {
         let narrowed = grant.is_narrowed().then(|| grant.fragment());
         Self {
             account_object_id,
-            endpoint: server.endpoint,
-            server_id: server.server_id,
-            server_name: server.server_name,
+            endpoint,
+            server_id,
+            server_name,
             scope_server_name: upstream_name,
             scope: Scope {
                 server_id: upstream,
@@ -89,11 +91,4 @@ impl Identity {
         let tag = format!("{}:{}", encode_component(&self.tag_scope), encode_component(tool));
         ActionKind { tag, label: crate::base::text::visible(tool) }
     }
-}
-
-/// What a user's auto-approval rule is keyed by.
-#[derive(Debug, Serialize)]
-pub struct ActionKind {
-    pub tag: String,
-    pub label: String,
 }

@@ -71,10 +71,6 @@ impl Credential {
         Ok(Self(vec![(header.name.into(), Secret::new(value))]))
     }
 
-    pub(crate) fn from_headers<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        Self(headers.map(|(name, value)| (name.into(), Secret::new(value))).collect())
-    }
-
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self

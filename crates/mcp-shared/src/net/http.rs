@@ -1,15 +1,26 @@
-//! The one way out: every request is checked here, and so is every redirect.
+//! The one way out: every request is checked here against the address policy, and so is every redirect.
+//!
+//! The platform follows no redirect by itself. [`Http::send`] follows those that are safe, and never lets
+//! a credential or a body reach another origin.
 
 use url::Url;
 
+use crate::base::json::Object;
 use crate::base::ports::{Json, Request, Response, Runtime};
 use crate::base::secrets::Redactor;
 use crate::base::{limits, text};
-use crate::config::context::Context;
+use crate::policy::address_policy::AddressPolicy;
 use crate::policy::endpoint::masked;
 
 const USER_AGENT: (&str, &str) = ("user-agent", concat!("mcp-gatekeeper/", env!("CARGO_PKG_VERSION")));
 const NOT_A_URL: &str = "The server redirected to something that is not a URL.";
+
+/// The network, and the addresses on it that may be contacted.
+#[derive(Clone)]
+pub struct Http<R> {
+    pub runtime: R,
+    pub address_policy: AddressPolicy,
+}
 
 pub struct Outbound<'a> {
     pub method: &'static str,
@@ -34,57 +45,74 @@ pub enum HttpError {
     Failed(String),
 }
 
-pub async fn send<R: Runtime>(
-    cx: &Context<R>,
-    outbound: Outbound<'_>,
-) -> Result<Arrived<R::Response>, HttpError> {
-    cx.address_policy.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
-    let response = fetch(cx, &outbound).await?;
-    match location(&response) {
-        None => Ok(Arrived { response, diverted_to: None }),
-        Some(_) => follow(cx, outbound, response).await,
+impl<R: Runtime> Http<R> {
+    pub async fn send(&self, outbound: Outbound<'_>) -> Result<Arrived<R::Response>, HttpError> {
+        self.address_policy.check(outbound.url).map_err(|refusal| HttpError::Refused(refusal.to_string()))?;
+        let response = self.fetch(&outbound).await?;
+        match location(&response) {
+            None => Ok(Arrived { response, diverted_to: None }),
+            Some(_) => self.follow_redirects(outbound, response).await,
+        }
     }
-}
 
-async fn fetch<R: Runtime>(cx: &Context<R>, outbound: &Outbound<'_>) -> Result<R::Response, HttpError> {
-    let Outbound { method, url, accept, ref headers, body } = *outbound;
-    let mut sent = vec![USER_AGENT, ("accept", accept)];
-    sent.extend(body.map(|(media_type, _)| ("content-type", media_type)));
-    sent.extend(headers);
-    let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
-    cx.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))
-}
-
-async fn follow<R: Runtime>(
-    cx: &Context<R>,
-    outbound: Outbound<'_>,
-    mut response: R::Response,
-) -> Result<Arrived<R::Response>, HttpError> {
-    let Outbound { mut method, url: first, accept, mut headers, mut body } = outbound;
-    let (mut url, mut redirects, mut diverted) = (first.clone(), 0, false);
-    while let Some(location) = location(&response) {
-        let next = url.join(&location).map_err(|_| HttpError::Failed(NOT_A_URL.into()))?;
-        // A 301 or 302 may follow work that was done, unless it only corrects a trailing slash.
-        let status = response.status();
-        let keeps_method = status >= 307 || status != 303 && differ_by_slash(&url, &next);
-        if !keeps_method && method != "GET" {
-            (method, body, diverted) = ("GET", None, true);
+    async fn fetch(&self, outbound: &Outbound<'_>) -> Result<R::Response, HttpError> {
+        let Outbound { method, url, accept, ref headers, body } = *outbound;
+        let mut sent = vec![USER_AGENT, ("accept", accept)];
+        if let Some((media_type, _)) = body {
+            sent.push(("content-type", media_type));
         }
-        check_hop(cx, &url, &next, body.is_some()).map_err(HttpError::Failed)?;
-        if next.origin() != first.origin() {
-            headers.clear();
-        }
-        (url, redirects) = (next, redirects + 1);
-        if redirects > limits::REDIRECTS {
-            return Err(HttpError::Failed(format!(
-                "The server redirected more than {} times.",
-                limits::REDIRECTS
-            )));
-        }
-        drop(response);
-        response = fetch(cx, &Outbound { method, url: &url, accept, headers: headers.clone(), body }).await?;
+        sent.extend(headers);
+        let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
+        self.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))
     }
-    Ok(Arrived { response, diverted_to: diverted.then_some(url) })
+
+    async fn follow_redirects(
+        &self,
+        outbound: Outbound<'_>,
+        mut response: R::Response,
+    ) -> Result<Arrived<R::Response>, HttpError> {
+        let Outbound { mut method, url: first, accept, mut headers, mut body } = outbound;
+        let mut url = first.clone();
+        let mut redirects = 0;
+        while let Some(location) = location(&response) {
+            let next = url.join(&location).map_err(|_| HttpError::Failed(NOT_A_URL.into()))?;
+            // Only 307 and 308 promise that the request was not carried out (RFC 9110, section 15.4).
+            // A 301 or 302 may follow work that was done, unless it only corrects a trailing slash.
+            let status = response.status();
+            let keeps_method = status >= 307 || status != 303 && differ_by_slash(&url, &next);
+            if !keeps_method {
+                method = "GET";
+                body = None;
+            }
+            self.check_redirect(&url, &next, body.is_some()).map_err(HttpError::Failed)?;
+            if next.origin() != first.origin() {
+                headers.clear();
+            }
+            redirects += 1;
+            if redirects > limits::REDIRECTS {
+                let problem = format!("The server redirected more than {} times.", limits::REDIRECTS);
+                return Err(HttpError::Failed(problem));
+            }
+            drop(response);
+            url = next;
+            response =
+                self.fetch(&Outbound { method, url: &url, accept, headers: headers.clone(), body }).await?;
+        }
+        Ok(Arrived { response, diverted_to: (method != outbound.method).then_some(url) })
+    }
+
+    fn check_redirect(&self, from: &Url, next: &Url, has_body: bool) -> Result<(), String> {
+        let advice = if from.scheme() == "https" && next.scheme() == "http" {
+            format!("It is not secure. Try {} instead.", masked(next).replacen("http", "https", 1))
+        } else if let Err(refusal) = self.address_policy.check(next) {
+            refusal.to_string()
+        } else if has_body && next.origin() != from.origin() {
+            "It is on another origin. If you trust it, connect to that address instead.".into()
+        } else {
+            return Ok(());
+        };
+        Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
+    }
 }
 
 fn location(response: &impl Response) -> Option<String> {
@@ -109,6 +137,17 @@ pub fn is_html(body: &str) -> bool {
     body.trim_start().starts_with('<')
 }
 
+/// What a JSON error says, under the names that JSON-RPC, OAuth and web frameworks give it.
+pub fn error_words(error: &Object) -> Option<String> {
+    let mut words = Vec::new();
+    for key in ["error", "error_code", "error_description", "message", "msg", "detail"] {
+        if let Some(text) = error.text(key).filter(|text| !words.contains(text)) {
+            words.push(text);
+        }
+    }
+    (!words.is_empty()).then(|| words.join(": "))
+}
+
 impl HttpError {
     pub fn message(&self, redactor: &Redactor) -> String {
         let (Self::Refused(message) | Self::Failed(message)) = self;
@@ -119,19 +158,6 @@ impl HttpError {
 fn differ_by_slash(a: &Url, b: &Url) -> bool {
     let extends = |long: &Url, short: &Url| long.path().strip_suffix('/') == Some(short.path());
     a.origin() == b.origin() && (extends(a, b) || extends(b, a))
-}
-
-fn check_hop<R>(cx: &Context<R>, from: &Url, next: &Url, has_body: bool) -> Result<(), String> {
-    let advice = if from.scheme() == "https" && next.scheme() == "http" {
-        format!("It is not secure. Try {} instead.", masked(next).replacen("http", "https", 1))
-    } else if let Err(refusal) = cx.address_policy.check(next) {
-        refusal.to_string()
-    } else if has_body && next.origin() != from.origin() {
-        "It is on another origin. If you trust it, connect to that address instead.".into()
-    } else {
-        return Ok(());
-    };
-    Err(format!("The server's redirect to {} was not followed. {advice}", masked(next)))
 }
 
 fn unreachable(url: &Url, cause: &str) -> HttpError {

@@ -16,7 +16,7 @@ use crate::policy::portal;
 impl<R: Runtime> User<R> {
     /// The props of a new binding, and the kind of resource that it is.
     pub async fn bind(&self, resource_url: &str) -> Result<(Props, Resource)> {
-        let (server, account) = self.served(self.account.server_to_bind(resource_url).await?)?;
+        let (server, account) = self.served(self.account.prepare_bind(resource_url).await?)?;
         let Some(grant) = Grant::of_url(&server.endpoint, resource_url)? else {
             fail!(
                 "This account is connected to {}, which is not the endpoint of that URL.",
@@ -25,17 +25,25 @@ impl<R: Runtime> User<R> {
         };
         self.check_shape(&grant)?;
         let scheme = format!("{}://", server.endpoint.url().scheme());
-        let resource =
-            self.cx.connector.resources().into_iter().find(|it| it.url_pattern.starts_with(&scheme));
+        let resource = self
+            .cx
+            .connector
+            .resources()
+            .into_iter()
+            .find(|resource| resource.url_pattern.starts_with(&scheme));
         let resource = resource.ok_or_else(|| Error::new("This deployment allows only HTTPS endpoints."))?;
 
         let upstream_name = match &grant.choice().server {
-            Some(upstream) => Some(Box::pin(self.check_upstream(&account, &grant, upstream)).await?),
+            Some(upstream) => Some(self.check_upstream(&account, &grant, upstream).await?),
             None if grant.choice().tools.as_ref().is_none_or(Vec::is_empty) => None,
-            None => Box::pin(self.check_tools(&account, &grant)).await.map(|_| None)?,
+            None => self.check_tools(&account, &grant).await.map(|_| None)?,
         };
-        let server = Server { server_name: server.labelled(&server.server_name), ..server };
-        Ok((Props::new(self.account_id.clone(), server, &grant, upstream_name), resource))
+        let server_name = server.labelled(&server.server_name);
+        let Server { endpoint, server_id, .. } = server;
+        Ok((
+            Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name),
+            resource,
+        ))
     }
 
     /// What can be refused without asking the server.
@@ -69,8 +77,9 @@ impl<R: Runtime> User<R> {
     /// A recent listing can show that tools exist, but only a new one that they do not.
     async fn check_tools(&self, account: &RemoteAccount<R::Bytes>, grant: &Grant) -> Result<ListingSummary> {
         let names = grant.choice().tools.as_deref().unwrap_or_default();
-        let lacks_server =
-            |it: &ListingSummary| grant.choice().server.as_ref().is_some_and(|id| !it.servers.contains(id));
+        let lacks_server = |summary: &ListingSummary| {
+            grant.choice().server.as_ref().is_some_and(|id| !summary.servers.contains(id))
+        };
         let (mut summary, mut complete) = self.summarize(account, names, CacheMode::Reuse).await?;
         if !summary.missing.is_empty() || lacks_server(&summary) {
             (summary, complete) = self.summarize(account, names, CacheMode::Refresh).await?;

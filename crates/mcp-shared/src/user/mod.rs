@@ -6,15 +6,12 @@ mod picker;
 use serde::Serialize;
 
 use crate::account::{AccountClient, CacheMode, RemoteAccount, Server};
-use crate::base::deadline::within;
-use crate::base::ports::{Bytes, Field, Json, Runtime};
-use crate::base::{Result, fail, json, limits};
+use crate::base::ports::{Bytes, Runtime};
+use crate::base::{Result, fail, json};
 use crate::catalog::{Job, ListingSummary};
 use crate::config::connector::Image;
 use crate::config::context::Context;
-use crate::net::mcp::{self, Leases, Purpose, ToolCall};
-use crate::policy::arguments::Arguments;
-use crate::policy::portal::{self, Directory};
+use crate::policy::portal::Directory;
 
 pub struct User<R: Runtime> {
     cx: Context<R>,
@@ -56,8 +53,8 @@ impl<R: Runtime> User<R> {
 
     fn served(&self, server: Server) -> Result<(Server, RemoteAccount<R::Bytes>)> {
         self.cx.check_serves(&server.endpoint)?;
-        let far = self.account.at(server.endpoint.clone());
-        Ok((server, far))
+        let account = self.account.at(server.endpoint.clone());
+        Ok((server, account))
     }
 
     fn is_portal(&self) -> Result<bool> {
@@ -87,21 +84,7 @@ impl<R: Runtime> User<R> {
 
     /// The portal's own account of its upstream servers.
     async fn directory(&self, account: &RemoteAccount<R::Bytes>) -> Result<Directory> {
-        let arguments = &Arguments::new("{}".into())?;
-        let call = ToolCall {
-            name: portal::LIST_SERVERS,
-            arguments,
-            header_parameters: &[],
-            purpose: Purpose::Read,
-        };
-        let lease = account.lease().await?;
-        let calling = mcp::call_tool(&self.cx, &account.endpoint, account, lease, &call);
-        let answer = within(&self.cx.runtime, limits::STEP, calling).await;
-        let answer = answer.unwrap_or_else(|| Err(mcp::Failure::timed_out(limits::STEP)))?;
-        if answer.is_error() {
-            fail!("The portal could not list its servers.");
-        }
-        let structured = answer.result.get(Field::StructuredContent).and_then(|value| value.stringify());
-        Ok(Directory::read(structured.as_deref(), &answer.text()))
+        let reported = account.list_portal_servers().await?;
+        Ok(Directory::read(reported.structured.as_deref(), &reported.text))
     }
 }

@@ -188,5 +188,6 @@ fn props(grant: &Grant) -> Value {
         "endpoint": "https://mcp.example.com/mcp", "serverId": "example", "serverName": "Example",
         "provenance": "user", "auth": "none",
     });
-    json!(Props::new("account".into(), serde_json::from_value(server).unwrap(), grant, None))
+    let server: mcp_shared::account::Server = serde_json::from_value(server).unwrap();
+    json!(Props::new("account".into(), server.endpoint, server.server_id, server.server_name, grant, None))
 }

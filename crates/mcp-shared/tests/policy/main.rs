@@ -7,5 +7,6 @@ mod limits_table;
 mod names;
 mod narrowing;
 mod prompts;
+mod stored_actions;
 mod support;
 mod trust;

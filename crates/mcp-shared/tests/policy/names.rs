@@ -40,3 +40,16 @@ fn odd_names_give_identifiers_and_tags_that_cannot_be_confused() {
 fn identity(id: &str, tag_scope: String) -> Identity {
     Identity { label: "Label".into(), id: id.into(), tag_scope }
 }
+
+#[test]
+fn a_query_parameter_is_a_secret_by_its_whole_words() {
+    use mcp_shared::is_secret_name;
+    for name in
+        ["key", "apiKey", "APIKEY", "api_key2", "X-Auth", "access-token", "sig", "client.secret", "Password"]
+    {
+        assert!(is_secret_name(name), "{name}");
+    }
+    for name in ["assignee", "design", "author", "passenger", "keyword", "project", "tokenizer"] {
+        assert!(!is_secret_name(name), "{name}");
+    }
+}

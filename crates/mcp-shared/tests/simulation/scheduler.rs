@@ -92,6 +92,15 @@ pub fn unfinished() -> Vec<(usize, Owner)> {
     TASKS.with_borrow(|tasks| tasks.values().map(|task| (task.info.id, task.info.owner)).collect())
 }
 
+/// When the oldest call that the running task's object is serving began.
+pub fn oldest_call_of_object() -> Tick {
+    let TaskInfo { owner, began, .. } = current();
+    let of_object = |task: &&Task| task.info.owner == owner;
+    TASKS.with_borrow(|tasks| {
+        tasks.values().filter(of_object).map(|task| task.info.began).fold(began, Tick::min)
+    })
+}
+
 /// Starts a call of its own.
 pub fn start<T: 'static>(work: impl Future<Output = T> + 'static) -> Handle<T> {
     spawn(Owner::Outside, tick(), work)

@@ -20,7 +20,7 @@ impl AccountState {
     #[wasm_bindgen(constructor)]
     pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
         let host = HostOfAccount(ctx.clone());
-        let store = Box::new(ctx.storage().kv());
+        let store = Rc::new(ctx.storage().kv());
         Self { account: Account::new(deployment.context(), host.account_id(), store, Box::new(host)), ctx }
     }
 

@@ -19,7 +19,7 @@ impl BindingState {
     pub fn new(deployment: Deployment, ctx: Ctx) -> Self {
         Self(json::read(&js::json_text(&ctx.props()).unwrap_or_default()).and_then(|props: Props| {
             let account = account_client(&ctx, &props.account_object_id)?;
-            let (store, table) = (Box::new(ctx.storage().kv()), Box::new(SqlActions::new(ctx)));
+            let (store, table) = (Rc::new(ctx.storage().kv()), Box::new(SqlActions::new(ctx)));
             Binding::new(deployment.context(), &props, &account, store, table)
         }))
     }

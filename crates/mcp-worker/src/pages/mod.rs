@@ -6,7 +6,7 @@ mod outcome;
 mod problem;
 
 use mcp_shared::account::{Fields, Page, Step};
-use mcp_shared::oauth::{self, Authorization, Return};
+use mcp_shared::oauth::Return;
 use mcp_shared::{Context, Error, Result, Secret, json, limits, text};
 use url::Url;
 use wasm_bindgen::{JsCast, JsValue};
@@ -41,7 +41,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
     match (text_of("method").as_str(), Vec::from_iter(path.split('/')).as_slice()) {
         ("GET", ["", "oauth"]) => show(cx, come_back(ctx, &url).await?),
         ("GET", ["", "client-metadata.json"]) => {
-            let body = json::write(&oauth::client_metadata(cx)?).into_bytes();
+            let body = json::write(&cx.application()?.metadata()).into_bytes();
             Ok(headers(200, &[("content-type", "application/json")])?.fixed(body))
         }
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
@@ -68,7 +68,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
 
 async fn open(ctx: &Ctx, id: &str, nonce: &str, posted: Option<Fields>) -> Result<Page> {
     let Ok(account) = account_client(ctx, id) else { return Ok(Page::Expired) };
-    account.open(Secret::new(nonce), posted).await
+    account.open_link(Secret::new(nonce), posted).await
 }
 
 async fn come_back(ctx: &Ctx, url: &Url) -> Result<Page> {
@@ -87,7 +87,7 @@ async fn come_back(ctx: &Ctx, url: &Url) -> Result<Page> {
         None => code,
     });
     let answer = Return { code: parameter("code").map(Secret::new), iss: parameter("iss"), error };
-    account.come_back(Secret::new(nonce), answer).await
+    account.finish_sign_in(Secret::new(nonce), answer).await
 }
 
 /// Some servers leave `state` out of a refusal. Anyone can write such a link, so only a bare code is shown.
@@ -103,7 +103,11 @@ fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
         Page::Done(handoff) => outcome::done(handoff.as_ref()),
         Page::Failed(problem) => {
             let reader = if cx.has_form() { Reader::Owner } else { Reader::PortalUser };
-            outcome::failed(&problem, reader, &Authorization::redirect_uri(cx).unwrap_or_default())
+            outcome::failed(
+                &problem,
+                reader,
+                &cx.application().map(|ours| ours.redirect_uri()).unwrap_or_default(),
+            )
         }
         Page::Expired => outcome::expired(),
     };

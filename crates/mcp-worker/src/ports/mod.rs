@@ -2,6 +2,7 @@
 
 mod body;
 mod buffer;
+mod call_error;
 mod fetch;
 mod json_text;
 mod message;

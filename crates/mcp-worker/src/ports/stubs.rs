@@ -5,11 +5,12 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use js_sys::{Array, Date, Promise};
+use mcp_shared::Result;
 use mcp_shared::account::AccountClient;
-use mcp_shared::ports::{AccountHost, AccountLink, Callback, Millis, Queue};
-use mcp_shared::{Result, json};
+use mcp_shared::ports::{AccountHost, AccountLink, CallError, Callback, Millis, Queue};
 use wasm_bindgen::prelude::*;
 
+use super::call_error::called;
 use super::{JsBytes, JsJson};
 use crate::js::{self, Ctx};
 
@@ -99,17 +100,18 @@ struct Link {
 }
 
 impl AccountLink<JsBytes> for Link {
-    fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String>> {
-        let answer = js::settled(self.namespace.get(&self.id).and_then(|account| account.answer(question)));
-        async { answer.await?.as_string().ok_or_else(json::unreadable) }.boxed_local()
+    fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String, CallError>> {
+        let answer = called(self.namespace.get(&self.id).and_then(|account| account.answer(question)));
+        async { Ok(answer.await?.as_string().unwrap_or_default()) }.boxed_local()
     }
 
-    fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<JsBytes>)>> {
-        let answer = js::settled(self.namespace.get(&self.id).and_then(|account| account.list(question)));
+    /// The answer is an array of the text and then the pages.
+    fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<JsBytes>), CallError>> {
+        let answer = called(self.namespace.get(&self.id).and_then(|account| account.list(question)));
         async {
             let mut items = answer.await?.unchecked_into::<Array>().into_iter();
-            let flags = items.next().and_then(|flags| flags.as_string()).ok_or_else(json::unreadable)?;
-            Ok((flags, items.map(|page| JsBytes(page.unchecked_into())).collect()))
+            let text = items.next().and_then(|text| text.as_string()).unwrap_or_default();
+            Ok((text, items.map(|page| JsBytes(page.unchecked_into())).collect()))
         }
         .boxed_local()
     }
@@ -153,8 +155,8 @@ impl AccountHost for HostOfAccount {
         done(self.0.storage().delete_all())
     }
 
-    fn call_back(&self, call: Callback) -> LocalBoxFuture<'static, Result<Option<String>>> {
-        let answer = js::settled(self.start(call));
+    fn call_back(&self, call: Callback) -> LocalBoxFuture<'static, Result<Option<String>, CallError>> {
+        let answer = called(self.start(call));
         async { Ok(js::json_text(&answer.await?).filter(|answer| answer != "null")) }.boxed_local()
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use mcp_shared::ports::Millis;
-use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
+use mcp_shared::ports::{ActionTable, Outcome, Row, State, Summary};
 use mcp_shared::{Error, Result, json};
 use wasm_bindgen::JsCast;
 use worker::{SqlStorage, SqlStorageValue as Cell};
@@ -58,22 +58,15 @@ impl SqlActions {
 
 impl ActionTable for SqlActions {
     fn summaries(&self) -> Result<Vec<Summary>> {
-        let query =
-            "SELECT id, state = 'pending', state = 'applying', submitted_at, unconfirmed, settled_order
-            FROM mcp_actions ORDER BY id";
+        let query = "SELECT id, state, retryable, submitted_at, unconfirmed, settled_order FROM mcp_actions ORDER BY id";
         let summary = |row: Vec<Cell>| {
-            let [id, pending, applying, submitted_at, unconfirmed, order] =
-                cells(row)?.map(|cell| number(&cell).unwrap_or(0));
+            let [id, state, retryable, submitted_at, unconfirmed, order] = cells(row)?;
             Ok(Summary {
-                id,
-                phase: match (pending, applying) {
-                    (1, _) => Phase::Pending,
-                    (_, 1) => Phase::Applying,
-                    _ => Phase::Settled,
-                },
-                submitted_at,
-                confirmed: unconfirmed == 0,
-                settled_order: order,
+                id: number(&id).unwrap_or(0),
+                phase: State::from_stored(&text(state), number(&retryable), String::new()).phase(),
+                submitted_at: number(&submitted_at).unwrap_or(0),
+                confirmed: number(&unconfirmed).unwrap_or(0) == 0,
+                settled_order: number(&order).unwrap_or(0),
             })
         };
         self.run(query, Vec::new())?.into_iter().map(summary).collect()
@@ -85,16 +78,7 @@ impl ActionTable for SqlActions {
             FROM mcp_actions WHERE id = ?";
         let Some(row) = self.run(query, vec![integer(id)])?.pop() else { return Ok(None) };
         let [state, tool, arguments, auto_approvable, retryable, detail] = cells(row)?;
-        let state = match text(state).as_str() {
-            "pending" => State::Pending,
-            "applying" => State::Applying,
-            "applied" => State::Settled(Outcome::Applied(text(detail))),
-            "rejected" => State::Settled(Outcome::Rejected),
-            _ => State::Settled(Outcome::Failed {
-                error: text(detail),
-                retryable: number(&retryable) != Some(0),
-            }),
-        };
+        let state = State::from_stored(&text(state), number(&retryable), text(detail));
         let auto_approvable = number(&auto_approvable) == Some(1);
         Ok(Some(Row { tool: text(tool), arguments: text(arguments), auto_approvable, state }))
     }

@@ -3,6 +3,9 @@
 use crate::base::Result;
 use crate::base::ports::Millis;
 
+const UNKNOWN_STATE: &str = "Another release of the gatekeeper stored this action, and this one cannot tell \
+    whether it ran. It will not be sent. Check on the server before you repeat it.";
+
 pub trait ActionTable {
     fn summaries(&self) -> Result<Vec<Summary>>;
     fn get(&self, id: u64) -> Result<Option<Row>>;
@@ -48,6 +51,8 @@ pub struct Row {
 pub enum Phase {
     Pending,
     Applying,
+    /// It was approved and provably did not run. The host still shows it, and may approve it again.
+    Retryable,
     Settled,
 }
 
@@ -60,4 +65,35 @@ pub struct Summary {
     pub confirmed: bool,
     /// Rises with each row that settles. Zero where the reference settled it, or a crash did.
     pub settled_order: u64,
+}
+
+impl State {
+    /// Reads the columns `state` and `retryable`. `detail` is the result or the error.
+    pub fn from_stored(state: &str, retryable: Option<u64>, detail: String) -> Self {
+        let outcome = match state {
+            "pending" => return Self::Pending,
+            "applying" => return Self::Applying,
+            "applied" => Outcome::Applied(detail),
+            "rejected" => Outcome::Rejected,
+            // The reference leaves `retryable` null for an action that did not run.
+            "failed" => Outcome::Failed { error: detail, retryable: matches!(retryable, None | Some(1)) },
+            // A later release may have sent it, so it must never be sent again.
+            _ => Outcome::Failed { error: UNKNOWN_STATE.into(), retryable: false },
+        };
+        Self::Settled(outcome)
+    }
+
+    pub fn phase(&self) -> Phase {
+        match self {
+            Self::Pending => Phase::Pending,
+            Self::Applying => Phase::Applying,
+            Self::Settled(outcome) => outcome.phase(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn phase(&self) -> Phase {
+        if matches!(self, Self::Failed { retryable: true, .. }) { Phase::Retryable } else { Phase::Settled }
+    }
 }

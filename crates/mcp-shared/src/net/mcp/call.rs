@@ -1,18 +1,26 @@
 //! `tools/call`.
+//!
+//! A call is usually one request. A modern server may ask for it to be continued, which takes another
+//! round on a new lease. Any line from the server keeps a round alive, and all rounds share one deadline.
+
+use std::rc::Rc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use mcp_schema::HeaderParameter;
+use serde_json::value::RawValue;
 
-use super::channel::{Rpc, StreamActivity};
-use super::{Cause, Channel, Failure, Lease, Leases, Purpose, Revision};
-use crate::base::deadline::before;
+use super::channel::{LastHeard, Rpc};
+use super::message::{self, Method, Notification};
+use super::retry::Purpose;
+use super::{Cause, Channel, Client, Failure, Lease, LeaseSource, Revision, ToolResult};
+use crate::base::clearance::Clearance;
+use crate::base::deadline::{before, within};
 use crate::base::json::{self, Object};
-use crate::base::ports::{Field, Json, Kind, Millis, Runtime};
+use crate::base::ports::{Field, Json, Millis, Runtime};
 use crate::base::{limits, text};
-use crate::config::context::Context;
 use crate::policy::arguments::Arguments;
-use crate::policy::endpoint::Endpoint;
+use crate::policy::portal;
 
 const CANCEL_PATIENCE: Millis = 2000;
 
@@ -20,164 +28,144 @@ pub struct ToolCall<'a> {
     pub name: &'a str,
     pub arguments: &'a Arguments,
     pub header_parameters: &'a [HeaderParameter],
-    pub purpose: Purpose,
 }
 
-pub struct ToolResult<J> {
-    /// The server's `result`, untouched.
-    pub result: J,
-    /// Whether the server said meanwhile that its tools have changed.
-    pub tools_changed: bool,
+/// A call that the server has answered.
+pub struct Answered<J> {
+    pub result: ToolResult<J>,
+    /// The lease that the server accepted.
+    pub lease: Lease,
 }
 
-/// Sends the call on `lease`, which the account must have just given.
-pub async fn call_tool<R: Runtime>(
-    cx: &Context<R>,
-    endpoint: &Endpoint,
-    account: &impl Leases,
-    mut lease: Lease,
-    call: &ToolCall<'_>,
-) -> Result<ToolResult<R::Json>, Failure> {
-    let began = cx.runtime.now();
-    let activity = StreamActivity::default();
-    let generation = lease.generation;
-    let mut state = None;
-    for _ in 0..=limits::CONTINUATIONS {
-        let round = async |lease: &Lease| {
-            let channel = lease.channel(cx, endpoint);
-            let result = send(&channel, lease.request_id, call, state.as_deref(), began, &activity).await?;
-            let kind = result.given(Field::ResultType);
-            let state = kind.map(|kind| continuation(&result, &kind, lease.protocol.revision)).transpose()?;
-            Ok((state.flatten(), result))
+/// How one round of a call ended.
+enum Round<J> {
+    Complete(J),
+    /// The server wants the call again, with this state.
+    Unfinished(Box<RawValue>),
+}
+
+impl<R: Runtime> Client<R> {
+    /// Sends the call on `lease`, which the account must have just given.
+    pub async fn call_tool(
+        self: &Rc<Self>,
+        account: &impl LeaseSource,
+        lease: Lease,
+        call: &ToolCall<'_>,
+        clearance: Clearance<'_>,
+    ) -> Result<Answered<R::Json>, Failure> {
+        let purpose = match clearance {
+            Clearance::Read(_) => Purpose::Read { tool: call.name },
+            Clearance::Write(_) => Purpose::Write { tool: call.name },
         };
-        // Once the server has asked to be continued, the tool has started.
-        let has_started = state.is_some();
-        let sent = lease.spend(account, call.purpose, round).await;
-        let result;
-        (state, result) =
-            sent.map_err(|failure| if has_started { failure.after_dispatch() } else { failure })?;
-        if state.is_none() {
-            return Ok(ToolResult { result, tools_changed: activity.tools_changed.get() });
+        self.run_rounds(account, lease, call, purpose).await
+    }
+
+    /// The one call that needs no clearance: its name and arguments are ours, and no Gadget sees its result.
+    pub async fn list_portal_servers(
+        self: &Rc<Self>,
+        account: &impl LeaseSource,
+    ) -> Result<ToolResult<R::Json>, Failure> {
+        let arguments = &Arguments::new("{}".into()).map_err(Failure::not_sent)?;
+        let call = ToolCall { name: portal::LIST_SERVERS, arguments, header_parameters: &[] };
+        let lease = account.lease().await.map_err(Failure::not_sent)?;
+        let calling = self.run_rounds(account, lease, &call, Purpose::Listing);
+        match within(self.runtime(), limits::STEP, calling).await {
+            Some(answered) => Ok(answered?.result),
+            None => Err(Failure::timed_out(limits::STEP)),
         }
-        lease = Lease::renew(generation, account).await.map_err(Failure::after_dispatch)?;
-    }
-    Err(Failure::unreadable(&format!("it asked to be continued more than {} times", limits::CONTINUATIONS)))
-}
-
-impl<J: Json> ToolResult<J> {
-    /// The `ok` result that a Gadget gets. What the server sent is handed on, not copied.
-    pub fn for_gadget(&self) -> J {
-        let (blocks, content) = self.content();
-        let texts: Vec<J> = blocks.iter().filter_map(text_of).collect();
-        let (status, text) = (J::string("ok"), J::join_lines(&texts));
-        let structured = self.result.get(Field::StructuredContent);
-        let is_error = self.error_flag();
-
-        let mut members = vec![(Field::Status, &status), (Field::Content, &content), (Field::Text, &text)];
-        members.extend(structured.as_ref().map(|value| (Field::StructuredContent, value)));
-        members.extend(is_error.as_ref().map(|value| (Field::IsError, value)));
-        J::object(&members)
     }
 
-    /// The text of all text blocks.
-    pub fn text(&self) -> String {
-        self.for_gadget().get(Field::Text).and_then(|text| text.as_string()).unwrap_or_default()
-    }
-
-    pub fn is_error(&self) -> bool {
-        self.error_flag().and_then(|flag| flag.stringify()).is_some_and(|flag| flag == "true")
-    }
-
-    /// The blocks, one by one and as an array. Some servers send a lone block, or bare text.
-    fn content(&self) -> (Vec<J>, J) {
-        let content = self.result.given(Field::Content);
-        if let Some(listed) = content.as_ref().and_then(|content| Some((content.items()?, content.clone()))) {
-            return listed;
+    async fn run_rounds(
+        self: &Rc<Self>,
+        account: &impl LeaseSource,
+        mut lease: Lease,
+        call: &ToolCall<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<Answered<R::Json>, Failure> {
+        let began = self.runtime().now();
+        let mut state = None;
+        for _ in 0..=limits::CONTINUATIONS {
+            let round = async |channel: &Channel<R>| send_round(channel, call, state.as_deref(), began).await;
+            match self.send_with_retry(account, &mut lease, purpose, round).await {
+                Ok(Round::Complete(result)) => return Ok(Answered { result: ToolResult(result), lease }),
+                Ok(Round::Unfinished(next)) => state = Some(next),
+                // Once the server has asked to be continued, the tool has started.
+                Err(failure) if state.is_some() => return Err(failure.after_dispatch()),
+                Err(failure) => return Err(failure),
+            }
+            lease = lease.renew(account).await.map_err(Failure::after_dispatch)?;
         }
-        let blocks = Vec::from_iter(content.and_then(|lone| match lone.kind() {
-            Kind::String => Some(J::object(&[(Field::Type, &J::string("text")), (Field::Text, &lone)])),
-            Kind::Object => Some(lone),
-            _ => None,
-        }));
-        let array = J::array(&blocks);
-        (blocks, array)
-    }
-
-    /// A boolean, even if the server wrote it in quotation marks.
-    fn error_flag(&self) -> Option<J> {
-        let flag = self.result.get(Field::IsError)?;
-        let flag = if flag.kind() == Kind::String { flag.parse()? } else { flag };
-        (flag.kind() == Kind::Boolean).then_some(flag)
+        Err(Failure::unreadable(&format!(
+            "it asked to be continued more than {} times",
+            limits::CONTINUATIONS
+        )))
     }
 }
 
-fn text_of<J: Json>(block: &J) -> Option<J> {
-    let text = block.get(Field::Text).filter(|text| text.kind() == Kind::String)?;
-    (block.get(Field::Type)?.as_string()? == "text").then_some(text)
-}
-
-async fn send<R: Runtime>(
+async fn send_round<R: Runtime>(
     channel: &Channel<'_, R>,
-    id: u32,
     call: &ToolCall<'_>,
-    state: Option<&str>,
+    request_state: Option<&RawValue>,
     began: Millis,
-    activity: &StreamActivity,
-) -> Result<R::Json, Failure> {
-    let runtime = &channel.cx.runtime;
-    let is_modern = channel.protocol.revision.is_modern();
+) -> Result<Round<R::Json>, Failure> {
+    let runtime = channel.client.runtime();
+    let revision = channel.protocol.revision;
     // A legacy server would ignore the state, and run the call from its start.
-    if state.is_some() && !is_modern {
+    if request_state.is_some() && !revision.is_modern() {
         return Err(Failure::new(
             Cause::Refused,
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
-    let name = json::write(call.name);
-    let [state_key, state] = state.map_or(["", ""], |state| [r#","requestState":"#, state]);
-    let params = [r#""name":"#, &name, r#","arguments":"#, call.arguments.as_str(), state_key, state];
-    let mirrored = if is_modern { mirrored_headers(call) } else { Vec::new() };
-    let rpc = Rpc { mirrored: &mirrored, ..Rpc::new(id, "tools/call", &params) };
+    let arguments = json::read(call.arguments.as_str()).map_err(Failure::not_sent)?;
+    let mirrored = if revision.is_modern() { mirrored_headers(call) } else { Vec::new() };
+    let method = Method::CallTool { name: call.name, arguments, request_state };
+    let rpc = Rpc { mirrored: &mirrored, ..channel.rpc(method) };
 
-    activity.last_heard.set(runtime.now());
+    let last_heard = LastHeard::new(runtime.now());
     let last_moment = began + limits::CALL_TOTAL;
-    let deadline = || last_moment.min(activity.last_heard.get() + limits::CALL_SILENCE);
-    match before(runtime, deadline, channel.request(&rpc, activity)).await {
-        Some(reply) => Ok(reply?.result),
-        None => {
-            let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };
-            Err(give_up(channel, id, waited).await)
-        }
+    let deadline = || last_moment.min(last_heard.get() + limits::CALL_SILENCE);
+    let Some(reply) = before(runtime, deadline, channel.request(&rpc, &last_heard)).await else {
+        let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };
+        cancel(channel, rpc.id).await;
+        return Err(Failure::timed_out(waited));
+    };
+    if reply.as_ref().is_err_and(|failure| failure.cause == Cause::HeadersRefused) {
+        // The server wants other headers than the listed schema named, so that listing is out of date.
+        channel.client.tools_changed.set(true);
     }
+    read_round(reply?.result, revision)
 }
 
-async fn give_up<R: Runtime>(channel: &Channel<'_, R>, id: u32, waited: Millis) -> Failure {
-    // A modern server takes the closed connection as the cancellation.
+/// A legacy server must be told (2025-11-25, "Cancellation"). A modern one goes by the closed connection.
+async fn cancel<R: Runtime>(channel: &Channel<'_, R>, request_id: u32) {
     if !channel.protocol.revision.is_modern() {
-        let cancel =
-            format!(r#""method":"notifications/cancelled","params":{{"requestId":{id},"reason":"timeout"}}"#);
-        let _ = channel.tell(&cancel, CANCEL_PATIENCE).await;
+        let _ =
+            channel.tell(&Notification::Cancelled { request_id, reason: "timeout" }, CANCEL_PATIENCE).await;
     }
-    Failure::timed_out(waited)
 }
 
-/// The JSON text of the state to continue with, if the result is not the last.
-fn continuation<J: Json>(result: &J, kind: &J, revision: Revision) -> Result<Option<String>, Failure> {
+fn read_round<J: Json>(result: J, revision: Revision) -> Result<Round<J>, Failure> {
+    let Some(kind) = result.given(Field::ResultType) else { return Ok(Round::Complete(result)) };
     match kind.as_string().as_deref() {
-        Some("complete") => Ok(None),
+        Some("complete") => Ok(Round::Complete(result)),
         Some("input_required") => {
             let requests = result.given(Field::InputRequests).and_then(|requests| requests.stringify());
             let asks_nothing = matches!(requests.as_deref(), None | Some("{}" | "[]"));
-            let state =
-                result.given(Field::RequestState).filter(|_| asks_nothing).and_then(|it| it.stringify());
-            let refusal = "The tool asked for input while it ran, which this gatekeeper never gives.";
-            state.map(Some).ok_or_else(|| Failure::new(Cause::Refused, refusal))
+            match result.given(Field::RequestState).and_then(|state| message::verbatim(&state)) {
+                Some(state) if asks_nothing => Ok(Round::Unfinished(state)),
+                _ => Err(Failure::new(
+                    Cause::Refused,
+                    "The tool asked for input while it ran, which this gatekeeper never gives.",
+                )),
+            }
         }
         _ if revision.is_modern() => Err(Failure::unreadable("its resultType is unknown")),
-        _ => Ok(None),
+        _ => Ok(Round::Complete(result)),
     }
 }
 
+/// The tool's name, and each argument marked `x-mcp-header`, are sent as headers too (2026-07-28, "Streamable HTTP").
 fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
     let mirror = |HeaderParameter { path, header }: &HeaderParameter| {
         let raw =

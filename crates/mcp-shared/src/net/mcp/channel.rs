@@ -1,14 +1,18 @@
-//! Sending one JSON-RPC message.
+//! Sending one JSON-RPC message as an HTTP POST, with the headers that its revision needs.
+//!
+//! A channel sends a message once. Whether it may be sent again is decided in `retry`.
 
 use std::cell::Cell;
 
+use serde::Serialize;
+
+use super::message::{self, ClientInfo, Method};
 use super::reply::ReplyReader;
-use super::{Cause, Failure, Protocol};
+use super::{Cause, Client, Failure, Protocol};
 use crate::base::deadline::{before, within};
+use crate::base::limits;
 use crate::base::ports::{Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
-use crate::base::{json, limits};
-use crate::config::context::Context;
 use crate::net::credential::Credential;
 use crate::net::http::{self, HttpError, Outbound};
 use crate::net::oauth::Challenge;
@@ -20,18 +24,17 @@ pub(super) const EVENT_STREAM: &str = "text/event-stream";
 const REFUSAL_PATIENCE: Millis = 3000;
 
 /// One endpoint, spoken to with one credential and one protocol.
-pub struct Channel<'a, R> {
-    pub cx: &'a Context<R>,
+pub(super) struct Channel<'a, R: Runtime> {
+    pub client: &'a Client<R>,
     pub endpoint: &'a Endpoint,
     pub credential: &'a Credential,
     pub protocol: &'a Protocol,
 }
 
+/// One request.
 pub(super) struct Rpc<'a> {
     pub id: u32,
-    pub method: &'static str,
-    /// The members of `params`, as pieces of JSON text without the braces.
-    pub params: &'a [&'a str],
+    pub method: Method<'a>,
     /// The modern revision's copies of values in the body.
     pub mirrored: &'a [(String, String)],
     pub reply_limit: usize,
@@ -39,72 +42,67 @@ pub(super) struct Rpc<'a> {
 
 pub(super) struct Reply<J> {
     pub result: J,
+    /// The `Mcp-Session-Id` of a reply to `initialize`.
     pub session: Option<String>,
 }
 
-/// What a server shows on the way to its answer.
-#[derive(Default)]
-pub(super) struct StreamActivity {
-    pub last_heard: Cell<Millis>,
-    pub tools_changed: Cell<bool>,
-}
-
-impl<'a> Rpc<'a> {
-    pub fn new(id: u32, method: &'static str, params: &'a [&'a str]) -> Self {
-        Self { id, method, params, mirrored: &[], reply_limit: limits::RESPONSE_BYTES }
-    }
-}
+/// When the server last sent anything on a request's stream.
+pub(super) type LastHeard = Cell<Millis>;
 
 impl<R: Runtime> Channel<'_, R> {
-    /// A request that is part of a step which began at `began`.
-    pub(super) async fn step(&self, began: Millis, rpc: Rpc<'_>) -> Result<Reply<R::Json>, Failure> {
-        let activity = StreamActivity::default();
-        let reply = before(&self.cx.runtime, || began + limits::STEP, self.request(&rpc, &activity));
+    /// A request for `method`, under a new id.
+    pub fn rpc<'a>(&self, method: Method<'a>) -> Rpc<'a> {
+        Rpc { id: self.client.next_request_id(), method, mirrored: &[], reply_limit: limits::RESPONSE_BYTES }
+    }
+
+    /// A request that shares its deadline with the rest of a handshake or listing, which began at `began`.
+    pub async fn step(&self, began: Millis, rpc: Rpc<'_>) -> Result<Reply<R::Json>, Failure> {
+        let last_heard = LastHeard::default();
+        let reply = before(self.client.runtime(), || began + limits::STEP, self.request(&rpc, &last_heard));
         reply.await.unwrap_or_else(|| Err(Failure::timed_out(limits::STEP)))
     }
 
     /// The caller sets the deadline.
-    pub(super) async fn request(
-        &self,
-        rpc: &Rpc<'_>,
-        activity: &StreamActivity,
-    ) -> Result<Reply<R::Json>, Failure> {
-        let mut headers = self.headers(rpc.method);
+    pub async fn request(&self, rpc: &Rpc<'_>, last_heard: &LastHeard) -> Result<Reply<R::Json>, Failure> {
+        let is_initialize = matches!(rpc.method, Method::Initialize { .. });
+        // `initialize` makes its offer in the body. A version header that the server lacks would end it there.
+        let mut headers =
+            if is_initialize { Vec::from_iter(self.credential.headers()) } else { self.headers() };
         if self.protocol.revision.is_modern() {
-            headers.push(("mcp-method", rpc.method));
+            headers.push(("mcp-method", rpc.method.name()));
             headers.extend(rpc.mirrored.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         }
-        let response = self.post(headers, &self.envelope(rpc)).await?;
-        let session = (rpc.method == "initialize").then(|| response.header("mcp-session-id")).flatten();
-        let result =
-            ReplyReader::new(self, rpc, activity).read(response).await.map_err(Failure::after_dispatch)?;
-        Ok(Reply { result, session })
+        let client = ClientInfo::new(&self.client.name);
+        let response =
+            self.post(headers, &rpc.method.request(rpc.id, self.protocol.revision, client)).await?;
+        let session = if is_initialize { response.header("mcp-session-id") } else { None };
+        let result = ReplyReader::new(self, rpc, last_heard).read(response).await;
+        Ok(Reply { result: result.map_err(Failure::after_dispatch)?, session })
     }
 
     /// Sends a notification or a response. Any 2xx acknowledges it, so the body is not read.
-    pub(super) async fn tell(&self, members: &str, patience: Millis) -> Result<(), Failure> {
-        let message = format!(r#"{{"jsonrpc":"2.0",{members}}}"#);
-        let told = within(&self.cx.runtime, patience, self.post(self.headers(""), &message)).await;
+    pub async fn tell(&self, members: &impl Serialize, patience: Millis) -> Result<(), Failure> {
+        let message = message::write(members);
+        let told = within(self.client.runtime(), patience, self.post(self.headers(), &message)).await;
         told.unwrap_or_else(|| Err(Failure::timed_out(patience))).map(drop)
     }
 
-    pub(super) async fn open_stream(&self, last_event_id: Option<&str>) -> Result<R::Response, Failure> {
-        let mut headers = self.headers("");
-        headers.extend(last_event_id.map(|id| ("last-event-id", id)));
+    /// A GET for events (2025-11-25, "Resumability and Redelivery").
+    pub async fn open_stream(&self, last_event_id: Option<&str>) -> Result<R::Response, Failure> {
+        let mut headers = self.headers();
+        if let Some(id) = last_event_id {
+            headers.push(("last-event-id", id));
+        }
         let url = self.endpoint.url();
         self.send(Outbound { method: "GET", url, accept: EVENT_STREAM, headers, body: None }).await
     }
 
-    pub(super) fn redactor(&self) -> Redactor {
+    /// Knows the secrets that this channel sends.
+    pub fn redactor(&self) -> Redactor {
         let mut redactor = self.endpoint.redactor();
         self.credential.hide_in(&mut redactor);
         self.protocol.session.iter().for_each(|session| redactor.add(session));
         redactor
-    }
-
-    pub(super) fn client_info(&self) -> String {
-        let name = json::write(&self.cx.settings.client_name());
-        format!(r#"{{"name":{name},"version":"{}"}}"#, env!("CARGO_PKG_VERSION"))
     }
 
     async fn post(&self, headers: Vec<(&str, &str)>, message: &str) -> Result<R::Response, Failure> {
@@ -114,7 +112,7 @@ impl<R: Runtime> Channel<'_, R> {
     }
 
     async fn send(&self, outbound: Outbound<'_>) -> Result<R::Response, Failure> {
-        match http::send(self.cx, outbound).await {
+        match self.client.http.send(outbound).await {
             Ok(arrived) if is_accepted(&arrived) => Ok(arrived.response),
             other => Err(self.failure(other).await),
         }
@@ -139,46 +137,20 @@ impl<R: Runtime> Channel<'_, R> {
             return Failure::new(Cause::Unavailable, message);
         }
         let challenge = Challenge::parse(&arrived.response.header("www-authenticate").unwrap_or_default());
-        let body = within(&self.cx.runtime, REFUSAL_PATIENCE, http::body_text(&mut arrived.response)).await;
+        let body =
+            within(self.client.runtime(), REFUSAL_PATIENCE, http::body_text(&mut arrived.response)).await;
         let body = body.flatten().unwrap_or_default();
         Failure::from_http(status, challenge, &body, self.protocol, &redactor)
     }
 
-    fn headers(&self, method: &str) -> Vec<(&str, &str)> {
+    /// What every request after the handshake carries (2025-11-25, "Protocol Version Header" and "Session Management").
+    fn headers(&self) -> Vec<(&str, &str)> {
         let mut headers = Vec::from_iter(self.credential.headers());
-        // `initialize` makes its offer in the body. A header that the server lacks would end it there.
-        if method != "initialize" {
-            headers.push(("mcp-protocol-version", self.protocol.revision.name()));
+        headers.push(("mcp-protocol-version", self.protocol.revision.name()));
+        if let Some(session) = &self.protocol.session {
+            headers.push(("mcp-session-id", session));
         }
-        headers.extend(self.protocol.session.as_deref().map(|session| ("mcp-session-id", session)));
         headers
-    }
-
-    fn envelope(&self, Rpc { id, method, params, .. }: &Rpc) -> String {
-        let id = id.to_string();
-        let modern = self.protocol.revision.is_modern().then(|| self.modern_meta());
-        let mut parts = vec![r#"{"jsonrpc":"2.0","id":"#, &id, r#","method":""#, method, r#"","params":{"#];
-        parts.extend(*params);
-        let comma = if params.iter().all(|piece| piece.is_empty()) { "" } else { "," };
-        match (*method == "tools/call", &modern) {
-            (false, None) => {}
-            (false, Some(modern)) => parts.extend([comma, r#""_meta":{"#, modern, "}"]),
-            (true, _) => {
-                parts.extend([comma, r#""_meta":{"progressToken":"#, &id]);
-                parts.extend(modern.iter().flat_map(|modern| [",", modern]).chain(["}"]));
-            }
-        }
-        parts.push("}}");
-        parts.concat()
-    }
-
-    fn modern_meta(&self) -> String {
-        const MCP: &str = "io.modelcontextprotocol";
-        format!(
-            r#""{MCP}/protocolVersion":"{}","{MCP}/clientCapabilities":{{}},"{MCP}/clientInfo":{}"#,
-            self.protocol.revision.name(),
-            self.client_info()
-        )
     }
 }
 

@@ -1,6 +1,7 @@
 //! Why a request failed, sorted by what may be done next.
-
-use serde::{Deserialize, Serialize};
+//!
+//! A [`Failure`] has a message for people and a [`Cause`] for code. The cause that matters most is whether
+//! the server provably did not run a call, since only then may a write be sent again.
 
 use super::Protocol;
 use super::server_error::ServerError;
@@ -19,14 +20,17 @@ const UNSUPPORTED_REVISION: i64 = -32022;
 pub struct Failure {
     pub cause: Cause,
     pub message: String,
-    /// The status of a reply that was not 2xx, or 413 for one that was too large to read.
+    /// The status of a reply that was not 2xx.
     pub status: Option<u16>,
     /// The revisions that a refusal says the server speaks.
     pub supported: Vec<String>,
+    /// Whether the server's own words speak of a version.
+    pub blames_version: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
+    /// The request never left.
     NotSent,
     /// 401.
     Unauthorized(Box<Challenge>),
@@ -36,6 +40,7 @@ pub enum Cause {
     RevisionRefused,
     /// A modern server's admission check refused the headers.
     HeadersRefused,
+    /// The server needs a capability that we lack. It may find that out after the tool has started.
     CapabilityMissing,
     /// The server no longer knows the session or the revision. A proxy can say so after the call ran.
     SessionLost,
@@ -45,7 +50,10 @@ pub enum Cause {
     Unavailable,
     /// A modern server's event stream ended before its answer. That revision cannot resume one.
     Interrupted,
+    /// The reply is not valid MCP.
     Unreadable,
+    /// The reply is over a limit of ours.
+    TooLarge,
 }
 
 impl Cause {
@@ -54,23 +62,11 @@ impl Cause {
         use Cause::*;
         matches!(self, NotSent | Unauthorized(_) | Forbidden(_) | RevisionRefused | HeadersRefused)
     }
-
-    pub fn is_about_credential(&self) -> bool {
-        match self {
-            Self::Forbidden(challenge) => challenge.wants_more_scope(),
-            _ => matches!(self, Self::Unauthorized(_)),
-        }
-    }
-
-    /// Whether the account's credential or session may be at fault.
-    pub fn concerns_account(&self) -> bool {
-        self.is_about_credential() || matches!(self, Self::SessionLost | Self::RevisionRefused)
-    }
 }
 
 impl Failure {
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into(), status: None, supported: Vec::new() }
+        Self { cause, message: message.into(), status: None, supported: Vec::new(), blames_version: false }
     }
 
     pub fn not_sent(error: Error) -> Self {
@@ -98,11 +94,7 @@ impl Failure {
 
     pub fn too_large(limit: usize) -> Self {
         let message = format!("The server's reply is too large: the limit is {}.", limits::size(limit));
-        Self { status: Some(Self::TOO_LARGE), ..Self::new(Cause::Unreadable, message) }
-    }
-
-    pub fn is_too_large(&self) -> bool {
-        self.cause == Cause::Unreadable && self.status == Some(Self::TOO_LARGE)
+        Self::new(Cause::TooLarge, message)
     }
 
     /// A JSON-RPC error in a reply that was otherwise fine.
@@ -112,7 +104,11 @@ impl Failure {
             said.code == Some(UNSUPPORTED_REVISION) || sent.session.is_some() && said.names_lost_session();
         let cause = if is_lost { Cause::SessionLost } else { Cause::Refused };
         let message = format!("The server answered with an error{}", said.quoted(redactor));
-        Self { supported: said.supported(), ..Self::new(cause, message) }
+        Self {
+            supported: said.supported(),
+            blames_version: said.blames_version(),
+            ..Self::new(cause, message)
+        }
     }
 
     /// A reply whose status is not 2xx.
@@ -138,6 +134,7 @@ impl Failure {
             (400, Some(UNSUPPORTED_REVISION)) if modern => Cause::RevisionRefused,
             (400, Some(HEADER_MISMATCH)) if modern => Cause::HeadersRefused,
             (400, Some(MISSING_CAPABILITY)) => Cause::CapabilityMissing,
+            // A server must answer 404 for a session that it has ended (2025-11-25, "Session Management").
             (404, _) if sent.session.is_some() => Cause::SessionLost,
             (400, Some(UNSUPPORTED_REVISION)) => Cause::SessionLost,
             (400 | 404 | 409 | 410 | 422, _) if said.blames_handshake() => Cause::SessionLost,
@@ -153,7 +150,13 @@ impl Failure {
             _ => "The server refused the request",
         };
         let message = format!("{what} (HTTP {status}){}", said.quoted(redactor));
-        Self { cause, message, status: Some(status), supported: said.supported() }
+        Self {
+            cause,
+            message,
+            status: Some(status),
+            supported: said.supported(),
+            blames_version: said.blames_version(),
+        }
     }
 
     /// The same failure at a point where the call may already have run.
@@ -164,8 +167,6 @@ impl Failure {
     pub fn with_advice(self, advice: impl std::fmt::Display) -> Self {
         Self { message: format!("{} {advice}", self.message), ..self }
     }
-
-    const TOO_LARGE: u16 = 413;
 }
 
 impl From<Failure> for Error {

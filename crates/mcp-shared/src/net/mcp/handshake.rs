@@ -1,13 +1,15 @@
 //! Finding out which revision a server speaks, and opening a session where it has them.
+//!
+//! The modern `server/discover` goes first, as a probe. If the server does not know it, `initialize` offers
+//! the legacy revisions, newest first (2025-11-25, "Version Negotiation"). `docs/protocol.md` has the table.
 
-use super::channel::Rpc;
+use super::message::{ClientInfo, Empty, Method, Notification};
 use super::reply::opens_with_endpoint_event;
-use super::{Cause, Channel, Failure, Protocol, Revision};
+use super::{Cause, Channel, Client, Failure, Protocol, Revision};
 use crate::base::deadline::within;
 use crate::base::json::Object;
 use crate::base::limits;
 use crate::base::ports::{Json, Millis, Runtime};
-use crate::config::context::Context;
 use crate::net::credential::{Credential, is_header_value};
 use crate::policy::endpoint::Endpoint;
 
@@ -19,41 +21,37 @@ pub struct Greeting {
     pub name: Option<String>,
 }
 
-/// Goes straight to `initialize` with a `remembered` legacy revision, and detects anew if that fails.
-pub async fn negotiate<R: Runtime>(
-    cx: &Context<R>,
-    endpoint: &Endpoint,
-    credential: &Credential,
-    remembered: Option<Revision>,
-    next_id: &dyn Fn() -> u32,
-) -> Result<Greeting, Failure> {
-    let handshake = Handshake { cx, endpoint, credential, next_id, began: cx.runtime.now() };
-    if let Some(revision) = remembered.filter(|revision| !revision.is_modern()) {
-        match handshake.initialize(revision).await {
-            Err(failure) if may_be_another_era(&failure) => {}
-            outcome => return outcome,
-        }
-    }
-    match handshake.discover().await {
-        Err(probe) if is_only_newer(&probe) => Err(no_shared_revision(&probe.supported)),
-        Err(probe) if may_be_another_era(&probe) => handshake.legacy(probe).await,
-        outcome => outcome,
-    }
-}
-
-struct Handshake<'a, R> {
-    cx: &'a Context<R>,
+pub(super) struct Handshake<'a, R: Runtime> {
+    client: &'a Client<R>,
     endpoint: &'a Endpoint,
     credential: &'a Credential,
-    next_id: &'a dyn Fn() -> u32,
     began: Millis,
 }
 
-impl<R: Runtime> Handshake<'_, R> {
+impl<'a, R: Runtime> Handshake<'a, R> {
+    pub fn new(client: &'a Client<R>, endpoint: &'a Endpoint, credential: &'a Credential) -> Self {
+        Self { client, endpoint, credential, began: client.runtime().now() }
+    }
+
+    /// Goes straight to `initialize` with a `remembered` legacy revision, and detects anew if that fails.
+    pub async fn negotiate(&self, remembered: Option<Revision>) -> Result<Greeting, Failure> {
+        if let Some(revision) = remembered.filter(|revision| !revision.is_modern()) {
+            match self.initialize(revision).await {
+                Err(failure) if may_be_another_era(&failure) => {}
+                outcome => return outcome,
+            }
+        }
+        match self.discover().await {
+            Err(probe) if is_only_newer(&probe) => Err(no_shared_revision(&probe.supported)),
+            Err(probe) if may_be_another_era(&probe) => self.legacy(probe).await,
+            outcome => outcome,
+        }
+    }
+
     /// The probe is never a `tools/call`, which a legacy server might run.
     async fn discover(&self) -> Result<Greeting, Failure> {
         let protocol = Protocol::sessionless(Revision::NEWEST);
-        let probe = || self.ask(&protocol, "server/discover", "");
+        let probe = || self.ask(&protocol, Method::Discover {});
         let (result, _) = match probe().await {
             Err(failure) if failure.cause == Cause::RevisionRefused && has_newest(&failure.supported) => {
                 probe().await?
@@ -76,12 +74,13 @@ impl<R: Runtime> Handshake<'_, R> {
                 Err(failure) if may_be_another_era(&failure) => failure,
                 outcome => return outcome,
             };
-            let theirs = Vec::from_iter(failure.supported.iter().filter(|it| *it != offer.name()).cloned());
-            let blames_version = failure.message.to_ascii_lowercase().contains("version");
+            let theirs =
+                Vec::from_iter(failure.supported.iter().filter(|name| *name != offer.name()).cloned());
+            let blames_version = failure.blames_version;
             let may_work = |older: &Revision| {
                 theirs.iter().any(|name| name == older.name()) || theirs.is_empty() && blames_version
             };
-            match Revision::ALL.into_iter().filter(|it| *it < offer).rfind(may_work) {
+            match Revision::ALL.into_iter().filter(|revision| *revision < offer).rfind(may_work) {
                 Some(older) => offer = older,
                 // A modern server that only lacks `server/discover`.
                 None if has_newest(&theirs) && probe.cause == Cause::Refused => {
@@ -97,51 +96,56 @@ impl<R: Runtime> Handshake<'_, R> {
     async fn diagnose(&self, failure: Failure) -> Failure {
         match failure.status {
             Some(400 | 404 | 405) if self.speaks_http_sse().await => Failure::older_transport(),
-            status if failure.cause == Cause::Unreadable || matches!(status, Some(404 | 405)) => failure
-                .with_advice(
+            status
+                if matches!(failure.cause, Cause::Unreadable | Cause::TooLarge)
+                    || matches!(status, Some(404 | 405)) =>
+            {
+                failure.with_advice(
                     "This does not look like an MCP endpoint. Check the address: it often ends in /mcp.",
-                ),
+                )
+            }
             _ => failure,
         }
     }
 
     async fn initialize(&self, offer: Revision) -> Result<Greeting, Failure> {
         let offered = Protocol::sessionless(offer);
-        let client = self.channel(&offered).client_info();
-        let params =
-            format!(r#""protocolVersion":"{}","capabilities":{{}},"clientInfo":{client}"#, offer.name());
-        let (result, session) = self.ask(&offered, "initialize", &params).await?;
+        let client_info = ClientInfo::new(&self.client.name);
+        let method = Method::Initialize { protocol_version: offer, capabilities: Empty {}, client_info };
+        let (result, session) = self.ask(&offered, method).await?;
         let result = Object::parse(&result).unwrap_or_default();
         let revision = match result.text("protocolVersion") {
             None => offer,
             Some(name) => Revision::named(&name)
                 .ok_or_else(|| no_shared_revision(&[self.channel(&offered).redactor().quote(&name)]))?,
         };
+        // A session id may hold only visible ASCII (2025-11-25, "Session Management").
         if session.as_ref().is_some_and(|id| !is_header_value(id)) {
             return Err(Failure::unreadable("its session id is too long or not plain ASCII"));
         }
         let protocol = Protocol { revision, session: session.filter(|id| !id.is_empty()) };
         // Servers acknowledge this in many ways. One that needed it will refuse the next request.
-        let _ = self.channel(&protocol).tell(r#""method":"notifications/initialized""#, limits::STEP).await;
+        let _ = self.channel(&protocol).tell(&Notification::Initialized, limits::STEP).await;
         Ok(Greeting { name: self.name_in(&protocol, result.object("serverInfo")), protocol })
     }
 
+    /// That transport opens with an `endpoint` event (2025-11-25, "Backwards Compatibility").
     async fn speaks_http_sse(&self) -> bool {
         let protocol = Protocol::sessionless(Revision::November2024);
         let probe = async {
             Some(opens_with_endpoint_event(self.channel(&protocol).open_stream(None).await.ok()?).await)
         };
-        within(&self.cx.runtime, TRANSPORT_PROBE, probe).await == Some(Some(true))
+        within(self.client.runtime(), TRANSPORT_PROBE, probe).await == Some(Some(true))
     }
 
+    /// Gives the result as JSON text, and the session id.
     async fn ask(
         &self,
         protocol: &Protocol,
-        method: &'static str,
-        params: &str,
+        method: Method<'_>,
     ) -> Result<(String, Option<String>), Failure> {
-        let reply =
-            self.channel(protocol).step(self.began, Rpc::new((self.next_id)(), method, &[params])).await?;
+        let channel = self.channel(protocol);
+        let reply = channel.step(self.began, channel.rpc(method)).await?;
         Ok((reply.result.stringify().unwrap_or_default(), reply.session))
     }
 
@@ -150,15 +154,15 @@ impl<R: Runtime> Handshake<'_, R> {
         Some(self.channel(protocol).redactor().redact(&name))
     }
 
-    fn channel<'a>(&'a self, protocol: &'a Protocol) -> Channel<'a, R> {
-        Channel { cx: self.cx, endpoint: self.endpoint, credential: self.credential, protocol }
+    fn channel<'b>(&'b self, protocol: &'b Protocol) -> Channel<'b, R> {
+        self.client.channel(self.endpoint, self.credential, protocol)
     }
 }
 
 /// A passing fault says nothing of the era. A plain 500 or 403 is how some servers meet an unknown method.
 fn may_be_another_era(failure: &Failure) -> bool {
     match &failure.cause {
-        Cause::Refused | Cause::Unreadable | Cause::Interrupted => true,
+        Cause::Refused | Cause::Unreadable | Cause::TooLarge | Cause::Interrupted => true,
         Cause::SessionLost | Cause::RevisionRefused => true,
         Cause::Forbidden(challenge) => !challenge.wants_more_scope(),
         Cause::Unavailable => matches!(failure.status, Some(500 | 501)),

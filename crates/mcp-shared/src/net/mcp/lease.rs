@@ -1,135 +1,70 @@
-//! Sending a request on what the account gives, and when it may be sent again.
+//! Leases: an account's credential, given out for one request at a time.
+//!
+//! A client keeps no credential. It asks the account before each request, so a disconnect or a reconnect
+//! takes effect at once, and one refresh serves every binding.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Channel, Failure, Protocol, Revision};
-use crate::base::{Result, fail};
-use crate::config::context::Context;
+use super::{Cause, Failure};
+use crate::base::Result;
 use crate::net::credential::Credential;
+use crate::net::oauth::Challenge;
 use crate::policy::endpoint::Endpoint;
 
 pub(crate) const RECONNECTED: &str = "The account was reconnected meanwhile. Try again.";
 
-/// What an account gives for one request.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lease {
-    /// Changes when the account is connected anew.
+    /// Rises each time that the account is connected anew.
     pub generation: u64,
+    /// Who the server takes us for. A refresh leaves it the same, and any other new credential changes it.
+    pub principal: String,
     pub credential: Credential,
-    pub protocol: Protocol,
-    pub request_id: u32,
+    /// Whether the account counts as expired, and so wants to hear of a call that works.
+    pub is_expired: bool,
 }
 
-/// A refusal that the account may be able to mend.
+/// A server's refusal of a leased credential, as the account is told of it.
 #[derive(Serialize, Deserialize)]
-pub struct Trouble {
-    pub generation: u64,
-    pub credential: Credential,
-    pub protocol: Option<Protocol>,
-    pub cause: Cause,
-    /// Whether the account has already tried to mend this.
+pub struct AuthFailure {
+    pub lease: Lease,
+    pub challenge: Challenge,
+    /// True for a 403 that asks for a scope, and false for a 401.
+    pub needs_scope: bool,
+    /// The tool that was being called, if any.
+    pub tool: Option<String>,
+    /// Whether the account has already tried to recover from a refusal of this request.
     pub is_repeat: bool,
 }
 
-/// An account, from near or far.
-pub trait Leases {
+/// Gives leases for one endpoint, directly or over RPC.
+pub trait LeaseSource: Clone + 'static {
+    fn endpoint(&self) -> &Endpoint;
     fn lease(&self) -> impl Future<Output = Result<Lease>>;
     /// Succeeds if a new lease is worth trying. The error says what a person must do.
-    fn recover(&self, trouble: Trouble) -> impl Future<Output = Result<()>>;
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Read,
-    /// Sent again only when it provably did not run.
-    Write,
+    fn recover(&self, failure: AuthFailure) -> impl Future<Output = Result<()>>;
 }
 
 impl Lease {
-    /// One value a line. Every call carries a lease between two objects, and this costs less than JSON.
-    pub(crate) fn to_lines(&self) -> Result<String> {
-        let Protocol { revision, session } = &self.protocol;
-        let (generation, request_id) = (self.generation.to_string(), self.request_id.to_string());
-        let mut lines =
-            vec![&generation, &request_id, revision.name(), session.as_deref().unwrap_or_default()];
-        self.credential.headers().for_each(|(name, value)| lines.extend([name, value]));
-        if lines.iter().any(|line| line.as_bytes().contains(&b'\n')) {
-            fail!("The account's credentials cannot be sent in a header. Reconnect the account.");
-        }
-        Ok(lines.join("\n"))
-    }
-
-    pub(crate) fn from_lines(text: &str) -> Option<Self> {
-        let mut lines = text.split('\n');
-        let (generation, request_id) = (lines.next()?.parse().ok()?, lines.next()?.parse().ok()?);
-        let revision = Revision::named(lines.next()?)?;
-        let session = lines.next().filter(|session| !session.is_empty()).map(String::from);
-        let credential = Credential::from_headers(std::iter::from_fn(|| lines.next().zip(lines.next())));
-        Some(Self { generation, credential, protocol: Protocol { revision, session }, request_id })
-    }
-
-    pub(super) fn channel<'a, R>(&'a self, cx: &'a Context<R>, endpoint: &'a Endpoint) -> Channel<'a, R> {
-        Channel { cx, endpoint, credential: &self.credential, protocol: &self.protocol }
-    }
-
     /// Another lease for the same piece of work, which must not pass into a newer connection.
-    pub(super) async fn renew(generation: u64, account: &impl Leases) -> Result<Self, Failure> {
-        match account.lease().await.map_err(Failure::not_sent)? {
-            lease if lease.generation == generation => Ok(lease),
-            _ => Err(Failure::new(Cause::NotSent, RECONNECTED)),
+    pub(super) async fn renew(&self, account: &impl LeaseSource) -> Result<Self, Failure> {
+        let lease = account.lease().await.map_err(Failure::not_sent)?;
+        if lease.generation != self.generation {
+            return Err(Failure::new(Cause::NotSent, RECONNECTED));
         }
-    }
-
-    /// Sends, and tries again once each for a mended credential, a mended session and an interrupted read.
-    pub(super) async fn spend<T>(
-        mut self,
-        account: &impl Leases,
-        purpose: Purpose,
-        send: impl AsyncFn(&Self) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let mut mended = Mended::default();
-        loop {
-            match send(&self).await {
-                Err(failure) if failure.cause.concerns_account() => {
-                    self = self.mend(account, purpose, failure, &mut mended).await?;
-                }
-                Err(failure) if failure.cause == Cause::Interrupted && purpose == Purpose::Read => {
-                    if std::mem::replace(&mut mended.stream, true) {
-                        return Err(failure);
-                    }
-                    self = Self::renew(self.generation, account).await?;
-                }
-                outcome => return outcome,
-            }
-        }
-    }
-
-    async fn mend(
-        self,
-        account: &impl Leases,
-        purpose: Purpose,
-        failure: Failure,
-        mended: &mut Mended,
-    ) -> Result<Self, Failure> {
-        let Self { generation, credential, protocol, .. } = self;
-        let tried =
-            if failure.cause.is_about_credential() { &mut mended.credential } else { &mut mended.session };
-        let is_repeat = std::mem::replace(tried, true);
-        let cause = failure.cause.clone();
-        let trouble = Trouble { generation, credential, protocol: Some(protocol), cause, is_repeat };
-        if let Err(advice) = account.recover(trouble).await {
-            return Err(failure.with_advice(advice));
-        }
-        if is_repeat || purpose == Purpose::Write && !failure.cause.proves_not_run() {
-            return Err(failure);
-        }
-        Self::renew(generation, account).await
+        Ok(lease)
     }
 }
 
-#[derive(Default)]
-struct Mended {
-    credential: bool,
-    session: bool,
-    stream: bool,
+impl AuthFailure {
+    /// `None` if the failure says nothing of the credential.
+    pub(super) fn of(failure: &Failure, lease: &Lease, tool: Option<&str>, is_repeat: bool) -> Option<Self> {
+        let (challenge, needs_scope) = match &failure.cause {
+            Cause::Unauthorized(challenge) => (challenge, false),
+            Cause::Forbidden(challenge) if challenge.wants_more_scope() => (challenge, true),
+            _ => return None,
+        };
+        let challenge = Challenge::clone(challenge);
+        Some(Self { lease: lease.clone(), challenge, needs_scope, tool: tool.map(String::from), is_repeat })
+    }
 }

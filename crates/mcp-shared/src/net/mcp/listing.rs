@@ -1,11 +1,19 @@
-//! `tools/list`, page by page.
+//! `tools/list`, page by page (2025-11-25, "Pagination").
+//!
+//! Pages stay bytes of the platform, to be read later by a job that runs apart from every object. A listing
+//! that meets a limit ends there and is marked incomplete.
+
+use std::rc::Rc;
+
+use serde_json::value::RawValue;
 
 use super::channel::Rpc;
-use super::{Cause, Failure, Lease, Leases, Purpose};
+use super::message::{self, Method};
+use super::retry::Purpose;
+use super::{Cause, Channel, Client, Failure, LeaseSource};
 use crate::base::limits;
-use crate::base::ports::{Bytes, Field, Json, Kind, Runtime};
-use crate::config::context::Context;
-use crate::policy::endpoint::Endpoint;
+use crate::base::ports::{Bytes, Field, Json, Kind, Millis, Runtime};
+use crate::base::secrets::{Redactor, is_secret_name};
 
 #[derive(Clone)]
 pub struct Listing<B> {
@@ -16,63 +24,103 @@ pub struct Listing<B> {
     pub modern: bool,
 }
 
-pub async fn list_tools<R: Runtime>(
-    cx: &Context<R>,
-    endpoint: &Endpoint,
-    account: &impl Leases,
-) -> Result<Listing<R::Bytes>, Failure> {
-    let mut lease = account.lease().await.map_err(Failure::not_sent)?;
-    let generation = lease.generation;
-    let began = cx.runtime.now();
-    let mut listing = Listing { pages: Vec::new(), complete: false, modern: false };
-    let mut cursors: Vec<String> = Vec::new();
-    let (mut tools, mut bytes) = (0, 0);
-    loop {
-        let params = cursors.last().map(|cursor| format!(r#""cursor":{cursor}"#)).unwrap_or_default();
-        let reply_limit = limits::LISTING_PAGE_BYTES.min(limits::LISTING_BYTES - bytes);
-        let ask = async |lease: &Lease| {
-            let params = [params.as_str()];
-            let rpc = Rpc { reply_limit, ..Rpc::new(lease.request_id, "tools/list", &params) };
-            let reply = lease.channel(cx, endpoint).step(began, rpc).await?;
-            Ok((page_of::<R>(&reply.result, reply_limit)?, reply.result, lease.protocol.revision.is_modern()))
-        };
-        // An empty cursor may be real, or a server's way of saying that there is no more.
-        let is_doubtful = params == r#""cursor":"""#;
-        let (count, page, result);
-        ((count, page), result, listing.modern) = match lease.spend(account, Purpose::Read, ask).await {
-            Err(failure) if failure.is_too_large() && !listing.pages.is_empty() => return Ok(listing),
-            Err(failure) if is_doubtful && failure.cause == Cause::Refused => break,
-            Err(failure) if is_doubtful && failure.status == Some(500) => return Ok(listing),
-            reply => reply?,
-        };
-        (tools, bytes) = (tools + count, bytes + page.size());
-        listing.pages.push(page);
-
-        let next = result.given(Field::NextCursor).filter(|cursor| cursor.kind() != Kind::Boolean);
-        let next = next.and_then(|cursor| cursor.stringify());
-        let Some(next) = next.filter(|next| !cursors.contains(next)) else { break };
-        let is_full = listing.pages.len() == limits::LISTING_PAGES || tools > limits::LISTING_TOOLS;
-        if is_full || bytes >= limits::LISTING_BYTES || next.len() > limits::FIELD_BYTES {
-            return Ok(listing);
-        }
-        cursors.push(next);
-        lease = Lease::renew(generation, account).await?;
-    }
-    Ok(Listing { complete: true, ..listing })
+struct Page<B> {
+    tools: B,
+    tool_count: usize,
+    next_cursor: Option<Box<RawValue>>,
+    is_modern: bool,
 }
 
-/// The number of tools on a page, and their JSON.
-fn page_of<R: Runtime>(result: &R::Json, limit: usize) -> Result<(usize, R::Bytes), Failure> {
+impl<R: Runtime> Client<R> {
+    pub async fn list_tools(
+        self: &Rc<Self>,
+        account: &impl LeaseSource,
+    ) -> Result<Listing<R::Bytes>, Failure> {
+        self.tools_changed.set(false);
+        let mut lease = account.lease().await.map_err(Failure::not_sent)?;
+        // A handshake has a deadline of its own.
+        self.open_session(account, &mut lease).await?;
+        let began = self.runtime().now();
+        let mut listing = Listing { pages: Vec::new(), complete: false, modern: false };
+        let mut cursors: Vec<Box<RawValue>> = Vec::new();
+        let mut tool_count = 0;
+        let mut bytes = 0;
+        loop {
+            let cursor = cursors.last().map(Box::as_ref);
+            let limit = limits::LISTING_PAGE_BYTES.min(limits::LISTING_BYTES.saturating_sub(bytes));
+            let ask = async |channel: &Channel<R>| list_page(channel, cursor, limit, began).await;
+            // An empty cursor may be real, or a server's way of saying that there is no more.
+            let is_doubtful = cursor.is_some_and(|cursor| cursor.get() == r#""""#);
+            let page = match self.send_with_retry(account, &mut lease, Purpose::Listing, ask).await {
+                Err(failure) if failure.cause == Cause::TooLarge && cursor.is_some() => return Ok(listing),
+                Err(failure) if is_doubtful && failure.cause == Cause::Refused => break,
+                Err(failure) if is_doubtful && failure.status == Some(500) => return Ok(listing),
+                page => page?,
+            };
+            tool_count += page.tool_count;
+            bytes += page.tools.size();
+            listing.pages.push(page.tools);
+            listing.modern = page.is_modern;
+
+            let Some(next) = page.next_cursor else { break };
+            if cursors.iter().any(|used| used.get() == next.get()) {
+                break;
+            }
+            let is_full = listing.pages.len() == limits::LISTING_PAGES
+                || tool_count > limits::LISTING_TOOLS
+                || bytes >= limits::LISTING_BYTES;
+            if is_full || next.get().len() > limits::FIELD_BYTES {
+                return Ok(listing);
+            }
+            cursors.push(next);
+            lease = lease.renew(account).await?;
+        }
+        Ok(Listing { complete: true, ..listing })
+    }
+}
+
+async fn list_page<R: Runtime>(
+    channel: &Channel<'_, R>,
+    cursor: Option<&RawValue>,
+    reply_limit: usize,
+    began: Millis,
+) -> Result<Page<R::Bytes>, Failure> {
+    let rpc = Rpc { reply_limit, ..channel.rpc(Method::ListTools { cursor }) };
+    let result = channel.step(began, rpc).await?.result;
     // Some encoders leave an empty list out, or write it as null.
-    let Some(tools) = result.given(Field::Tools) else { return Ok((0, R::Bytes::copy_of(b"[]"))) };
-    let count = tools.length().ok_or_else(|| Failure::unreadable("its tool list is not an array"))?;
-    // A tool that nests too deeply to be written costs only itself.
-    let writable = || {
-        let kept: Vec<_> = tools.items()?.into_iter().filter(|tool| R::encode(tool).is_some()).collect();
-        R::encode(&R::Json::array(&kept))
-    };
-    let page =
-        R::encode(&tools).or_else(writable).ok_or_else(|| Failure::unreadable("it nests too deeply"))?;
+    let tools = result.given(Field::Tools).unwrap_or_else(|| R::Json::array(&[]));
+    let tool_count = tools.length().ok_or_else(|| Failure::unreadable("its tool list is not an array"))?;
+    let tools = encode_tools::<R>(&tools).ok_or_else(|| Failure::unreadable("it nests too deeply"))?;
     // Written again, it can be several times its size on the wire, and one RPC message must hold all pages.
-    if page.size() > limit { Err(Failure::too_large(limit)) } else { Ok((count, page)) }
+    if tools.size() > reply_limit {
+        return Err(Failure::too_large(reply_limit));
+    }
+    let next_cursor = result.given(Field::NextCursor).filter(|cursor| cursor.kind() != Kind::Boolean);
+    Ok(Page {
+        tools: credentials_sent(channel).scrub(tools),
+        tool_count,
+        next_cursor: next_cursor.as_ref().and_then(message::verbatim),
+        is_modern: channel.protocol.revision.is_modern(),
+    })
+}
+
+/// A tool that nests too deeply to be written costs only itself.
+fn encode_tools<R: Runtime>(tools: &R::Json) -> Option<R::Bytes> {
+    R::encode(tools).or_else(|| {
+        let writable: Vec<_> = tools.items()?.into_iter().filter(|tool| R::encode(tool).is_some()).collect();
+        R::encode(&R::Json::array(&writable))
+    })
+}
+
+/// A listing goes into types and prompts, so a credential that it echoes is taken out. Other values of the
+/// endpoint's query, such as a project's id, may rightly be part of a schema.
+fn credentials_sent<R: Runtime>(channel: &Channel<R>) -> Redactor {
+    let mut redactor = Redactor::default();
+    channel.credential.hide_in(&mut redactor);
+    for (name, value) in channel.endpoint.url().query_pairs() {
+        if is_secret_name(&name) {
+            redactor.add(&value);
+        }
+    }
+    redactor
 }

@@ -1,20 +1,39 @@
 //! An MCP client for Streamable HTTP, in every revision from 2025-03-26 to 2026-07-28.
+//!
+//! Each binding has a [`Client`], and so does each account. From the top down:
+//!
+//! - `call` and `listing` are the two things that a client does: `tools/call` and `tools/list`.
+//! - `retry` sends a request on a [`Lease`] of the account's credential, and decides when it may go again.
+//! - `client` opens a `session` by a `handshake` when there is none, and keeps it in storage.
+//! - `channel` posts one JSON-RPC `message`, and `reply` finds the answer in what comes back.
+//! - `failure` sorts whatever goes wrong by what may be done next.
+//!
+//! "Legacy" revisions, up to 2025-11-25, have a handshake and may have sessions. "Modern" ones have neither.
+//! Comments cite the specification by revision and heading.
 
 mod call;
 mod channel;
+mod client;
 mod failure;
 mod handshake;
 mod lease;
 mod listing;
+mod message;
 mod reply;
+mod request_ids;
+mod result;
+mod retry;
 mod revision;
 mod server_error;
+mod session;
 
-pub use call::{ToolCall, ToolResult, call_tool};
+pub use call::{Answered, ToolCall};
 use channel::Channel;
+pub use client::{Client, Handover};
 pub use failure::{Cause, Failure};
-pub use handshake::negotiate;
 pub(crate) use lease::RECONNECTED;
-pub use lease::{Lease, Leases, Purpose, Trouble};
-pub use listing::{Listing, list_tools};
+pub use lease::{AuthFailure, Lease, LeaseSource};
+pub use listing::Listing;
+pub use result::ToolResult;
 pub use revision::{Protocol, Revision};
+pub use session::Session;

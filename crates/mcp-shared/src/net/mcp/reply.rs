@@ -1,11 +1,16 @@
 //! Finding the answer to a request in a JSON body or an event stream.
+//!
+//! A server may answer a POST in either form (2025-11-25, "Sending Messages to the Server"). Before its
+//! answer, a stream may carry notifications and the server's own requests. Real servers mislabel both
+//! forms, so a body that is not what it says is tried as the other.
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use sse_core::{SseDecoder, SseEvent};
 
-use super::channel::{EVENT_STREAM, Rpc, StreamActivity};
+use super::channel::{EVENT_STREAM, LastHeard, Rpc};
+use super::message;
 use super::{Cause, Channel, Failure};
 use crate::base::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
 use crate::base::{json, limits};
@@ -20,24 +25,24 @@ type Outcome<R> = Result<<R as Runtime>::Json, Failure>;
 /// Breaks once the request has its outcome.
 type Search<R> = ControlFlow<Outcome<R>>;
 
-pub(super) struct ReplyReader<'a, R> {
+pub(super) struct ReplyReader<'a, R: Runtime> {
     channel: &'a Channel<'a, R>,
     rpc: &'a Rpc<'a>,
-    activity: &'a StreamActivity,
+    last_heard: &'a LastHeard,
     bytes_left: usize,
     retry: Millis,
     /// Responses to the server's own requests, not yet sent.
-    owed: Vec<String>,
+    owed: Vec<message::Response>,
     server_requests: usize,
 }
 
 impl<'a, R: Runtime> ReplyReader<'a, R> {
-    pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>, activity: &'a StreamActivity) -> Self {
+    pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>, last_heard: &'a LastHeard) -> Self {
         let bytes_left = rpc.reply_limit;
         Self {
             channel,
             rpc,
-            activity,
+            last_heard,
             bytes_left,
             retry: DEFAULT_RETRY,
             owed: Vec::new(),
@@ -98,7 +103,8 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
                 return outcome;
             }
             if last_event_id.is_some() && last_event_id != resume_from {
-                (resume_from, idle_resumptions) = (last_event_id, 0);
+                resume_from = last_event_id;
+                idle_resumptions = 0;
             }
             idle_resumptions += 1;
             if self.channel.protocol.revision.is_modern() {
@@ -107,7 +113,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             if resume_from.is_none() || idle_resumptions > limits::IDLE_RESUMPTIONS {
                 return Err(Failure::new(Cause::Unreadable, ENDED_EARLY));
             }
-            self.channel.cx.runtime.sleep(self.retry).await;
+            self.channel.client.runtime().sleep(self.retry).await;
             response = match self.channel.open_stream(resume_from.as_deref()).await {
                 Err(failure) if failure.cause == Cause::Unavailable => None,
                 Err(failure) => {
@@ -136,7 +142,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
                 Err(error) => return Break(Err(self.body_failure(error))),
             };
             self.bytes_left = self.bytes_left.saturating_sub(lines.len());
-            self.activity.last_heard.set(self.channel.cx.runtime.now());
+            self.last_heard.set(self.channel.client.runtime().now());
             if let Some(plain) = &mut plain {
                 plain.extend(lines);
             } else if is_first && matches!(lines.trim_ascii_start().first(), Some(b'{' | b'[')) {
@@ -163,7 +169,9 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
         while let Some(event) = decoder.next(&mut bytes) {
             match event {
-                Ok(SseEvent::Message(event)) if event.event == "endpoint" && self.is_handshake() => {
+                Ok(SseEvent::Message(event))
+                    if event.event == "endpoint" && self.rpc.method.is_handshake() =>
+                {
                     return Break(Err(Failure::older_transport()));
                 }
                 Ok(SseEvent::Message(event)) => self.take_text(&event.data)?,
@@ -212,26 +220,20 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         let Some(method) = message.get(Field::Method).and_then(|method| method.as_string()) else {
             return Continue(());
         };
-        if method == "notifications/tools/list_changed" {
-            self.activity.tools_changed.set(true);
+        if method == "notifications/tools/list_changed" && !self.rpc.method.is_handshake() {
+            self.channel.client.tools_changed.set(true);
         }
-        if let Some(id) =
-            id.and_then(|id| id.stringify()).filter(|_| !self.channel.protocol.revision.is_modern())
-        {
+        // A modern client never posts a response.
+        let id = id.filter(|_| !self.channel.protocol.revision.is_modern());
+        if let Some(id) = id.as_ref().and_then(message::verbatim) {
             self.server_requests += 1;
             if self.server_requests > limits::SERVER_REQUESTS {
                 let flood = format!("it holds more than {} requests of its own", limits::SERVER_REQUESTS);
                 return Break(Err(Failure::unreadable(&flood)));
             }
-            let refusal = r#""error":{"code":-32601,"message":"This client only calls tools."}"#;
-            self.owed
-                .push(format!(r#""id":{id},{}"#, if method == "ping" { r#""result":{}"# } else { refusal }));
+            self.owed.push(message::Response::to(&method, id));
         }
         Continue(())
-    }
-
-    fn is_handshake(&self) -> bool {
-        !self.rpc.method.starts_with("tools/")
     }
 
     fn decoder(&self) -> SseDecoder {

@@ -1,3 +1,5 @@
+//! The revisions of MCP that we speak.
+
 use serde::{Deserialize, Serialize};
 
 /// Oldest first.

@@ -16,7 +16,8 @@ impl ServerError {
     /// The body of a reply whose status is not 2xx.
     pub fn from_body(body: &str) -> Self {
         // Some servers frame even their refusals as an event, or as a batch.
-        let event = body.lines().filter_map(|line| line.strip_prefix("data:")).find(|it| it.contains('{'));
+        let event =
+            body.lines().filter_map(|line| line.strip_prefix("data:")).find(|data| data.contains('{'));
         let message = event.unwrap_or(body);
         let message = json::items(message).and_then(|batch| batch.first().copied()).unwrap_or(message);
         match Object::parse(message) {
@@ -34,8 +35,8 @@ impl ServerError {
         let object = Object::parse(error).unwrap_or_default();
         let code = object.integer("code");
         let data = object.object("data").unwrap_or_default();
-        let reason = object.text("data").or_else(|| words_in(&data));
-        let words = match (words_in(&object), reason) {
+        let reason = object.text("data").or_else(|| http::error_words(&data));
+        let words = match (http::error_words(&object), reason) {
             (Some(words), Some(reason)) if !words.contains(&reason) => format!("{words}: {reason}"),
             (Some(words), _) | (None, Some(words)) => words,
             (None, None) if code.is_some() || error == "{}" => String::new(),
@@ -53,6 +54,10 @@ impl ServerError {
     /// Whether the words speak of the session, or of anything else that a handshake settles.
     pub fn blames_handshake(&self) -> bool {
         self.mentions(&["session", "not initialized", "protocol version"])
+    }
+
+    pub fn blames_version(&self) -> bool {
+        self.mentions(&["version"])
     }
 
     /// Stricter, for a status that does not itself point to the session: tools have sessions of their own.
@@ -83,10 +88,6 @@ impl ServerError {
         let words = self.words.to_ascii_lowercase();
         phrases.iter().any(|phrase| words.contains(phrase))
     }
-}
-
-fn words_in(object: &Object) -> Option<String> {
-    ["message", "error_description", "detail", "error"].iter().find_map(|key| object.text(key))
 }
 
 fn revision_names(text: &str) -> Vec<String> {

@@ -1,4 +1,7 @@
-//! The trip through the user's browser.
+//! The authorization code flow with PKCE (RFC 6749, section 4.1; RFC 7636).
+//!
+//! An [`Authorization`] makes the URL that the browser is sent to, is stored while the user signs in, and
+//! then checks the answer and redeems its code.
 
 use oauth2::basic::BasicClient;
 use oauth2::{AuthUrl, ClientId, CsrfToken, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope};
@@ -6,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::challenge::add_scopes;
-use super::{Challenge, Client, Discovery, Issuer, TokenError, Tokens};
+use super::{Application, Challenge, Client, Discovery, Issuer, TokenError, Tokens};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
 use crate::base::{Error, Result, fail, text};
-use crate::config::context::Context;
+use crate::net::http::Http;
 use crate::policy::endpoint::Endpoint;
 
 const OFFLINE_ACCESS: &str = "offline_access";
@@ -38,10 +41,6 @@ impl Authorization {
         Self { discovery, client, scopes, verifier: Secret::random(runtime) }
     }
 
-    pub fn redirect_uri<R: Runtime>(cx: &Context<R>) -> Result<String> {
-        Ok(format!("{}/oauth", cx.base_url()?))
-    }
-
     /// The challenge's scopes, or else all of the resource's, on top of those asked for `earlier`.
     pub fn scopes(discovery: &Discovery, challenge: &Challenge, earlier: Option<&str>) -> Vec<String> {
         let supported = discovery.resource_metadata.as_ref().map(|metadata| &metadata.scopes_supported);
@@ -56,25 +55,35 @@ impl Authorization {
     }
 
     /// Where to send the browser.
-    pub fn url<R: Runtime>(&self, cx: &Context<R>, endpoint: &Endpoint, state: String) -> Result<Url> {
+    pub fn url<R: Runtime>(
+        &self,
+        http: &Http<R>,
+        application: &Application,
+        endpoint: &Endpoint,
+        state: String,
+    ) -> Result<Url> {
         let server = self.discovery.server();
-        usable_url(cx, "token", &server.token_endpoint)?;
+        usable_url(http, "token", &server.token_endpoint)?;
         let client = BasicClient::new(ClientId::new(self.client.client_id.clone()))
-            .set_auth_uri(AuthUrl::from_url(usable_url(cx, "authorization", &server.authorization_endpoint)?))
-            .set_redirect_uri(redirect_url(cx)?);
+            .set_auth_uri(AuthUrl::from_url(usable_url(
+                http,
+                "authorization",
+                &server.authorization_endpoint,
+            )?))
+            .set_redirect_uri(redirect_url(application)?);
         let mut request = client
             .authorize_url(|| CsrfToken::new(state))
             .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&self.pkce_verifier()))
             .add_scopes(self.scopes.iter().cloned().map(Scope::new))
             .add_extra_param("resource", self.discovery.resource(endpoint));
-        // OpenID providers drop `offline_access` unless consent is asked for.
+        // OpenID providers drop `offline_access` unless consent is asked for (OpenID Connect Core, section 11).
         if self.scopes.iter().any(|scope| scope == OFFLINE_ACCESS) {
             request = request.add_extra_param("prompt", "consent");
         }
         Ok(request.url().0)
     }
 
-    /// The code, if the answer comes from the issuer that was asked (RFC 9207) and is no refusal.
+    /// The code, if the answer comes from the issuer that was asked (RFC 9207, section 2.4) and is no refusal.
     pub fn code_in(&self, endpoint: &Endpoint, answer: Return) -> Result<Secret> {
         let server = self.discovery.server();
         let mut redactor = self.issuer(endpoint).redactor();
@@ -103,16 +112,18 @@ impl Authorization {
     /// Nothing tells how a client that a person registered must send its secret, so both ways are tried.
     pub async fn redeem<R: Runtime>(
         &mut self,
-        cx: &Context<R>,
+        http: &Http<R>,
+        application: &Application,
         endpoint: &Endpoint,
         code: &Secret,
     ) -> Result<Tokens> {
-        let redirect = redirect_url(cx)?;
-        let mut issued = self.issuer(endpoint).redeem(cx, code, self.pkce_verifier(), redirect.clone()).await;
+        let redirect = redirect_url(application)?;
+        let mut issued =
+            self.issuer(endpoint).redeem(http, code, self.pkce_verifier(), redirect.clone()).await;
         if matches!(issued, Err(TokenError::Client(_) | TokenError::Refused(_)))
             && self.client.move_secret_to_body(&self.discovery.server())
         {
-            let again = self.issuer(endpoint).redeem(cx, code, self.pkce_verifier(), redirect).await;
+            let again = self.issuer(endpoint).redeem(http, code, self.pkce_verifier(), redirect).await;
             issued = again.or(issued);
         }
         let mut tokens = issued?;
@@ -129,14 +140,14 @@ impl Authorization {
     }
 }
 
-pub(super) fn usable_url<R>(cx: &Context<R>, role: &str, url: &str) -> Result<Url> {
+pub(super) fn usable_url<R>(http: &Http<R>, role: &str, url: &str) -> Result<Url> {
     let checked = Url::parse(url).map_err(|_| Error::new("It is not a URL.")).and_then(|url| {
-        cx.address_policy.check(&url)?;
+        http.address_policy.check(&url)?;
         Ok(url)
     });
     checked.map_err(|cause| Error::new(format!("The server's {role} endpoint cannot be used. {cause}")))
 }
 
-fn redirect_url<R: Runtime>(cx: &Context<R>) -> Result<RedirectUrl> {
-    RedirectUrl::new(Authorization::redirect_uri(cx)?).map_err(|_| Error::new("BASE_URL is not a URL."))
+fn redirect_url(application: &Application) -> Result<RedirectUrl> {
+    RedirectUrl::new(application.redirect_uri()).map_err(|_| Error::new("BASE_URL is not a URL."))
 }

@@ -7,7 +7,7 @@ use crate::base::{limits, text};
 
 const MOST_URLS: usize = 3;
 
-/// The parameters of the Bearer challenges in a header.
+/// The parameters of the Bearer challenges in a header (RFC 6750, section 3; RFC 9728, section 5.1).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Challenge {
@@ -39,8 +39,8 @@ impl Challenge {
                 rest = after;
                 continue;
             };
-            let value;
-            (value, rest) = split_value(assigned.trim_start());
+            let (value, after_value) = split_value(assigned.trim_start());
+            rest = after_value;
             if is_bearer && !value.trim().is_empty() {
                 challenge.set(&word.to_ascii_lowercase(), value.trim());
             }

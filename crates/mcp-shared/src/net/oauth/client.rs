@@ -1,16 +1,20 @@
 //! Who we are to an authorization server.
+//!
+//! [`identify`] tries, in order: a client that a person registered, a client metadata document that the
+//! operator published, dynamic registration (RFC 7591), and the document that the Worker serves itself.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::Discovery;
+use super::application::{Application, ClientMetadata};
 use super::discovery::{ServerMetadata, is_same_issuer};
 use super::exchange::Exchange;
 use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
 use crate::base::{Error, Result, limits, text};
-use crate::config::context::Context;
+use crate::net::http::Http;
 use crate::policy::endpoint::Endpoint;
 
 pub(super) const NO_SECRET: &str = "none";
@@ -47,40 +51,10 @@ pub enum ClientError {
     Other(Error),
 }
 
-/// The client metadata document, and the body of a dynamic registration.
-#[derive(Serialize)]
-pub struct ClientMetadata {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    client_id: Option<String>,
-    client_name: String,
-    redirect_uris: [String; 1],
-    grant_types: Vec<&'static str>,
-    response_types: [&'static str; 1],
-    token_endpoint_auth_method: &'static str,
-    application_type: &'static str,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    scope: String,
-}
-
-/// The document that the Worker serves about itself.
-pub fn client_metadata<R: Runtime>(cx: &Context<R>) -> Result<ClientMetadata> {
-    let base_url = cx.base_url()?;
-    Ok(ClientMetadata {
-        client_id: Some(format!("{base_url}/client-metadata.json")),
-        client_name: cx.settings.client_name(),
-        redirect_uris: [super::Authorization::redirect_uri(cx)?],
-        grant_types: vec!["authorization_code", "refresh_token"],
-        response_types: ["code"],
-        token_endpoint_auth_method: NO_SECRET,
-        // Issuers allow a plain-HTTP redirect, as in development, only to native clients.
-        application_type: if base_url.starts_with("http:") { "native" } else { "web" },
-        scope: String::new(),
-    })
-}
-
 /// A registration is never reused, since a server that has forgotten it cannot tell us so.
 pub async fn identify<R: Runtime>(
-    cx: &Context<R>,
+    http: &Http<R>,
+    application: &Application,
     endpoint: &Endpoint,
     discovery: &Discovery,
     own: Option<OwnClient>,
@@ -91,21 +65,23 @@ pub async fn identify<R: Runtime>(
         return own.at(&server.issuer).map_err(ClientError::NeedsOwnClient);
     }
     let takes_documents = server.client_id_metadata_document_supported;
-    if let Some(url) = cx.settings.client_metadata_url()?.filter(|_| takes_documents) {
+    if let Some(url) = application.published_metadata_url.clone()?.filter(|_| takes_documents) {
         return Ok(Client::public(url, &server));
     }
-    let mut metadata = client_metadata(cx)?;
+    let mut metadata = application.metadata();
     let document_url = metadata.client_id.take().filter(|_| takes_documents);
     metadata.scope = scopes.join(" ");
     // Our own document comes last: an issuer cannot fetch it from behind Cloudflare Access.
-    let registered = register(Exchange::new(cx, endpoint.redactor()), &server, metadata).await;
+    let registered = register(Exchange::new(http, endpoint.redactor()), &server, metadata).await;
     registered.or_else(|error| document_url.map(|url| Client::public(url, &server)).ok_or(error))
 }
 
 impl OwnClient {
     /// Giving the same secret again does not free it from its issuer.
     pub(crate) fn tied_like(self, earlier: Option<&Self>) -> Self {
-        let issuer = earlier.filter(|earlier| earlier.secret == self.secret).and_then(|it| it.issuer.clone());
+        let issuer = earlier
+            .filter(|earlier| earlier.secret == self.secret)
+            .and_then(|earlier| earlier.issuer.clone());
         Self { issuer, ..self }
     }
 
@@ -135,7 +111,7 @@ impl Client {
         self.own.then_some(OwnClient { id: self.client_id, secret: self.client_secret, issuer: self.issuer })
     }
 
-    /// The registered method if the server allows it, else the first that fits.
+    /// The registered method if the server allows it, else the first that fits (RFC 6749, section 2.3.1).
     pub(super) fn auth_method(&self, server: &ServerMetadata) -> &'static str {
         let listed = &server.token_endpoint_auth_methods_supported;
         let mut allowed = [SECRET_IN_HEADER, SECRET_IN_BODY, NO_SECRET]

@@ -1,4 +1,7 @@
 //! Finding an endpoint's authorization server (RFC 9728, RFC 8414 and OpenID Discovery).
+//!
+//! The endpoint's resource metadata names its issuers, and an issuer's metadata names its endpoints. Each
+//! document has several possible addresses, which are tried in turn.
 
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
@@ -8,7 +11,7 @@ use super::exchange::Exchange;
 use crate::base::json::Object;
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, limits};
-use crate::config::context::Context;
+use crate::net::http::Http;
 use crate::net::http::HttpError;
 use crate::policy::endpoint::{Endpoint, masked};
 
@@ -55,12 +58,12 @@ pub struct ResourceMetadata {
 }
 
 pub async fn discover<R: Runtime>(
-    cx: &Context<R>,
+    http: &Http<R>,
     endpoint: &Endpoint,
     challenge: &Challenge,
 ) -> Result<Discovery> {
     let mut search =
-        Search { exchange: Exchange::new(cx, endpoint.redactor()), misses: Vec::new(), met_fault: false };
+        Search { exchange: Exchange::new(http, endpoint.redactor()), misses: Vec::new(), met_fault: false };
     let resource_metadata = search.resource_metadata(endpoint, challenge).await?;
     let named = resource_metadata.iter().flat_map(|metadata| &metadata.authorization_servers);
     let named: Vec<String> = named.take(MOST_ISSUERS).cloned().collect();
@@ -176,12 +179,13 @@ impl<R: Runtime> Search<'_, R> {
         for candidate in candidates(&url, &well_known) {
             let Some(body) = self.fetch(&candidate, &["token_endpoint"]).await else { continue };
             let metadata = ServerMetadata::read(&Object::parse(&body).unwrap_or_default());
+            // A document that names another issuer must not be used (RFC 8414, section 3.3).
             if !is_same_issuer(&metadata.issuer, issuer) {
                 mismatch = mismatch.or(Some(self.exchange.redactor.quote(&metadata.issuer)));
             } else if metadata
                 .code_challenge_methods_supported
                 .iter()
-                .any(|it| it.eq_ignore_ascii_case("S256"))
+                .any(|method| method.eq_ignore_ascii_case("S256"))
             {
                 return Ok(Some(metadata));
             } else {
@@ -198,8 +202,9 @@ impl<R: Runtime> Search<'_, R> {
 
     /// A JSON object that has one of `keys`. Anything else is noted as a miss.
     async fn fetch(&mut self, url: &Url, keys: &[&str]) -> Option<String> {
-        let has_key =
-            |body: &str| Object::parse(body).is_some_and(|it| keys.iter().any(|key| it.raw(key).is_some()));
+        let has_key = |body: &str| {
+            Object::parse(body).is_some_and(|found| keys.iter().any(|key| found.raw(key).is_some()))
+        };
         let (miss, is_fault) = match self.exchange.get(url).await {
             Ok(document) if document.is_success() && has_key(&document.body) => return Some(document.body),
             Ok(document) if document.is_success() => ("not the metadata".into(), false),
@@ -257,7 +262,8 @@ fn own_resource(endpoint: &Endpoint) -> String {
     url[..if url.path() == "/" { Position::BeforePath } else { Position::AfterPath }].into()
 }
 
-/// Whether `resource` has the endpoint's origin and is a whole-segment prefix of its path.
+/// RFC 9728, section 3.3, asks for equality, but servers often name only their origin. So this asks
+/// whether `resource` has the endpoint's origin and is a whole-segment prefix of its path.
 fn covers(resource: &str, endpoint: &Url) -> bool {
     let directory = |url: &Url| format!("{}/", url.path().trim_end_matches('/'));
     let is_prefix =

@@ -1,4 +1,4 @@
-//! One HTTP exchange of an OAuth step.
+//! The HTTP requests of one OAuth step, such as discovery or a refresh. Each reply is read whole.
 
 use url::Url;
 
@@ -7,12 +7,11 @@ use crate::base::json::Object;
 use crate::base::limits;
 use crate::base::ports::{BodyError, Json, Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
-use crate::config::context::Context;
-use crate::net::http::{self, HttpError, Outbound};
+use crate::net::http::{self, Http, HttpError, Outbound};
 
 /// The requests of one step, which share a deadline.
 pub(super) struct Exchange<'a, R> {
-    pub cx: &'a Context<R>,
+    http: &'a Http<R>,
     pub redactor: Redactor,
     deadline: Millis,
 }
@@ -23,8 +22,8 @@ pub(super) struct Document {
 }
 
 impl<'a, R: Runtime> Exchange<'a, R> {
-    pub fn new(cx: &'a Context<R>, redactor: Redactor) -> Self {
-        Self { cx, redactor, deadline: cx.runtime.now() + limits::STEP }
+    pub fn new(http: &'a Http<R>, redactor: Redactor) -> Self {
+        Self { http, redactor, deadline: http.runtime.now() + limits::STEP }
     }
 
     pub async fn get(&self, url: &Url) -> Result<Document, HttpError> {
@@ -41,12 +40,12 @@ impl<'a, R: Runtime> Exchange<'a, R> {
         let failed =
             |problem: &str| HttpError::Failed(format!("{} {problem}.", url.host_str().unwrap_or_default()));
         let timed_out = || failed(&format!("did not answer within {} s", limits::STEP / 1000));
-        if self.cx.runtime.now() >= self.deadline {
+        if self.http.runtime.now() >= self.deadline {
             return Err(timed_out());
         }
-        let exchange = Box::pin(async {
+        let exchange = async {
             let outbound = Outbound { method, url, accept: "application/json", headers, body };
-            let mut response = http::send(self.cx, outbound).await?.response;
+            let mut response = self.http.send(outbound).await?.response;
             let body = response.text(limits::RESPONSE_BYTES).await.map_err(|error| match error {
                 BodyError::TooLarge => {
                     failed(&format!("sent more than {}", limits::size(limits::RESPONSE_BYTES)))
@@ -54,8 +53,8 @@ impl<'a, R: Runtime> Exchange<'a, R> {
                 BodyError::Broken => failed("broke off its reply"),
             })?;
             Ok(Document { status: response.status(), body: body.as_string().unwrap_or_default() })
-        });
-        before(&self.cx.runtime, || self.deadline, exchange).await.unwrap_or_else(|| Err(timed_out()))
+        };
+        before(&self.http.runtime, || self.deadline, exchange).await.unwrap_or_else(|| Err(timed_out()))
     }
 }
 
@@ -72,11 +71,7 @@ impl Document {
     /// The status and the server's words.
     pub fn describe(&self, redactor: &Redactor) -> String {
         let words = match Object::parse(&self.body) {
-            Some(said) => {
-                let keys = ["error", "error_code", "error_description", "message", "msg", "detail"];
-                let said = said.object("error").unwrap_or(said);
-                keys.iter().filter_map(|key| said.text(key)).collect::<Vec<_>>().join(": ")
-            }
+            Some(body) => http::error_words(&body.object("error").unwrap_or(body)).unwrap_or_default(),
             None if http::is_html(&self.body) => "a web page".into(),
             None if self.is_success() => "not JSON".into(),
             None => self.body.clone(),

@@ -1,4 +1,7 @@
 //! The token and revocation endpoints.
+//!
+//! The `oauth2` crate builds each request. Replies are read here first, because real issuers stray from the
+//! RFC in ways that the crate refuses.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -19,8 +22,8 @@ use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
 use crate::base::secrets::{Redactor, Secret};
 use crate::base::{Error, limits};
-use crate::config::context::Context;
 use crate::net::credential::is_header_value;
+use crate::net::http::Http;
 use crate::policy::endpoint::Endpoint;
 
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +31,7 @@ pub enum TokenError {
     /// The grant is gone for good.
     #[error("{0}")]
     Dead(String),
-    /// The issuer does not know the client, or not with this secret sent in this way.
+    /// The client is unknown, or set up wrongly. Its owner may yet mend that.
     #[error("{0}")]
     Client(String),
     /// A 400 or 401 that does not say why in a way that we know.
@@ -48,13 +51,13 @@ pub struct Issuer<'a> {
 impl Issuer<'_> {
     pub(super) async fn redeem<R: Runtime>(
         &self,
-        cx: &Context<R>,
+        http: &Http<R>,
         code: &Secret,
         verifier: PkceCodeVerifier,
         redirect: RedirectUrl,
     ) -> Result<Tokens, TokenError> {
-        let exchange = self.exchange(cx, [code.expose(), verifier.secret()]);
-        let url = self.token_url(cx)?;
+        let exchange = self.exchange(http, [code.expose(), verifier.secret()]);
+        let url = self.token_url(http)?;
         let resource = self.discovery.resource(self.endpoint);
         let client =
             self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone())).set_redirect_uri(redirect);
@@ -63,28 +66,28 @@ impl Issuer<'_> {
             .set_pkce_verifier(verifier)
             .add_extra_param("resource", resource.clone());
         let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
-        self.tokens(cx, issued, resource)
+        self.tokens(http, issued, resource)
     }
 
     pub async fn refresh<R: Runtime>(
         &self,
-        cx: &Context<R>,
+        http: &Http<R>,
         old: &Tokens,
         refresh_token: &Secret,
     ) -> Result<Tokens, TokenError> {
-        let exchange = self.exchange(cx, [refresh_token.expose(), old.access_token.expose()]);
-        let url = self.token_url(cx)?;
+        let exchange = self.exchange(http, [refresh_token.expose(), old.access_token.expose()]);
+        let url = self.token_url(http)?;
         // The reference authorized for the normalised spelling, and did not keep it.
         let resource = old.resource.clone().unwrap_or_else(|| {
             let named =
-                self.discovery.resource_metadata.as_ref().and_then(|it| Url::parse(&it.resource).ok());
+                self.discovery.resource_metadata.as_ref().and_then(|named| Url::parse(&named.resource).ok());
             named.map_or_else(|| self.discovery.resource(self.endpoint), String::from)
         });
         let client = self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone()));
         let token = RefreshToken::new(refresh_token.expose().into());
         let request = client.exchange_refresh_token(&token).add_extra_param("resource", resource.clone());
         let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
-        let new = self.tokens(cx, issued, resource)?;
+        let new = self.tokens(http, issued, resource)?;
         Ok(Tokens {
             refresh_token: new.refresh_token.or_else(|| old.refresh_token.clone()),
             scope: new.scope.or_else(|| old.scope.clone()),
@@ -93,8 +96,8 @@ impl Issuer<'_> {
         })
     }
 
-    /// Best effort (RFC 7009).
-    pub async fn revoke<R: Runtime>(&self, cx: &Context<R>, tokens: &Tokens) {
+    /// Revokes both tokens (RFC 7009, section 2.1). A failure is ignored, since nothing more can be done.
+    pub async fn revoke<R: Runtime>(&self, http: &Http<R>, tokens: &Tokens) {
         let url = self.discovery.server().revocation_endpoint.and_then(|url| Url::parse(&url).ok());
         let Some(url) = url else { return };
         // The crate insists on HTTPS here. The request goes to `url`, which `AddressPolicy` judges.
@@ -109,7 +112,7 @@ impl Issuer<'_> {
         for token in [Some::<StandardRevocableToken>(access), refresh].into_iter().flatten() {
             let Ok(request) = client.revoke_token(token) else { continue };
             // Each has its own deadline, so that a hang cannot leave the longer-lived token alive.
-            let exchange = &self.exchange(cx, []);
+            let exchange = &self.exchange(http, []);
             let send =
                 |request| async move { post(exchange, url, request).await.map(|_| HttpResponse::default()) };
             let _ = request.request_async(&send).await;
@@ -130,17 +133,17 @@ impl Issuer<'_> {
 
     fn exchange<'a, R: Runtime, const N: usize>(
         &self,
-        cx: &'a Context<R>,
+        http: &'a Http<R>,
         secrets: [&str; N],
     ) -> Exchange<'a, R> {
         let mut redactor = self.redactor();
         secrets.into_iter().for_each(|secret| redactor.add(secret));
-        Exchange::new(cx, redactor)
+        Exchange::new(http, redactor)
     }
 
-    fn token_url<R>(&self, cx: &Context<R>) -> Result<Url, TokenError> {
-        let url = usable_url(cx, "token", &self.discovery.server().token_endpoint);
-        url.map_err(|error| TokenError::Dead(error.to_string()))
+    fn token_url<R>(&self, http: &Http<R>) -> Result<Url, TokenError> {
+        let url = usable_url(http, "token", &self.discovery.server().token_endpoint);
+        url.map_err(|error| TokenError::Client(error.to_string()))
     }
 
     fn oauth_client(&self) -> BasicClient {
@@ -156,7 +159,7 @@ impl Issuer<'_> {
 
     fn tokens<R: Runtime, E: oauth2::ErrorResponse>(
         &self,
-        cx: &Context<R>,
+        http: &Http<R>,
         issued: Result<BasicTokenResponse, RequestTokenError<TokenError, E>>,
         resource: String,
     ) -> Result<Tokens, TokenError> {
@@ -172,7 +175,7 @@ impl Issuer<'_> {
             refresh_token: issued.refresh_token().map(|token| Secret::new(token.secret())),
             token_type: Some("Bearer".into()),
             expires_in,
-            expires_at: expires_in.map(|seconds| cx.runtime.now() as f64 + seconds * 1000.0),
+            expires_at: expires_in.map(|seconds| http.runtime.now() as f64 + seconds * 1000.0),
             issuer: Some(self.discovery.server().issuer),
             resource: Some(resource),
             scope: scopes.map(|scopes| scopes.join(" ")),
@@ -204,13 +207,16 @@ async fn ask_for_tokens<R: Runtime>(
     const TEN_YEARS: i64 = 10 * 365 * 24 * 3600;
 
     let mut reply = post(exchange, url, request).await?;
-    if ["access_token=", "error="].iter().any(|key| reply.body.split('&').any(|pair| pair.starts_with(key))) {
+    // RFC 6749, section 5.1, asks for JSON, but some issuers answer with a form.
+    let is_form_field = |pair: &str| pair.starts_with("access_token=") || pair.starts_with("error=");
+    if Object::parse(&reply.body).is_none() && reply.body.split('&').any(is_form_field) {
         let pairs = form_urlencoded::parse(reply.body.trim().as_bytes());
         reply.body = json::write(&pairs.collect::<std::collections::BTreeMap<_, _>>());
     }
     let said = Object::parse(&reply.body).unwrap_or_default();
-    let field =
-        |key| said.text(key).map(|it| it.trim().to_owned()).filter(|it| it.len() <= limits::FIELD_BYTES);
+    let field = |key| {
+        said.text(key).map(|text| text.trim().to_owned()).filter(|text| text.len() <= limits::FIELD_BYTES)
+    };
     let Some(access_token) =
         field("access_token").filter(|token| reply.is_success() && is_header_value(token))
     else {
@@ -227,6 +233,7 @@ async fn ask_for_tokens<R: Runtime>(
     Ok(HttpResponse::new(json::write(&standard).into_bytes()))
 }
 
+/// The codes are those of RFC 6749, section 5.2, and those that issuers use for "later".
 fn refusal(reply: &Document, said: &Object, redactor: &Redactor) -> TokenError {
     let message = format!("The token endpoint gave no token ({}).", reply.describe(redactor));
     match said.text("error").unwrap_or_default().as_str() {

@@ -1,5 +1,10 @@
 //! OAuth as MCP uses it: discovery, client identity, authorization, tokens and revocation.
+//!
+//! A sign-in goes through the modules in that order. A server's 401 gives a [`Challenge`], [`discover`] finds
+//! its authorization server, [`identify`] finds a client for it, and an [`Authorization`] ends in [`Tokens`].
+//! An [`Issuer`] later refreshes and revokes those. Nothing is stored here: that is the account's job.
 
+mod application;
 mod authorize;
 mod challenge;
 mod client;
@@ -8,9 +13,10 @@ mod exchange;
 mod issuer;
 mod tokens;
 
+pub use application::Application;
 pub use authorize::{Authorization, Return};
 pub use challenge::Challenge;
-pub use client::{Client, ClientError, OwnClient, client_metadata, identify};
+pub use client::{Client, ClientError, OwnClient, identify};
 pub use discovery::{Discovery, discover};
 pub use issuer::{Issuer, TokenError};
 pub use tokens::Tokens;

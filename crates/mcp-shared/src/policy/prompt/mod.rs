@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::base::ports::{Field, Json};
 use crate::base::{Result, fail, limits, text};
-use crate::config::props::ActionKind;
 use crate::policy::arguments::Arguments;
 use crate::policy::endpoint::Endpoint;
 use crate::policy::trust::{Classification, Mode, Reason};
@@ -47,6 +46,13 @@ pub(crate) struct ActionDescription {
     await_decision: bool,
     auto_approvable: bool,
     action_kind: ActionKind,
+}
+
+/// What a user's auto-approval rule is keyed by.
+#[derive(Debug, Serialize)]
+pub struct ActionKind {
+    pub tag: String,
+    pub label: String,
 }
 
 /// The text that all calls of one tool share.

@@ -75,13 +75,13 @@ fn an_action_that_is_being_applied_takes_no_other_decision() {
 }
 
 #[test]
-fn an_action_applied_before_its_submission_returns_stays_applied() {
+fn an_action_applied_before_its_submission_returns_stays_applied_and_the_gadget_gets_its_id() {
     for submission in [Submission::ApplyFirst, Submission::ApplyThenRefuse] {
         bound(async move |world| {
             world.host.submission.set(submission);
-            assert_eq!(world.call(0, "gh_put").await.is_ok(), submission == Submission::ApplyFirst);
+            let action = queue(world, "gh_put").await;
             sleep(SECOND).await;
-            assert_eq!(status(world, Action { binding: 0, id: 1, call: 0 }).await, "ok");
+            assert_eq!(status(world, action).await, "ok");
         });
     }
 }

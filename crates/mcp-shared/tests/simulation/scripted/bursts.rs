@@ -10,10 +10,10 @@ use crate::world::Faults;
 fn reads_that_arrive_together_share_a_trip_to_the_account() {
     bound(async |world| {
         read(world).await;
-        let before = world.ledger.trips.get();
+        let before = world.ledger.leases.get();
         world.faults.set(Faults { latency: 20, ..Faults::default() });
         join_all((0..100).map(|_| read(world))).await;
-        let trips = world.ledger.trips.get() - before;
+        let trips = world.ledger.leases.get() - before;
         assert!(trips < 50, "{trips} trips");
         assert_eq!(count(world, "tools/call"), 101);
     });
@@ -39,9 +39,9 @@ fn a_read_never_uses_the_answer_to_a_trip_that_began_before_it() {
 
 /// An idle object's state may be rebuilt, and would then give the same ids again.
 #[test]
-fn an_account_is_not_idle_while_its_request_ids_are_ahead_of_the_clock() {
+fn a_binding_is_not_idle_while_its_request_ids_are_ahead_of_the_clock() {
     bound(async |world| {
-        let is_busy = || scheduler::unfinished().iter().any(|(_, owner)| *owner == Owner::Account);
+        let is_busy = || scheduler::unfinished().iter().any(|(_, owner)| *owner == Owner::Binding(0));
         read(world).await;
         join_all((0..160).map(|_| read(world))).await;
         sleep(19).await;

@@ -121,3 +121,43 @@ fn past_ten_thousand_names_a_new_one_is_an_action_and_none_is_forgotten() {
         }
     });
 }
+
+const CHANGED: &str = r#"data: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
+const ONE_TOOL: &str = r#"{"tools":[{"name":"gh_get","annotations":{"readOnlyHint":true}}]}"#;
+
+#[test]
+fn a_change_that_a_call_announces_during_a_listing_is_listed_too() {
+    bound(async |world| {
+        read(world).await;
+        sleep(5 * MINUTE - SECOND).await;
+        // This call fails, three seconds into the next listing.
+        world
+            .servers
+            .script("tools/call", |_| Reply::stream([(5 * SECOND, CHANGED.into())], Ending::Complete));
+        meanwhile(world, async |world| world.call(0, "gh_get").await).await;
+        sleep(2 * SECOND).await;
+        world.servers.script(LIST, |sent| Reply::new(200, sent.answer(ONE_TOOL)).after(10 * SECOND));
+        assert_eq!(world.list_tools(0).await.unwrap().as_array().unwrap().len(), 1);
+        world.crash(Owner::Binding(0));
+        assert_eq!(world.list_tools(0).await.unwrap().as_array().unwrap().len(), 4);
+    });
+}
+
+#[test]
+fn a_change_that_a_listing_itself_announces_is_listed_too() {
+    bound(async |world| {
+        let announce = |sent: &Sent| {
+            Reply::stream(
+                [(0, CHANGED.into()), (0, format!("data: {}", sent.answer(ONE_TOOL)))],
+                Ending::Complete,
+            )
+        };
+        // The first listing is the account's, and the second the binding's own.
+        for _ in 0..2 {
+            sleep(5 * MINUTE).await;
+            world.servers.script(LIST, announce);
+            assert_eq!(world.list_tools(0).await.unwrap().as_array().unwrap().len(), 1);
+            assert_eq!(world.list_tools(0).await.unwrap().as_array().unwrap().len(), 4);
+        }
+    });
+}

@@ -78,3 +78,37 @@ fn a_staged_reconnect_can_be_committed_for_ten_minutes() {
         });
     }
 }
+
+#[test]
+fn the_tokens_of_a_stage_that_expires_or_is_replaced_are_revoked() {
+    for is_replaced in [false, true] {
+        bound(async move |world| {
+            world.host.stages.set(true);
+            world.secrets.revoke(|it| it.purpose == Purpose::AccessToken);
+            assert_fails(world.call(0, "gh_get").await, "Reconnect");
+            world.reconnect().await.unwrap();
+            assert_eq!(count(world, "/revoke"), 0);
+            if is_replaced {
+                world.reconnect().await.unwrap();
+                world.commit().await.unwrap();
+            }
+            world.crash(Owner::Account);
+            sleep(10 * MINUTE + 1).await;
+            assert_eq!(count(world, "/revoke"), 2, "the access token and the refresh token");
+            assert!(!world.account.disk.borrow().values.contains_key("stagedConnection"));
+            assert_eq!(world.call(0, "gh_get").await.is_ok(), is_replaced);
+        });
+    }
+}
+
+/// Every sign-in here is of one client, and an issuer may revoke all that was granted to it.
+#[test]
+fn an_abandoned_stage_does_not_put_a_working_sign_in_of_the_same_client_at_risk() {
+    bound(async |world| {
+        world.host.stages.set(true);
+        world.reconnect().await.unwrap();
+        sleep(10 * MINUTE + 1).await;
+        assert!(!world.account.disk.borrow().values.contains_key("stagedConnection"));
+        assert_eq!(count(world, "/revoke"), 0);
+    });
+}

@@ -1,11 +1,14 @@
 //! Cases that would take real time, or an exact crash. No fault happens here unless a test asks for it.
 
+mod account_faults;
 mod actions;
 mod bursts;
 mod catalog;
 mod deadlines;
+mod expiry;
 mod links;
 mod retention;
+mod sessions;
 mod tokens;
 
 use std::fmt::Debug;

@@ -179,3 +179,17 @@ fn an_interrupted_action_is_kept_as_long_as_any_other() {
         assert_eq!(stored_ids(world).len(), 100);
     });
 }
+
+#[test]
+fn an_action_that_may_be_approved_again_is_kept_and_counts_as_waiting() {
+    bound(async |world| {
+        let action = queue(world, "gh_put").await;
+        world.servers.script("tools/call", |sent| refusal(403, sent, 0, "not yet"));
+        assert_fails(world.approve(action).await, "was not performed");
+        settle_many(world, 101).await;
+        queue_many(world, 49).await;
+        world.crash(Owner::Binding(0));
+        assert_fails(world.call(0, "gh_put").await, FULL);
+        world.approve(action).await.unwrap();
+    });
+}

@@ -92,7 +92,10 @@ impl World {
                 self.host.stage_id.replace(Some(stage_id));
                 Ok(handoff)
             }
-            Callback::CredentialsRestored { .. } => Ok(None),
+            Callback::CredentialsRestored { .. } => {
+                self.ledger.is_reconnect_requested.set(false);
+                self.user().describe().await.map(|_| None)
+            }
             Callback::CredentialsExpired => {
                 self.ledger.is_reconnect_requested.set(true);
                 Ok(None)

@@ -18,7 +18,7 @@ mod values;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use mcp_shared::ports::Millis;
+use mcp_shared::ports::{CallErrorKind, Millis};
 use mcp_shared::{Account, Binding, Props};
 
 use crate::chance;
@@ -39,6 +39,8 @@ pub struct World {
     pub secrets: secrets::Secrets,
     pub ledger: ledger::Ledger,
     pub account: Object<Account<Simulated>>,
+    /// The next questions to the account fail in these ways, the last first.
+    pub link_failures: RefCell<Vec<CallErrorKind>>,
     bindings: RefCell<Vec<Rc<Bound>>>,
 }
 
@@ -98,6 +100,7 @@ impl Simulation {
             host: host::Host::default(),
             ledger: ledger::Ledger::default(),
             account: Object::default(),
+            link_failures: RefCell::default(),
             bindings: RefCell::default(),
         }))
     }
@@ -151,6 +154,7 @@ impl World {
 
     pub fn crash(&self, owner: Owner) {
         trace!("{owner:?} crashes");
+        self.ledger.crashes.update(|crashes| crashes + 1);
         scheduler::end_tasks(|it| it == owner);
         match owner {
             Owner::Account => drop(self.account.memory.take()),

@@ -11,7 +11,7 @@ use super::World;
 use super::secrets::{Purpose, Secret};
 use super::values::Json;
 use crate::chance;
-use crate::scheduler::{Owner, sleep};
+use crate::scheduler::{Owner, current, sleep};
 
 /// A request as a server reads it.
 pub struct Sent {
@@ -81,6 +81,9 @@ impl World {
         };
         trace!("{reply:?}");
         self.ledger.reply_arrived(&sent, &reply);
+        if let (Owner::Binding(binding), Some(tools)) = (current().owner, reply.whole_listing()) {
+            self.ledger.binding_sees(binding, [tools].into_iter());
+        }
         Ok(reply)
     }
 
@@ -153,6 +156,13 @@ impl Reply {
 
     pub fn says(&self, words: &str) -> bool {
         self.chunks.iter().any(|(_, chunk)| chunk.contains(words))
+    }
+
+    /// The tools in a reply to `tools/list` that can be read at once and to its end.
+    fn whole_listing(&self) -> Option<&str> {
+        let (pause, body) = self.chunks.front()?;
+        let is_whole = self.status == 200 && *pause == 0 && self.ending == Ending::Complete;
+        Object::parse(body).filter(|_| is_whole)?.object("result")?.raw("tools")
     }
 
     fn cut(mut self, ending: Ending) -> Self {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use mcp_shared::account::AccountClient;
-use mcp_shared::ports::{AccountHost, AccountLink, Callback, Millis};
+use mcp_shared::ports::{AccountHost, AccountLink, CallError, CallErrorKind, Callback, Millis};
 use mcp_shared::{Account, Binding, Error, Result, User};
 
 use super::World;
@@ -19,6 +19,7 @@ use crate::chance;
 use crate::scheduler::{self, MINUTE, Owner, SECOND, current, now, sleep};
 
 const ACCOUNT_ID: &str = "account";
+const LOST: &str = "Network connection lost.";
 
 impl World {
     pub fn user(self: &Rc<Self>) -> User<Simulated> {
@@ -30,9 +31,15 @@ impl World {
         work: F,
     ) -> LocalBoxFuture<'static, Result<T>> {
         self.rpc(Owner::Account, async move |world| {
-            let storage = || Box::new(Storage { world: world.clone(), owner: Owner::Account });
-            let wake =
-                || Account::new(world.context(Owner::Account), ACCOUNT_ID.into(), storage(), storage());
+            let storage = || Storage { world: world.clone(), owner: Owner::Account };
+            let wake = || {
+                Account::new(
+                    world.context(Owner::Account),
+                    ACCOUNT_ID.into(),
+                    Rc::new(storage()),
+                    Box::new(storage()),
+                )
+            };
             let account = world.account.memory.borrow_mut().get_or_insert_with(wake).clone();
             work(account).await
         })
@@ -46,15 +53,15 @@ impl World {
         let owner = Owner::Binding(index);
         self.rpc(owner, async move |world| {
             let bound = world.binding(index);
-            let storage = || Box::new(Storage { world: world.clone(), owner });
+            let storage = || Storage { world: world.clone(), owner };
             let wake = || {
                 world.ledger.binding_wakes(index, &world.deployment.borrow());
                 Binding::new(
                     world.context(owner),
                     &bound.props,
                     &world.account_client(),
-                    storage(),
-                    storage(),
+                    Rc::new(storage()),
+                    Box::new(storage()),
                 )
             };
             let binding = bound.object.memory.borrow_mut().get_or_insert_with(|| wake().unwrap()).clone();
@@ -68,7 +75,7 @@ impl World {
         owner: Owner,
         work: F,
     ) -> LocalBoxFuture<'static, Result<T>> {
-        let lost = || Error::new("Network connection lost.");
+        let lost = || Error::new(LOST);
         let world = self.clone();
         let answer = self.send(owner, async move {
             if chance::percent(world.faults.get().rpc) {
@@ -114,6 +121,11 @@ impl World {
         chance::below(longest + 1)
     }
 
+    fn next_link_failure(&self) -> Option<CallError> {
+        let kind = self.link_failures.borrow_mut().pop()?;
+        Some(CallError { kind, error: Error::new("The object was reset.") })
+    }
+
     fn account_client(self: &Rc<Self>) -> AccountClient<Bytes> {
         AccountClient::new(Rc::new(Link(self.clone())))
     }
@@ -122,15 +134,19 @@ impl World {
 struct Link(Rc<World>);
 
 impl AccountLink<Bytes> for Link {
-    fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String>> {
+    fn ask(&self, question: &str) -> LocalBoxFuture<'static, Result<String, CallError>> {
         trace!("ask the account {question}");
-        let (world, question) = (self.0.clone(), question.to_owned());
-        let asked = question.clone();
+        if let Some(failure) = self.0.next_link_failure() {
+            return ready(Err(failure)).boxed_local();
+        }
+        let (world, asked, asked_at) = (self.0.clone(), question.to_owned(), scheduler::tick());
+        let question = question.to_owned();
         let answer = self.0.in_account(async move |account| account.answer(&question).await);
-        answer.inspect(move |answer| world.ledger.account_answered(&asked, answer)).boxed_local()
+        let answer = answer.inspect(move |answer| world.ledger.account_answered(&asked, asked_at, answer));
+        answer.map(|answer| answer.map_err(thrown)).boxed_local()
     }
 
-    fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<Bytes>)>> {
+    fn list(&self, question: &str) -> LocalBoxFuture<'static, Result<(String, Vec<Bytes>), CallError>> {
         let (world, question) = (self.0.clone(), question.to_owned());
         let answer = self.0.in_account(async move |account| account.list(&question).await);
         let note = move |answer: &Result<(String, Vec<Bytes>)>| {
@@ -138,8 +154,18 @@ impl AccountLink<Bytes> for Link {
                 world.ledger.binding_sees(index, pages.iter().map(Bytes::as_str));
             }
         };
-        answer.inspect(note).boxed_local()
+        answer.inspect(note).map(|answer| answer.map_err(thrown)).boxed_local()
     }
+}
+
+/// Marks an error as the runtime does. It calls some lost messages retryable, and not others.
+fn thrown(error: Error) -> CallError {
+    let kind = match error.to_string().as_str() {
+        LOST => chance::pick(&[CallErrorKind::Retryable, CallErrorKind::Other]),
+        message if message.contains("does not implement") => CallErrorKind::MissingMethod,
+        _ => CallErrorKind::Other,
+    };
+    CallError { kind, error }
 }
 
 impl AccountHost for Storage {
@@ -158,8 +184,9 @@ impl AccountHost for Storage {
         .boxed_local()
     }
 
-    fn call_back(&self, call: Callback) -> LocalBoxFuture<'static, Result<Option<String>>> {
-        self.world.rpc(Owner::Outside, async move |world| world.answer_callback(call).await)
+    fn call_back(&self, call: Callback) -> LocalBoxFuture<'static, Result<Option<String>, CallError>> {
+        let answer = self.world.rpc(Owner::Outside, async move |world| world.answer_callback(call).await);
+        answer.map(|answer| answer.map_err(thrown)).boxed_local()
     }
 }
 

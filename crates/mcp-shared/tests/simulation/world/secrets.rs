@@ -26,6 +26,7 @@ pub enum Purpose {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Secret {
+    pub number: usize,
     pub purpose: Purpose,
     /// The MCP server that it is for, directly or through its issuer.
     pub host: &'static str,
@@ -48,8 +49,9 @@ impl Secrets {
 
     pub fn issue(&self, purpose: Purpose, host: &'static str, family: Family) -> String {
         let mut issued = self.issued.borrow_mut();
-        issued.push(Secret { purpose, host, family, issued_at: now(), is_revoked: false });
-        format!("{MARK}{}x", issued.len() - 1)
+        let number = issued.len();
+        issued.push(Secret { number, purpose, host, family, issued_at: now(), is_revoked: false });
+        format!("{MARK}{number}x")
     }
 
     pub fn revoke(&self, which: impl Fn(&Secret) -> bool) {

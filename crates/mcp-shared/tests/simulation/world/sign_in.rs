@@ -35,7 +35,7 @@ impl World {
             form += &format!("&api_key_header={header}&api_key={key}");
         }
         let fields = (!self.setup.is_portal).then(|| Fields::parse(&form));
-        shown(self.user().account().open(Secret::new(link.rsplit('/').next().unwrap()), fields).await?)
+        shown(self.user().account().open_link(Secret::new(link.rsplit('/').next().unwrap()), fields).await?)
     }
 
     /// Signs in at the authorization server, and comes back.
@@ -45,7 +45,12 @@ impl World {
         let (_, state) = url.query_pairs().find(|(name, _)| name == "state").unwrap();
         let nonce = Secret::new(state.rsplit(':').next().unwrap());
         let code = Secret::new(self.secrets.issue(Purpose::Code, host, self.secrets.new_family()));
-        shown(self.user().account().come_back(nonce, Return { code: Some(code), ..Return::default() }).await?)
+        shown(
+            self.user()
+                .account()
+                .finish_sign_in(nonce, Return { code: Some(code), ..Return::default() })
+                .await?,
+        )
     }
 
     /// Gives the new binding's index.

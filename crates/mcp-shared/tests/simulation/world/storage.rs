@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
+use mcp_shared::ports::{ActionTable, Outcome, Row, State, Summary};
 use mcp_shared::ports::{Bytes as _, Millis, Store};
 use mcp_shared::{Error, Result};
 
@@ -112,11 +112,7 @@ impl ActionTable for Storage {
     fn summaries(&self) -> Result<Vec<Summary>> {
         let summary = |(id, stored): (&u64, &Stored)| Summary {
             id: *id,
-            phase: match stored.row.state {
-                State::Pending => Phase::Pending,
-                State::Applying => Phase::Applying,
-                State::Settled(_) => Phase::Settled,
-            },
+            phase: stored.row.state.phase(),
             submitted_at: stored.submitted_at,
             confirmed: stored.confirmed,
             settled_order: stored.settled_order,

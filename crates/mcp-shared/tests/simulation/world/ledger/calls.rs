@@ -88,7 +88,9 @@ impl Ledger {
 
     pub fn check_removal(&self, row: &Row, rows_left: usize) {
         let call = self.call_of(&row.arguments).unwrap();
-        if row.state == State::Pending {
+        if matches!(row.state, State::Settled(Outcome::Failed { retryable: true, .. })) {
+            panic!("an action that may be approved again was dropped");
+        } else if row.state == State::Pending {
             assert!(!call.is_accepted, "an accepted action was lost");
         } else {
             assert!(rows_left >= limits::RETAINED_ACTIONS, "an action's outcome was dropped early");
@@ -136,13 +138,11 @@ impl World {
         (call.shown, call.action) = (shown, action);
     }
 
-    pub(super) fn check_tool_call(&self, sent: &Sent, is_just_leased: bool) {
+    /// Only a read may go on a lease that another call asked for.
+    pub(super) fn check_tool_call(&self, sent: &Sent, is_own_lease: bool, is_shared_lease: bool) {
         let Some(request) = &sent.call else { return };
-        assert!(
-            is_just_leased || sent.path == MOVED,
-            "a call was sent on credentials given for another request"
-        );
         let Owner::Binding(binding) = current().owner else {
+            assert_eq!(current().owner, Owner::Account, "an entrypoint sent a call");
             return assert_eq!(request.tool, "portal_list_servers", "only a binding calls other tools");
         };
         let (bound, view) = (self.binding(binding), &self.ledger.views.borrow()[&binding]);
@@ -151,6 +151,11 @@ impl World {
             "a call went astray"
         );
         let mut call = self.ledger.call_of(&request.arguments).unwrap();
+        let is_just_leased = is_own_lease || is_shared_lease && call.action.is_none();
+        assert!(
+            is_just_leased || sent.path == MOVED,
+            "a call was sent on credentials given for another request"
+        );
         assert!(call.is_observed || call.is_approved, "a call was sent neither observed nor approved");
         assert_eq!(
             (&request.tool, &request.arguments),

@@ -1,7 +1,7 @@
 //! Credentials go only where they belong, and only while their connection is the account's.
 
 use super::Ledger;
-use crate::scheduler::{Tick, current, tick};
+use crate::scheduler::{Owner, Tick, current, oldest_call_of_object, tick};
 use crate::world::World;
 use crate::world::deployment::Login;
 use crate::world::issuer::ISSUER_PREFIX;
@@ -20,7 +20,10 @@ impl Ledger {
     }
 
     pub(super) fn check_credentials(&self, sent: &Sent) -> Option<Refresh<'_>> {
-        let began_after = |end: Option<Tick>| end.is_some_and(|end| current().began > end);
+        // A binding's calls share its handshake and its listing, and any of them may be the one to poll that.
+        let is_shared_work = sent.call.is_none() && matches!(current().owner, Owner::Binding(_));
+        let began = if is_shared_work { oldest_call_of_object() } else { current().began };
+        let began_after = |end: Option<Tick>| end.is_some_and(|end| began > end);
         assert!(!began_after(self.erased_at.get()), "a call that began after a disconnect sent a request");
         for secret in &sent.secrets {
             let at_server = sent.host == secret.host && sent.path.starts_with("/mcp");

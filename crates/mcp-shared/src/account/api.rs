@@ -1,0 +1,161 @@
+//! The questions that an account answers, each tied to the type of its answer.
+//!
+//! A question crosses RPC as JSON text in an [`Envelope`], and its answer comes back as a `Result`. So
+//! whatever the call itself throws means that the account gave no answer. During a deploy, objects of two
+//! releases talk to each other for minutes. The envelope names the version of this API, and an account
+//! throws on any other, before it has done anything.
+
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Account, CacheMode, Fields, Page, Server};
+use crate::base::ports::Runtime;
+use crate::base::secrets::Secret;
+use crate::base::{Error, Result, json};
+use crate::net::mcp::{AuthFailure, Handover, Lease};
+use crate::net::oauth::Return;
+
+/// Rename the variant whenever a question or an answer changes its meaning.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Envelope<T> {
+    V2(T),
+}
+
+pub(super) trait Question: Into<AnyQuestion> {
+    type Answer: Serialize + DeserializeOwned;
+    const REPEAT: Repeat;
+}
+
+/// Whether a question may be asked again when it is not known to have arrived.
+#[derive(PartialEq, Eq)]
+pub(super) enum Repeat {
+    Safe,
+    Never,
+}
+
+/// Makes a struct for each question, and an enum of them all.
+macro_rules! questions {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),* } -> $answer:ty, $repeat:expr;)*) => {
+        #[derive(Serialize, Deserialize)]
+        pub(super) enum AnyQuestion {
+            $($name(Box<$name>),)*
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Serialize, Deserialize)]
+            pub(super) struct $name {
+                $(pub $field: $kind,)*
+            }
+
+            impl Question for $name {
+                type Answer = $answer;
+                const REPEAT: Repeat = $repeat;
+            }
+
+            impl From<$name> for AnyQuestion {
+                fn from(question: $name) -> Self {
+                    Self::$name(Box::new(question))
+                }
+            }
+        )*
+    };
+}
+
+// An `endpoint` is the URL that the caller expects the account to be connected to, as it is stored.
+questions! {
+    GetLease { endpoint: String } -> Lease, Repeat::Safe;
+    /// Succeeds if a new lease is worth trying.
+    Recover { endpoint: String, failure: AuthFailure } -> (), Repeat::Safe;
+    /// A call has worked on a lease of an expired account.
+    ReportSuccess { endpoint: String, generation: u64, tool: String } -> (), Repeat::Safe;
+    GetServer {} -> Server, Repeat::Safe;
+    /// The same, for a binding that is about to be made.
+    PrepareBind { resource_url: String } -> Server, Repeat::Safe;
+    ListPortalServers { endpoint: String } -> PortalServers, Repeat::Safe;
+    /// A visit to the connect link, with the form if it was posted.
+    OpenLink { nonce: Secret, posted: Option<Fields> } -> Page, Repeat::Never;
+    /// The browser is back from the authorization server.
+    FinishSignIn { nonce: Secret, answer: Return } -> Page, Repeat::Never;
+    /// Gives a new connect link, which ends any earlier one.
+    Reconnect {} -> String, Repeat::Never;
+    CommitReconnect { stage_id: Secret } -> (), Repeat::Never;
+    Revoke {} -> (), Repeat::Safe;
+}
+
+/// Asked apart from the others, since its answer comes with pages of bytes. It is safe to repeat.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ListTools {
+    /// `None` lists whichever server the account is connected to.
+    pub endpoint: Option<String>,
+    pub cache_mode: CacheMode,
+}
+
+/// The answer to [`ListTools`], but for the pages.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listed {
+    pub complete: bool,
+    pub modern: bool,
+    /// The account's session, for a caller that has consumed the listing.
+    pub handover: Option<Handover>,
+}
+
+/// The result of `portal_list_servers`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PortalServers {
+    /// The JSON text of its `structuredContent`.
+    pub structured: Option<String>,
+    pub text: String,
+}
+
+impl<R: Runtime> Account<R> {
+    /// Answers an [`super::AccountClient`]. It fails only if the question is of another release.
+    pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
+        Ok(match read_question(question)? {
+            AnyQuestion::GetLease(asked) => reply::<GetLease>(self.lease(&asked.endpoint).await),
+            AnyQuestion::Recover(asked) => {
+                reply::<Recover>(self.recover(&asked.endpoint, asked.failure).await)
+            }
+            AnyQuestion::ReportSuccess(asked) => reply::<ReportSuccess>(
+                self.note_success(&asked.endpoint, asked.generation, &asked.tool).await,
+            ),
+            AnyQuestion::GetServer(_) => reply::<GetServer>(self.checked_server().await),
+            AnyQuestion::PrepareBind(asked) => {
+                reply::<PrepareBind>(self.prepare_bind(&asked.resource_url).await)
+            }
+            AnyQuestion::ListPortalServers(asked) => {
+                reply::<ListPortalServers>(self.list_portal_servers(&asked.endpoint).await)
+            }
+            AnyQuestion::OpenLink(asked) => {
+                reply::<OpenLink>(self.open_link(asked.nonce, asked.posted).await)
+            }
+            AnyQuestion::FinishSignIn(asked) => {
+                reply::<FinishSignIn>(self.finish_sign_in(asked.nonce, asked.answer).await)
+            }
+            AnyQuestion::Reconnect(_) => reply::<Reconnect>(self.reconnect()),
+            AnyQuestion::CommitReconnect(asked) => reply::<CommitReconnect>(self.commit(&asked.stage_id)),
+            AnyQuestion::Revoke(_) => reply::<Revoke>(self.revoke().await),
+        })
+    }
+
+    /// Answers [`ListTools`] with a [`Listed`], and the pages.
+    pub async fn list(self: &Rc<Self>, question: &str) -> Result<(String, Vec<R::Bytes>)> {
+        let (answer, pages) = match self.list_tools(read_question(question)?).await {
+            Ok((listed, pages)) => (Ok(listed), pages),
+            Err(error) => (Err(error), Vec::new()),
+        };
+        Ok((json::write(&answer), pages))
+    }
+}
+
+fn read_question<T: DeserializeOwned>(question: &str) -> Result<T> {
+    let Envelope::V2(question) = json::read(question)
+        .map_err(|_| Error::new("The gatekeeper is being updated. The request was not sent; try again."))?;
+    Ok(question)
+}
+
+fn reply<Q: Question>(answer: Result<Q::Answer>) -> String {
+    json::write(&answer)
+}

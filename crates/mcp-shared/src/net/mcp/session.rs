@@ -1,0 +1,78 @@
+//! The session that one client has with its server, kept in its object's storage across restarts.
+//!
+//! Servers keep state in a session, such as a browser's open page. So no two bindings share one.
+
+use std::cell::RefCell;
+
+use serde::{Deserialize, Serialize};
+
+use super::Protocol;
+use crate::base::Result;
+use crate::base::records::{Key, Records};
+
+const SESSION: Key<Session> = Key::new("session");
+
+/// What a handshake agreed, and for whom. With a server that gives no session id, that is only the revision.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    /// The [`super::Lease::principal`] that opened it. No other may use it.
+    pub(super) principal: String,
+    pub(super) protocol: Protocol,
+    /// A closed session still tells the next handshake which revision to offer.
+    pub(super) is_open: bool,
+}
+
+pub(super) struct SessionStore<B> {
+    records: Records<B>,
+    cached: RefCell<Option<Session>>,
+}
+
+impl Session {
+    pub fn open(principal: String, protocol: Protocol) -> Self {
+        Self { principal, protocol, is_open: true }
+    }
+}
+
+impl<B> SessionStore<B> {
+    pub fn new(records: Records<B>) -> Self {
+        Self { records, cached: RefCell::default() }
+    }
+
+    /// A record that cannot be read counts as none, since a handshake can always replace it.
+    pub fn get(&self) -> Option<Session> {
+        let mut cached = self.cached.borrow_mut();
+        if cached.is_none() {
+            *cached = self.records.get(SESSION).ok().flatten();
+        }
+        cached.clone()
+    }
+
+    pub fn open_for(&self, principal: &str) -> Option<Protocol> {
+        let session = self.get().filter(|session| session.is_open && session.principal == principal)?;
+        Some(session.protocol)
+    }
+
+    pub fn put(&self, session: Session) -> Result<()> {
+        // A write that fails may still have landed, so only storage knows what it holds then.
+        self.forget();
+        self.records.put(SESSION, &session)?;
+        self.cached.replace(Some(session));
+        Ok(())
+    }
+
+    /// Does nothing if another session has already taken this one's place.
+    pub fn close(&self, protocol: &Protocol) -> Result<()> {
+        match self.get() {
+            Some(session) if session.is_open && session.protocol == *protocol => {
+                self.put(Session { is_open: false, ..session })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Drops the copy in memory.
+    pub fn forget(&self) {
+        self.cached.take();
+    }
+}
