@@ -5,14 +5,14 @@ import { after, test } from "node:test";
 import { build } from "esbuild";
 import { launchBrowser, sampleTools } from "../../harness/index.mjs";
 import { rigForFile, serve, until } from "../support/fixtures.mjs";
-import { newPage, pickerControls } from "./support.mjs";
+import { newPage, pickerControls } from "../support/browser.mjs";
 
 const DIALOG_HEIGHT = 360;
 
 const rig = await rigForFile();
 const browser = await launchBrowser();
 after(() => browser.close());
-const entryPoints = [join(import.meta.dirname, "dialog.mjs")];
+const entryPoints = [join(import.meta.dirname, "../support/picker-dialog.mjs")];
 const { outputFiles } = await build({ entryPoints, bundle: true, globalName: "host", write: false });
 
 /** `above` is the height of what the dialog has before the picker. */

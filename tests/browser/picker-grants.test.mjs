@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { launchBrowser, sampleTools, start, startServer } from "../../harness/index.mjs";
-import { CODE_HOST } from "./catalog.mjs";
-import { openPicker } from "./support.mjs";
+import { CODE_HOST } from "../support/picker-catalog.mjs";
+import { openPicker } from "../support/browser.mjs";
 
 const SITE = { owner: "acme", repo: "site" };
 let browser;

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { launchBrowser, sampleTools, screenshot, start } from "../../harness/index.mjs";
 import { answer, rigForTest, serve } from "../support/fixtures.mjs";
-import { CODE_HOST, tool } from "./catalog.mjs";
-import { openPicker, THEMES } from "./support.mjs";
+import { CODE_HOST, tool } from "../support/picker-catalog.mjs";
+import { openPicker, THEMES } from "../support/browser.mjs";
 
 let browser, rig;
 before(async () => {

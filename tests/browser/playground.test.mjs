@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { launchBrowser, ROOT, screenshot, spawnEverything, startServer } from "../../harness/index.mjs";
 import { startPlayground } from "../../playground/server.mjs";
-import { assertAccessible, newPage, pageScript, pickerControls, THEMES } from "./support.mjs";
+import { assertAccessible, newPage, pageScript, pickerControls, THEMES } from "../support/browser.mjs";
 
 let browser;
 before(async () => (browser = await launchBrowser()));

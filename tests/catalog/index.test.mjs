@@ -15,7 +15,7 @@ import {
   tool,
 } from "../support/fixtures.mjs";
 import { announceChange, json, requestsOf } from "../support/wire.mjs";
-import { aheadBy, compileGadget, object, string } from "./support.mjs";
+import { aheadBy, compileGadget, object, string } from "../support/catalog.mjs";
 
 const rig = await rigForFile();
 const list = (binding, ...options) => rig.session(binding, "listTools", ...options);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sampleTools, typecheck } from "../../harness/index.mjs";
 import { bindServer, KIB, namesOf, readTool, rigForFile, times } from "../support/fixtures.mjs";
-import { compileGadget, object, string } from "./support.mjs";
+import { compileGadget, object, string } from "../support/catalog.mjs";
 
 const rig = await rigForFile();
 const list = (binding, ...options) => rig.session(binding, "listTools", ...options);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bindServer, echoed, KIB, readTool, refusing, rigForFile, times } from "../support/fixtures.mjs";
-import { compileGadget, object, string } from "./support.mjs";
+import { compileGadget, object, string } from "../support/catalog.mjs";
 
 const rig = await rigForFile();
 const number = { type: "number" };

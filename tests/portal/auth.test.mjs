@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inputsOf } from "../../harness/index.mjs";
 import { requestsTo } from "../support/wire.mjs";
-import { bindShop, deploy, servePortal, valuesOf } from "./support.mjs";
+import { bindShop, deploy, servePortal, valuesOf } from "../support/portal.mjs";
 
 const TOKEN = { MCP_PORTAL_AUTH: "token", MCP_PORTAL_TOKEN: "first-portal-token" };
 const CLIENT = { MCP_PORTAL_CLIENT_ID: "our-client", MCP_PORTAL_CLIENT_SECRET: "our-client-secret" };

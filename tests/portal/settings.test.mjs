@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { namesOf, tool, until } from "../support/fixtures.mjs";
-import { bindShop, deploy, SHOP } from "./support.mjs";
+import { bindShop, deploy, SHOP } from "../support/portal.mjs";
 
 const logged = (rig, name) =>
   until(

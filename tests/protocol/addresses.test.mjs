@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { bindServer, echoed, rigForFile, rigForTest, serve } from "../support/fixtures.mjs";
 import { on, redirect } from "../support/wire.mjs";
-import { refusal } from "./support.mjs";
+import { refusal } from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MIB, rigForFile } from "../support/fixtures.mjs";
 import { JSON_TYPE, on, redirect, stream, textResult } from "../support/wire.mjs";
-import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "./support.mjs";
+import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

@@ -13,7 +13,7 @@ import {
   refusal,
   UNCERTAIN,
   wrongRevision,
-} from "./support.mjs";
+} from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

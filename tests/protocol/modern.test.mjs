@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { namesOf, readTool, rigForFile } from "../support/fixtures.mjs";
 import { on, requestsOf } from "../support/wire.mjs";
-import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "./support.mjs";
+import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { namesOf, rigForFile } from "../support/fixtures.mjs";
-import { eventStore, serveSdk1, serveSdk2 } from "./sdk-servers.mjs";
+import { eventStore, serveSdk1, serveSdk2 } from "../support/sdk-servers.mjs";
 
 const rig = await rigForFile();
 

@@ -14,7 +14,7 @@ import {
   stream,
   textResult,
 } from "../support/wire.mjs";
-import { bindEra, refusal } from "./support.mjs";
+import { bindEra, refusal } from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

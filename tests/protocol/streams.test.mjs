@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { sampleTools } from "../../harness/index.mjs";
 import { answer, bindServer, readTool, rigForFile, times, until } from "../support/fixtures.mjs";
 import { event, on, requestsOf, response, SSE_TYPE, stream, textResult } from "../support/wire.mjs";
-import { bindEra, drain, inTurn, UNCERTAIN } from "./support.mjs";
+import { bindEra, drain, inTurn, UNCERTAIN } from "../support/protocol.mjs";
 
 const rig = await rigForFile();
 

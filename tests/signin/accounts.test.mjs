@@ -15,9 +15,11 @@ import {
   reconnectLink,
   signedIn,
   withStaleToken,
-} from "./support.mjs";
+} from "../support/signin.mjs";
 
-const rig = await rigForFile({ scripts: join(import.meta.dirname, "host-scripts.mjs") });
+const rig = await rigForFile({
+  scripts: join(import.meta.dirname, "../support/workerd/failing-callback.mjs"),
+});
 const commit = (account, stageId) => rig.user(account, "commitReconnect", stageId);
 
 function useNewerHost(t) {

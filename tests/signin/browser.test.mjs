@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, screenshot } from "../../harness/index.mjs";
-import { assertAccessible, newPage } from "../browser/support.mjs";
+import { assertAccessible, newPage } from "../support/browser.mjs";
 import { rigForFile, serve } from "../support/fixtures.mjs";
 import { json } from "../support/wire.mjs";
-import { protectedServer } from "./provider.mjs";
-import { backTo, gate, keyServer, oauthServer } from "./support.mjs";
+import { protectedServer } from "../support/oidc-provider.mjs";
+import { backTo, gate, keyServer, oauthServer } from "../support/signin.mjs";
 
 const rig = await rigForFile();
 const browser = await launchBrowser();

@@ -14,7 +14,7 @@ import {
   oauthServer,
   RESOURCE_METADATA,
   SERVER_METADATA,
-} from "./support.mjs";
+} from "../support/signin.mjs";
 
 const rig = await rigForFile();
 

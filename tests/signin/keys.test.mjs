@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pageText, visit } from "../../harness/index.mjs";
 import { field, rigForFile, serve } from "../support/fixtures.mjs";
-import { attempt, connected, keyServer, reconnectLink } from "./support.mjs";
+import { attempt, connected, keyServer, reconnectLink } from "../support/signin.mjs";
 
 const rig = await rigForFile();
 

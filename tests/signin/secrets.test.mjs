@@ -13,7 +13,7 @@ import {
   issue,
   oauthServer,
   SERVER_METADATA,
-} from "./support.mjs";
+} from "../support/signin.mjs";
 
 const rig = await rigForFile();
 

@@ -13,7 +13,7 @@ import {
   oauthServer,
   signedIn,
   withStaleToken,
-} from "./support.mjs";
+} from "../support/signin.mjs";
 
 const rig = await rigForFile();
 

@@ -1,0 +1,55 @@
+// How much a binding queues and keeps.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { bindServer, KIB, rigForFile } from "../support/fixtures.mjs";
+
+const rig = await rigForFile();
+
+test("an action's arguments may take 64 KiB, counted in bytes", async (t) => {
+  const { server, binding, queue, actions } = await bindServer(t, rig);
+  const largest = { title: "x".repeat(64 * KIB - '{"title":""}'.length) };
+  await rig.approve(binding, await queue(largest));
+  assert.deepEqual(server.calls()[0].arguments, largest);
+
+  await assert.rejects(queue({ title: `${largest.title}x` }), /64 KiB/);
+  await assert.rejects(queue({ title: "é".repeat(32 * KIB) }), /64 KiB/);
+  assert.equal(actions().length, 1);
+});
+
+test("50 actions may wait, and a decision makes room for one more", async (t) => {
+  const { binding, queue, read } = await bindServer(t, rig);
+  for (let count = 0; count < 50; count++) await queue();
+  await assert.rejects(queue(), /50/);
+  assert.equal((await read()).status, "ok");
+  await rig.reject(binding, 1);
+  assert.ok((await queue()) > 50);
+  await assert.rejects(queue(), /50/);
+});
+
+test("the 100 actions settled most recently are kept, and waiting ones are never dropped", async (t) => {
+  const { server, binding, queue, status } = await bindServer(t, rig);
+  const [waiting, decidedLate, dropped] = [await queue(), await queue(), await queue()];
+  await rig.approve(binding, dropped);
+  for (let count = 0; count < 99; count++) await rig.reject(binding, await queue());
+  assert.equal(await status(dropped), "ok");
+
+  await rig.approve(binding, decidedLate);
+  await assert.rejects(status(dropped));
+  await assert.rejects(rig.approve(binding, dropped));
+  assert.deepEqual(
+    [await status(waiting), await status(decidedLate), await status(dropped + 1)],
+    ["pending", "ok", "rejected"],
+  );
+  assert.equal(server.calls().length, 2);
+});
+
+test("a result too large to keep is cut to the start of its text, with a mark", async (t) => {
+  const { server, binding, queue } = await bindServer(t, rig, { resultBytes: 400_000 });
+  const id = await queue();
+  await rig.approve(binding, id);
+  const { status, text } = await rig.result(binding, id);
+  assert.equal(status, "ok");
+  assert.ok(text.startsWith(server.resultText.slice(0, 10_000)));
+  assert.ok(Buffer.byteLength(text) <= 128 * KIB);
+  assert.match(text.slice(-300), /cut|truncated|too large/i);
+});
