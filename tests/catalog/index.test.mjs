@@ -169,7 +169,7 @@ test("half an emoji costs a tool neither its place nor its types", async (t) => 
   await assert.rejects(rig.call(binding, "put", {}), /args\.note: is required/);
 });
 
-test("F35: of two tools with one name the first is kept, and is an action if their hints differ", async (t) => {
+test("of two tools with one name the first is kept, and is an action if their hints differ", async (t) => {
   const search = (argument, readOnlyHint) => ({
     name: "search",
     inputSchema: object({ [argument]: string }, [argument]),
@@ -190,7 +190,7 @@ test("F35: of two tools with one name the first is kept, and is an action if the
   });
 });
 
-test("F37: null hints count as not given", async (t) => {
+test("null hints count as not given", async (t) => {
   const tools = [tool("put", { title: null, readOnlyHint: null, destructiveHint: null })];
   const { binding } = await bindServer(t, rig, { tools });
   const [{ title, mode, classifiedBy }] = await list(binding);

@@ -10,17 +10,17 @@ const ref = (name) => ({ $ref: `#/$defs/${name}` });
 
 /** The types and the validation both take `good` and both refuse `bad`. Only validation knows of `invalid`. */
 const CASES = {
-  "F36: keys that are no identifiers are quoted": {
+  "keys that are no identifiers are quoted": {
     schema: object({ "a-b": string, "a.b": number }),
     good: [{ "a-b": "x", "a.b": 1 }],
     bad: [{ "a-b": 1 }, { "a.b": "x" }],
   },
-  "F38: arguments behind $ref have their type": {
+  "arguments behind $ref have their type": {
     schema: { ...object({ q: ref("Q") }, ["q"]), $defs: { Q: object({ text: string }, ["text"]) } },
     good: [{ q: { text: "x" } }],
     bad: [{ q: { text: 1 } }, { q: {} }],
   },
-  "F39: a recursive $ref is typed, and a dangling one costs only its own node": {
+  "a recursive $ref is typed, and a dangling one costs only its own node": {
     schema: {
       ...object({ tree: ref("Node"), lost: ref("Missing") }),
       $defs: { Node: object({ size: number, children: { type: "array", items: ref("Node") } }) },
@@ -28,12 +28,12 @@ const CASES = {
     good: [{ tree: { children: [{ children: [{ size: 1 }] }] }, lost: [1] }],
     bad: [{ tree: { children: [{ children: [{ size: "x" }] }] } }],
   },
-  "F40: true allows anything, and false nothing": {
+  "true allows anything, and false nothing": {
     schema: object({ payload: true, banned: false }),
     good: [{ payload: [1, "x"] }],
     bad: [{ banned: 1 }],
   },
-  "F41: a union at the root keeps the shared properties": {
+  "a union at the root keeps the shared properties": {
     schema: {
       ...object({ note: string }),
       anyOf: [object({ id: number }, ["id"]), object({ slug: string }, ["slug"])],
@@ -41,7 +41,7 @@ const CASES = {
     good: [{ id: 1 }, { slug: "x", note: "y" }],
     bad: [{}, { id: "x" }, { id: 1, note: 1 }],
   },
-  "F42: a pattern that does not compile is left to the server": {
+  "a pattern that does not compile is left to the server": {
     schema: object({
       url: { ...string, pattern: "^https\\:\\/\\/" },
       word: { ...string, pattern: "^\\p{L}+(?<!x)$" },
@@ -52,7 +52,7 @@ const CASES = {
     bad: [{ broken: 1 }],
     invalid: [{ code: "euro" }],
   },
-  "F43: a draft 4 keyword under a newer $schema costs only itself": {
+  "a draft 4 keyword under a newer $schema costs only itself": {
     schema: {
       $schema: "https://json-schema.org/draft/2020-12/schema",
       ...object({ n: { type: "integer", minimum: 0, exclusiveMinimum: true, required: true } }),
@@ -90,7 +90,7 @@ for (const [title, { schema, good, bad, invalid = [] }] of Object.entries(CASES)
   });
 }
 
-test("F36: tools whose names collide each stay callable, and no method reaches the wrong one", async (t) => {
+test("tools whose names collide each stay callable, and no method reaches the wrong one", async (t) => {
   const tools = ["foo-bar", "foo.bar", "delete", "new", "__proto__"].map(readTool);
   const { binding } = await bindServer(t, rig, { tools });
   for (const { name } of tools) assert.equal(echoed(await rig.call(binding, name)).tool, name);

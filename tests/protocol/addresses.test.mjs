@@ -8,7 +8,7 @@ import { refusal } from "../support/protocol.mjs";
 const rig = await rigForFile();
 
 for (const status of [301, 302, 307, 308]) {
-  test(`F01: a ${status} that corrects a trailing slash keeps the method, body and key`, async (t) => {
+  test(`a ${status} that corrects a trailing slash keeps the method, body and key`, async (t) => {
     const override = ({ path }) => (path === "/mcp/" ? redirect(status, "/mcp") : undefined);
     const server = await serve(t, { override });
     const url = `${server.url}/`;
@@ -18,7 +18,7 @@ for (const status of [301, 302, 307, 308]) {
   });
 }
 
-test("F01: a redirect from HTTPS to HTTP is not followed, and the HTTPS spelling is suggested", async (t) => {
+test("a redirect from HTTPS to HTTP is not followed, and the HTTPS spelling is suggested", async (t) => {
   const urls = [];
   function outbound({ url }) {
     urls.push(url);
@@ -47,7 +47,7 @@ for (const [what, type] of [
 }
 
 for (const key of ["s3cr3t/KEY+0123456789", "k3y-42"]) {
-  test(`F03: a key of ${key.length} characters in the query is sent unchanged and shown nowhere`, async (t) => {
+  test(`a key of ${key.length} characters in the query is sent unchanged and shown nowhere`, async (t) => {
     const server = await serve(t);
     const query = `apiKey=${encodeURIComponent(key)}`;
     const url = `${server.url}?${query}`;
@@ -79,7 +79,7 @@ for (const key of ["s3cr3t/KEY+0123456789", "k3y-42"]) {
   });
 }
 
-test("F05: every request has a User-Agent, discovery and token requests too", async (t) => {
+test("every request has a User-Agent, discovery and token requests too", async (t) => {
   const { server, account, read } = await bindServer(t, rig, { oauth: {} });
   await read();
   await rig.disconnect(account);
@@ -93,7 +93,7 @@ test("F05: every request has a User-Agent, discovery and token requests too", as
   assert.ok(ours.every(({ headers }) => headers["user-agent"]?.startsWith("mcp-gatekeeper/")));
 });
 
-test("F05: a 403 with a web page is reported as a block in front of the server", async (t) => {
+test("a 403 with a web page is reported as a block in front of the server", async (t) => {
   const { server, account, read } = await bindServer(t, rig);
   server.options.override = () => ({ status: 403, body: "<!DOCTYPE html><title>Just a moment</title>" });
   await assert.rejects(read(), /firewall or proxy/);

@@ -82,7 +82,7 @@ for (const [what, answerToPost] of [
   ["404", { status: 404 }],
   ["the same stream", undefined],
 ]) {
-  test(`F04: an HTTP+SSE endpoint that answers a POST with ${what} is named as such`, async (t) => {
+  test(`an HTTP+SSE endpoint that answers a POST with ${what} is named as such`, async (t) => {
     const override = ({ method }, res) => {
       if (method === "POST" && answerToPost) return answerToPost;
       res.writeHead(200, SSE_TYPE).write(": hello\n\nevent: endpoint\ndata: /messages?session=1\n\n");
@@ -93,7 +93,7 @@ for (const [what, answerToPost] of [
 }
 
 for (const protocolVersion of ["2024-11-05", "2025-03-26", "2025-06-18"]) {
-  test(`F30: after a server chose ${protocolVersion}, every request says so, across a restart of the binding`, async (t) => {
+  test(`after a server chose ${protocolVersion}, every request says so, across a restart of the binding`, async (t) => {
     const override = on("initialize", { result: { protocolVersion } });
     const { server, binding, read } = await bindServer(t, rig, { stateless: true, override });
     await rig.evict(binding);
@@ -118,7 +118,7 @@ for (const [where, reply, offers] of [
   ["under HTTP 200", { error: { code: -32602, message: "No", data: { supported: OLDER } } }, ["2025-03-26"]],
   ["nowhere", refusal(400, -32602, "Unsupported protocol version"), ["2025-06-18", "2025-03-26"]],
 ]) {
-  test(`F31: a refusal of initialize that lists revisions ${where} is negotiated down`, async (t) => {
+  test(`a refusal of initialize that lists revisions ${where} is negotiated down`, async (t) => {
     const override = on("initialize", ({ rpc }) =>
       OLDER.includes(rpc.params.protocolVersion) ? undefined : reply,
     );
@@ -129,7 +129,7 @@ for (const [where, reply, offers] of [
   });
 }
 
-test("F31: with no revision in common, both lists are shown", async (t) => {
+test("with no revision in common, both lists are shown", async (t) => {
   const reply = refusal(400, -32602, "Unsupported protocol version", { supported: ["2024-10-07"] });
   const server = await serve(t, { override: on("initialize", reply) });
   await assert.rejects(rig.connect(server.url), /speaks 2024-10-07; we speak 2024-11-05, 2025-03-26/);
@@ -137,7 +137,7 @@ test("F31: with no revision in common, both lists are shown", async (t) => {
 });
 
 for (const reply of [{ status: 200 }, { status: 204 }, { status: 200, body: "null" }, { status: 400 }]) {
-  test(`F28: a notification may be answered with ${JSON.stringify(reply)}`, async (t) => {
+  test(`a notification may be answered with ${JSON.stringify(reply)}`, async (t) => {
     const { read } = await bindServer(t, rig, { override: on("notifications/initialized", reply) });
     assert.equal((await read()).status, "ok");
   });
@@ -162,7 +162,7 @@ for (const [what, reply] of [
   ["500", { status: 500, body: "Unknown session" }],
   ["a JSON-RPC error under 200", { error: { code: -32001, message: "Session expired" } }],
 ]) {
-  test(`F25: a session lost with ${what} is opened anew, for a read at once and for a write next time`, async (t) => {
+  test(`a session lost with ${what} is opened anew, for a read at once and for a write next time`, async (t) => {
     const { server, account, binding, read, queue, misbehave } = await bindEra(t, rig, "legacy");
     misbehave(({ headers: { "mcp-session-id": id } }) =>
       id && !server.sessions.has(id) ? reply : undefined,
@@ -180,7 +180,7 @@ for (const [what, reply] of [
   });
 }
 
-test("F25: a read is retried once, however often the session is lost", async (t) => {
+test("a read is retried once, however often the session is lost", async (t) => {
   const { server, read, misbehave } = await bindEra(t, rig, "legacy");
   misbehave(on("tools/call", { status: 404 }));
   await assert.rejects(read(), /404/);

@@ -67,7 +67,7 @@ test("content that is no array, and isError in quotation marks, are not lost", a
 
 const WHY = "date is required";
 const REFUSALS = {
-  "F32: a JSON-RPC error inside a 400": [refusal(400, -32602, WHY), /-32602: "date is required"/],
+  "a JSON-RPC error inside a 400": [refusal(400, -32602, WHY), /-32602: "date is required"/],
   "the error's data": [refusal(400, -32602, "Invalid params", WHY), /Invalid params: date is required/],
   "an object in the error's data": [{ error: { code: 1, message: "Failed", data: { detail: WHY } } }],
   "an error that is a string": [{ error: WHY }],
@@ -90,7 +90,7 @@ test("the server's reason is passed on from", async (t) => {
   }
 });
 
-test("F32: the reason is capped, and loses the secrets that it echoes", async (t) => {
+test("the reason is capped, and loses the secrets that it echoes", async (t) => {
   const { server, read, misbehave } = await bindEra(t, rig, "legacy");
   const [session] = server.sessions;
   misbehave(on("tools/call", refusal(400, -32602, `${session} ${"long ".repeat(5000)}`)));
@@ -99,7 +99,7 @@ test("F32: the reason is capped, and loses the secrets that it echoes", async (t
   assert.ok(message.length < 400);
 });
 
-test("F29: ids are integers of 31 bits, and differ among all users of a session", async (t) => {
+test("ids are integers of 31 bits, and differ among all users of a session", async (t) => {
   const { server, account, binding } = await bindServer(t, rig);
   const bindings = [binding, await rig.bind(account, server.url)];
   await Promise.all(times(20, (n) => rig.call(bindings[n % 2], "get_item", { id: "1" })));
@@ -108,7 +108,7 @@ test("F29: ids are integers of 31 bits, and differ among all users of a session"
   assert.ok(ids.length > 20 && new Set(ids).size === ids.length);
 });
 
-test("F33: a call without arguments sends an empty object", async (t) => {
+test("a call without arguments sends an empty object", async (t) => {
   const { server, binding } = await bindEra(t, rig, "legacy");
   await rig.session(binding, "callTool", "get_item");
   await rig.session(binding, "getItem");
@@ -128,7 +128,7 @@ for (const [what, first, second, requests, isComplete] of [
   ["a last page of null", page(2), { result: { tools: null } }, 2, true],
   ["a cursor of false", page(false), undefined, 1, true],
 ]) {
-  test(`F34: a listing with ${what} ends, with each tool once`, async (t) => {
+  test(`a listing with ${what} ends, with each tool once`, async (t) => {
     const override = on("tools/list", ({ rpc }) => ("cursor" in rpc.params ? second : first));
     const { server, binding } = await bindServer(t, rig, { override, tools: [readTool("only")] });
     assert.deepEqual(namesOf(await rig.session(binding, "listTools")), ["only"]);

@@ -23,7 +23,7 @@ function resumable(first, ...later) {
   };
 }
 
-test("F26: empty events, comments, heartbeats and progress are skipped", async (t) => {
+test("empty events, comments, heartbeats and progress are skipped", async (t) => {
   const { read, misbehave } = await bindEra(t, rig, "legacy");
   const noise = [
     "id: 0\nretry: 3000\ndata:\n\n",
@@ -37,7 +37,7 @@ test("F26: empty events, comments, heartbeats and progress are skipped", async (
   assert.equal((await read()).text, "Done");
 });
 
-test("F27: a stream that stays open is left at the answer, and closed", async (t) => {
+test("a stream that stays open is left at the answer, and closed", async (t) => {
   const { read, misbehave } = await bindEra(t, rig, "legacy");
   let closed;
   misbehave(

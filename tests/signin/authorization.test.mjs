@@ -19,7 +19,7 @@ import {
 const rig = await rigForFile();
 const redirectUri = `${rig.baseUrl}/oauth`;
 
-test("F17: where registering is refused or absent, the form asks for a client and takes one", async (t) => {
+test("where registering is refused or absent, the form asks for a client and takes one", async (t) => {
   const server = await oauthServer(t);
   const { url } = await rig.connectLink();
   const assertAsks = async (said) => {
@@ -53,7 +53,7 @@ test("a registration endpoint that is down does not ask for a client", async (t)
   );
 });
 
-test("F18: of a registration, only the id, the secret and its method are read", async (t) => {
+test("of a registration, only the id, the secret and its method are read", async (t) => {
   const server = await oauthServer(t);
   server.patch(SERVER_METADATA, { token_endpoint_auth_methods_supported: null });
   server.patch("/register", {
@@ -68,7 +68,7 @@ test("F18: of a registration, only the id, the secret and its method are read", 
   assert.equal(formOf(server.to("/token")[0]).client_secret, "issued");
 });
 
-test("F19: every reconnect registers afresh", async (t) => {
+test("every reconnect registers afresh", async (t) => {
   const server = await oauthServer(t);
   const user = await connected(rig, server);
   const [{ client_id: forgotten }] = server.authorizations();

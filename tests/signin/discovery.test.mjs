@@ -18,7 +18,7 @@ import {
 
 const rig = await rigForFile();
 
-test("F02: the endpoint's query goes with MCP requests, and with no other", async (t) => {
+test("the endpoint's query goes with MCP requests, and with no other", async (t) => {
   const server = await oauthServer(t);
   server.challengeWith("Bearer");
   server.move(RESOURCE_METADATA, "/.well-known/oauth-protected-resource", { resource: server.origin });
@@ -27,7 +27,7 @@ test("F02: the endpoint's query goes with MCP requests, and with no other", asyn
   assert.equal(server.authorizations()[0].resource, server.origin);
 });
 
-test("F06, F07: resource_metadata is found however the challenge spells it", async (t) => {
+test("resource_metadata is found however the challenge spells it", async (t) => {
   const server = await oauthServer(t);
   server.move(RESOURCE_METADATA, "/m", { scopes_supported: ["found"] });
   const url = `${server.origin}/m`;
@@ -45,7 +45,7 @@ test("F06, F07: resource_metadata is found however the challenge spells it", asy
   }
 });
 
-test("F06, F07: an unusable or dead resource_metadata leads on to the well-known URLs", async (t) => {
+test("an unusable or dead resource_metadata leads on to the well-known URLs", async (t) => {
   const server = await oauthServer(t);
   server.patch(RESOURCE_METADATA, { scopes_supported: ["found"] });
   for (const value of ["http://", "ftp://127.0.0.1/m", `${server.origin}/dead`, ""]) {
@@ -55,7 +55,7 @@ test("F06, F07: an unusable or dead resource_metadata leads on to the well-known
   }
 });
 
-test("F08: web pages and refusals at well-known URLs are misses, and are listed if all miss", async (t) => {
+test("web pages and refusals at well-known URLs are misses, and are listed if all miss", async (t) => {
   const server = await oauthServer(t);
   const issuer = `${server.origin}/api/auth`;
   server.patch(RESOURCE_METADATA, { authorization_servers: [issuer] });
@@ -72,7 +72,7 @@ test("F08: web pages and refusals at well-known URLs are misses, and are listed 
   await (await connected(rig, server)).assertWorks();
 });
 
-test("F09: without resource metadata the origin is the issuer, with or without its own", async (t) => {
+test("without resource metadata the origin is the issuer, with or without its own", async (t) => {
   const server = await oauthServer(t);
   server.challengeWith("Bearer");
   server.on(RESOURCE_METADATA, NOT_FOUND);
@@ -85,7 +85,7 @@ test("F09: without resource metadata the origin is the issuer, with or without i
   );
 });
 
-test("F10: an issuer may differ by a slash, and iss must be as the metadata spells it", async (t) => {
+test("an issuer may differ by a slash, and iss must be as the metadata spells it", async (t) => {
   for (const [advertised, stated] of [
     ["", "/"],
     ["/", ""],
@@ -104,7 +104,7 @@ test("F10: an issuer may differ by a slash, and iss must be as the metadata spel
   }
 });
 
-test("F11: an issuer that differs by a path is refused, with both values", async (t) => {
+test("an issuer that differs by a path is refused, with both values", async (t) => {
   const server = await oauthServer(t);
   server.patch(RESOURCE_METADATA, { authorization_servers: [`${server.origin}/app123`] });
   server.move(SERVER_METADATA, `${SERVER_METADATA}/app123`);
@@ -135,7 +135,7 @@ test("metadata without S256, or with an endpoint that is no web address, is refu
   assert.deepEqual(server.authorizations(), []);
 });
 
-test("F12: after a 401 on a call, reconnecting signs in although the greeting needs nothing", async (t) => {
+test("after a 401 on a call, reconnecting signs in although the greeting needs nothing", async (t) => {
   const server = await oauthServer(t);
   const usual = server.oauth.challenge.bind(server.oauth);
   server.oauth.challenge = (request) => (request.rpc?.method === "tools/call" ? usual(request) : undefined);
@@ -150,7 +150,7 @@ test("F12: after a 401 on a call, reconnecting signs in although the greeting ne
   }
 });
 
-test("F13: the challenge's scope wins, and a new one is asked for on top at the next sign-in", async (t) => {
+test("the challenge's scope wins, and a new one is asked for on top at the next sign-in", async (t) => {
   const server = await oauthServer(t);
   server.patch(RESOURCE_METADATA, { scopes_supported: ["everything"] });
   server.challengeWith('Bearer scope="files:read"');
@@ -175,7 +175,7 @@ test("F13: the challenge's scope wins, and a new one is asked for on top at the 
   assert.equal((await rig.result(user.binding, actionId)).status, "ok");
 });
 
-test("F14, F16: the metadata's resource is sent byte for byte, to authorize, redeem and refresh", async (t) => {
+test("the metadata's resource is sent byte for byte, to authorize, redeem and refresh", async (t) => {
   const server = await oauthServer(t);
   server.patch(RESOURCE_METADATA, { resource: server.origin });
   server.patch("/token", { expires_in: undefined });
@@ -189,7 +189,7 @@ test("F14, F16: the metadata's resource is sent byte for byte, to authorize, red
   );
 });
 
-test("F15: a resource may differ from the endpoint by a slash, but not by origin or path", async (t) => {
+test("a resource may differ from the endpoint by a slash, but not by origin or path", async (t) => {
   const server = await oauthServer(t);
   server.on("/mcp/", { status: 307, headers: { location: "/mcp" } });
   for (const [typed, resource, status] of [

@@ -84,7 +84,7 @@ const CREDENTIALS = {
     withoutSignIn(server, { fields: { api_key: marked("key"), api_key_header: "X-API-Key" } }),
   "a Basic password": (server) =>
     withoutSignIn(server, { fields: { api_key: `Basic ${btoa(`ann:${marked("key")}`)}` } }),
-  "F03: a key in the URL": (server) =>
+  "a key in the URL": (server) =>
     withoutSignIn(server, { url: `${server.url}?apiKey=${encodeURIComponent(marked("key"))}` }),
 };
 

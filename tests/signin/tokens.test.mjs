@@ -19,7 +19,7 @@ const rig = await rigForFile();
 
 // Several of these wait for a token to age.
 describe("tokens", { concurrency: 4 }, () => {
-  test("F20: a token with no lifetime is given none, and is used until a 401", async (t) => {
+  test("a token with no lifetime is given none, and is used until a 401", async (t) => {
     for (const expires_in of [undefined, null, 0, -1]) {
       const { server, user } = await signedIn(t, rig, { members: { expires_in, refresh_token: undefined } });
       assert.equal((await user.heard("complete"))[0].expiresAt, undefined);
@@ -39,7 +39,7 @@ describe("tokens", { concurrency: 4 }, () => {
     assert.ok(issuedAt > began - 1000 && issuedAt < Date.now() + 1000);
   });
 
-  test("F21: with no stated lifetime, a 401 gets one refresh and one more try", async (t) => {
+  test("with no stated lifetime, a 401 gets one refresh and one more try", async (t) => {
     const { server, user } = await withStaleToken(t, rig);
     await user.assertWorks();
     assert.deepEqual([server.refreshes().length, server.calls().length, await user.heard()], [1, 2, []]);
@@ -50,7 +50,7 @@ describe("tokens", { concurrency: 4 }, () => {
     assert.equal((await user.heard()).length, 1);
   });
 
-  test("F21: a 401 within the stated lifetime is a rejection, which the host hears once", async (t) => {
+  test("a 401 within the stated lifetime is a rejection, which the host hears once", async (t) => {
     const { server, user } = await signedIn(t, rig);
     for (const round of [1, 2]) {
       server.oauth.accessTokens.clear();
@@ -74,7 +74,7 @@ describe("tokens", { concurrency: 4 }, () => {
     ["at expiry", 1, 1],
     ["on a token that has died unannounced", undefined, 2],
   ]) {
-    test(`F22: 100 calls over 10 bindings ${when} cause one refresh and no failure`, async (t) => {
+    test(`100 calls over 10 bindings ${when} cause one refresh and no failure`, async (t) => {
       const { server, user } = await (expiresIn
         ? signedIn(t, rig, { expiresIn })
         : signedIn(t, rig, { members: { expires_in: undefined } }));
@@ -127,7 +127,7 @@ describe("tokens", { concurrency: 4 }, () => {
     assert.deepEqual([server.refreshes().length, await user.heard()], [1, []]);
   });
 
-  test("F23: passing faults of the token endpoint never ask for a reconnect", async (t) => {
+  test("passing faults of the token endpoint never ask for a reconnect", async (t) => {
     const { server, user } = await signedIn(t, rig, { expiresIn: 1 });
     await server.expire();
     for (const fault of [
@@ -155,7 +155,7 @@ describe("tokens", { concurrency: 4 }, () => {
     [{ error_code: "refresh_token_not_found" }, 400, 3],
     [{ error: "bad_refresh_token" }, 200, 3],
   ]) {
-    test(`F23: ${status} ${JSON.stringify(body)} asks for a reconnect at refusal ${tries}`, async (t) => {
+    test(`${status} ${JSON.stringify(body)} asks for a reconnect at refusal ${tries}`, async (t) => {
       const { server, user } = await withStaleToken(t, rig);
       server.onRefresh(json(body, status));
       for (let tried = 1; tried < tries; tried++) await assert.rejects(user.read(), /Try again later/);
@@ -166,7 +166,7 @@ describe("tokens", { concurrency: 4 }, () => {
     });
   }
 
-  test("F24: form-encoded replies are read, with their rotated refresh tokens", async (t) => {
+  test("form-encoded replies are read, with their rotated refresh tokens", async (t) => {
     const server = await oauthServer(t);
     server.on("/token", (_, usual) => {
       const { access_token, refresh_token } = usual().body;
@@ -211,7 +211,7 @@ test("a host that fails to hear of an expiry is told again, and only until it ha
   assert.equal((await user.heard()).length, 1);
 });
 
-test("F22: a rotated token is stored before it is used", async (t) => {
+test("a rotated token is stored before it is used", async (t) => {
   const { server, user } = await withStaleToken(t, rig);
   const call = gate(() => undefined);
   server.on("tools/call", (request) => server.oauth.challenge(request) ?? call.reply());

@@ -10,7 +10,7 @@ fn methods_are_camel_case() {
 }
 
 #[test]
-fn f36_unusable_and_contested_names_get_no_method() {
+fn unusable_and_contested_names_get_no_method() {
     let methods = method_names(&["foo-bar", "foo.bar", "2fa", "--", "then", "call_tool", "Map"]);
     assert!(methods.iter().all(Option::is_none), "{methods:?}");
 }

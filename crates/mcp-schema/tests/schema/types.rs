@@ -25,7 +25,7 @@ fn with_x(x: Value) -> Value {
 }
 
 #[test]
-fn f36_every_tool_and_property_keeps_its_name() {
+fn every_tool_and_property_keeps_its_name() {
     let odd = r#"{"properties": {"a-b": {"type": "string"}, "a.b": {"type": "number"}, "toString": {"type": "string"}}}"#;
     let number = with_x(json!({ "type": "number" })).to_string();
     let tools = [
@@ -49,7 +49,7 @@ fn f36_every_tool_and_property_keeps_its_name() {
 }
 
 #[test]
-fn f38_local_references_have_their_types() {
+fn local_references_have_their_types() {
     let schema = json!({
         "properties": {
             "q": { "$ref": "#/$defs/Query" },
@@ -71,7 +71,7 @@ fn f38_local_references_have_their_types() {
 }
 
 #[test]
-fn f39_recursion_is_named_and_a_dangling_reference_costs_one_node() {
+fn recursion_is_named_and_a_dangling_reference_costs_one_node() {
     let with_definitions = |definitions: Value| {
         let properties = json!({ "x": { "$ref": "#/$defs/A" }, "y": { "$ref": "#/$defs/Missing" } });
         json!({ "properties": properties, "$defs": definitions })
@@ -109,7 +109,7 @@ fn f39_recursion_is_named_and_a_dangling_reference_costs_one_node() {
 }
 
 #[test]
-fn f40_boolean_schemas() {
+fn true_allows_anything_and_false_nothing() {
     let module =
         case(json!({ "properties": { "yes": true, "no": false } }), &["{ yes: [1] }"], &["{ no: 1 }"]);
     assert!(module.contains("yes?: unknown; no?: never"));
@@ -117,7 +117,7 @@ fn f40_boolean_schemas() {
 }
 
 #[test]
-fn f41_unions_at_the_root() {
+fn unions_at_the_root_are_typed() {
     let text = json!({ "type": "string" });
     let branch = |name: &str| json!({ "type": "object", "properties": { name: text }, "required": [name] });
     let beside = json!({ "properties": { "id": text, "slug": text }, "oneOf": [{ "required": ["id"] }, { "required": ["slug"] }] });
@@ -127,7 +127,7 @@ fn f41_unions_at_the_root() {
 }
 
 #[test]
-fn f42_f43_unreadable_keywords_cost_only_themselves() {
+fn unreadable_keywords_cost_only_themselves() {
     let schema = json!({
         "properties": {
             "url": { "type": "string", "pattern": "^https\\:\\/\\/(", "required": true, "enum": "a" },

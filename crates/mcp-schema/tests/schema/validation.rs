@@ -75,7 +75,7 @@ fn null_passes_only_for_an_optional_argument() {
 }
 
 #[test]
-fn f38_f39_references_are_followed_as_far_as_they_go() {
+fn references_are_followed_as_far_as_they_go() {
     let schema = json!({ "properties": {
         "n": { "type": "number" },
         "next": { "$ref": "#" },
@@ -88,7 +88,7 @@ fn f38_f39_references_are_followed_as_far_as_they_go() {
 }
 
 #[test]
-fn f40_f41_boolean_schemas_and_root_unions() {
+fn boolean_schemas_and_root_unions() {
     let schema = json!({ "properties": { "yes": true, "no": false }, "oneOf": [{ "required": ["id"] }, { "required": ["slug"] }] });
     assert_eq!(refusal(&schema, json!({ "slug": 1, "yes": 1 })), None);
     assert_eq!(refusal(&schema, json!({ "id": 1, "no": 1 })).unwrap(), "args.no: is not allowed");
@@ -97,7 +97,7 @@ fn f40_f41_boolean_schemas_and_root_unions() {
 }
 
 #[test]
-fn f42_patterns_refuse_only_where_engines_agree() {
+fn patterns_refuse_only_where_engines_agree() {
     for (pattern, text) in [
         ("^https\\:\\/\\/", "https://a"),
         ("^\\p{L}+$", "é"),
@@ -118,7 +118,7 @@ fn f42_patterns_refuse_only_where_engines_agree() {
 }
 
 #[test]
-fn f43_a_malformed_keyword_costs_only_itself() {
+fn a_malformed_keyword_costs_only_itself() {
     let schema = json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "type": "integer", "minimum": 0, "exclusiveMinimum": true, "required": true, "maximum": "9", "enum": [], "allOf": {},
