@@ -157,10 +157,9 @@ export class Host extends DurableObject {
     return this.facet(binding)[method](...args);
   }
 
-  /** A new session for each call, as the real host opens for a call on a Gadget's binding. */
+  /** Calls a method as a Gadget does: on a service stub, which opens a session for each call. */
   async session(binding, method, args) {
-    using session = await this.openSession(binding);
-    return await session[method](...args);
+    return this.ctx.exports.Loopback({ props: { binding } })[method](...args);
   }
 
   async run(name, args) {

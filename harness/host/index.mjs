@@ -3,6 +3,7 @@ import { hostOf } from "./host.mjs";
 
 export { ConnectCallback, NewerConnectCallback } from "./callbacks.mjs";
 export { Host } from "./host.mjs";
+export { Loopback } from "./loopback.mjs";
 
 export default {
   fetch(request, env) {
