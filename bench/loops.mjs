@@ -1,5 +1,8 @@
 // The timed loops. They run inside the stand-in host and check every answer that they get.
 
+/** Takes actions without storing them, which keeps the host's own commits out of the timings. */
+const UNSTORED = { submit: (_, admit) => admit() };
+
 function check(condition, problem) {
   if (!condition) throw new Error(`Wrong answer: ${problem}`);
 }
@@ -33,7 +36,7 @@ async function describeOnce(host, { binding, expectedTool }) {
 const loop =
   (operation, { onOneSession = false } = {}) =>
   async (host, { count = 1, lanes = 1, ...options }) => {
-    using session = onOneSession ? await host.openSession(options.binding) : undefined;
+    using session = onOneSession ? await host.openSession(options.binding, UNSTORED) : undefined;
     let started = 0;
     const lane = async () => {
       while (started++ < count) await operation(host, session, options);
@@ -43,7 +46,7 @@ const loop =
   };
 
 async function inNewSession(host, { binding }, work) {
-  using session = await host.openSession(binding);
+  using session = await host.openSession(binding, UNSTORED);
   await work(session);
 }
 

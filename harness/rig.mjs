@@ -130,11 +130,19 @@ class Rig {
     return this.send("approve", binding, actionId);
   }
   reject(binding, actionId) {
-    return this.gatekeeper(binding, "rejectAction", actionId);
+    return this.send("reject", binding, actionId);
   }
-  /** Adds a user's rule: from now on, auto-approvable actions with this tag are applied as they are submitted. */
+  /** Adds a user's rule for auto-approvable actions with this tag, also those that are waiting already. */
   autoApprove(binding, tag) {
     return this.send("addRule", binding, tag);
+  }
+  /** Rules run in the background. This waits until they have applied all that they can. */
+  rulesIdle() {
+    return this.send("rulesIdle");
+  }
+  /** The ids of the actions that the host shows as waiting for a decision, oldest first. */
+  waiting(binding) {
+    return this.send("waiting", binding);
   }
   /** Opens a binding as the holder of another account. */
   share(binding, visitorAccount) {
@@ -154,6 +162,7 @@ class Rig {
   gatekeeper(binding, method, ...args) {
     return this.send("gatekeeper", binding, method, args);
   }
+  /** Calls a method of a Gadget's binding. */
   session(binding, method, ...args) {
     return this.send("session", binding, method, args);
   }

@@ -1,5 +1,6 @@
 import { DurableObject, RpcTarget } from "cloudflare:workers";
 import * as scripts from "scripts";
+import { Approvals } from "./approvals.mjs";
 import { ApprovalQueue, Hold } from "./queue.mjs";
 import { checked } from "./shapes.mjs";
 
@@ -16,6 +17,7 @@ export class Host extends DurableObject {
   #numbered = 0;
   #holds = new Map();
   #kv = this.ctx.storage.kv;
+  #approvals = new Approvals(this.#kv, (binding, id) => this.#apply(binding, id));
 
   async fetch(request) {
     const { command, args, settings, collected } = await request.json();
@@ -29,18 +31,12 @@ export class Host extends DurableObject {
     return Response.json({ ...outcome, records: this.#unacknowledged, queues: this.queues });
   }
 
-  // Called by the queue, the callbacks and scripts.
+  // Called by the queue, the callbacks, the loopback and scripts.
 
   async admit(list, record) {
     await this.#holds.get(list)?.wait(record);
     if (this.#settings.refuse[list]) throw new Error(`The host refuses ${list}.`);
     this.records.push([list, record]);
-  }
-
-  /** A rule is applied inside `submitAction`, so `applyAction` finishes before the submission returns. */
-  async applyByRule({ binding, id, description: { autoApprovable, actionKind } }) {
-    if (autoApprovable !== true || !this.#kv.get(`rule:${binding}:${actionKind?.tag}`)) return;
-    await this.approve(binding, id).catch(() => {}); // The submission stands even if applying fails.
   }
 
   /** The host calls back into the account before it answers, so the account must be re-entrant. */
@@ -62,8 +58,8 @@ export class Host extends DurableObject {
     return this.ctx.facets.get(binding, stored);
   }
 
-  openSession(binding) {
-    return this.facet(binding).startSession(new ApprovalQueue(this, binding));
+  openSession(binding, approvals = this.#approvals) {
+    return this.facet(binding).startSession(new ApprovalQueue(this, binding, approvals));
   }
 
   /** Stores a binding's class without starting it. Returns the resource that the URL matched. */
@@ -106,19 +102,25 @@ export class Host extends DurableObject {
     this.ctx.facets.abort(binding, new Error("The host stopped the binding."));
   }
 
-  /** A newer host first probes for a batch method, and passes a stub that gatekeepers must ignore. */
   async approve(binding, id) {
-    const facet = this.facet(binding);
-    if (!this.#settings.newerHost) return facet.applyAction(id);
-    const probe = await facet.applyActionsThrough(id).then(() => "It exists.", messageOf);
-    if (!/does not implement (the method )?"applyActionsThrough"/.test(probe)) {
-      throw new Error(`applyActionsThrough must be missing. ${probe}`);
-    }
-    return facet.applyAction(id, new GitCache());
+    await this.#approvals.approve(binding, id);
+  }
+
+  async reject(binding, id) {
+    await this.facet(binding).rejectAction(id);
+    this.#approvals.remove(binding, id);
   }
 
   async addRule(binding, tag) {
-    this.#kv.put(`rule:${binding}:${tag}`, true);
+    this.#approvals.addRule(binding, tag);
+  }
+
+  async rulesIdle() {
+    await this.#approvals.idle();
+  }
+
+  async waiting(binding) {
+    return this.#approvals.waiting(binding).map(({ id }) => id);
   }
 
   async share(binding, visitorAccount) {
@@ -164,6 +166,17 @@ export class Host extends DurableObject {
 
   async run(name, args) {
     return scripts[name](this, ...args);
+  }
+
+  /** A newer host first probes for a batch method, and passes a stub that gatekeepers must ignore. */
+  async #apply(binding, id) {
+    const facet = this.facet(binding);
+    if (!this.#settings.newerHost) return facet.applyAction(id);
+    const probe = await facet.applyActionsThrough(id).then(() => "It exists.", messageOf);
+    if (!/does not implement (the method )?"applyActionsThrough"/.test(probe)) {
+      throw new Error(`applyActionsThrough must be missing. ${probe}`);
+    }
+    return facet.applyAction(id, new GitCache());
   }
 
   /** A second account with the same owner and unique name is revoked. Returns the first one's id then. */

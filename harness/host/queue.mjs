@@ -5,11 +5,13 @@ import { checked } from "./shapes.mjs";
 export class ApprovalQueue extends RpcTarget {
   #host;
   #binding;
+  #approvals;
 
-  constructor(host, binding) {
+  constructor(host, binding, approvals) {
     super();
     this.#host = host;
     this.#binding = binding;
+    this.#approvals = approvals;
     host.queues.opened++;
   }
 
@@ -26,8 +28,7 @@ export class ApprovalQueue extends RpcTarget {
       id: checked("actionId", id),
       description: checked("action", description),
     };
-    await this.#host.admit("actions", action);
-    await this.#host.applyByRule(action);
+    await this.#approvals.submit(action, () => this.#host.admit("actions", action));
   }
 
   [Symbol.dispose]() {

@@ -53,10 +53,11 @@ const { rig, bind } = deployments.portal;
 
 test("a changed hint does not make a known tool auto-approvable", async () => {
   const { binding, call, actions, sent, relist } = await bind(listing({}));
-  await call("hub_wipe");
+  await rig.reject(binding, (await call("hub_wipe")).actionId);
   await rig.autoApprove(binding, actions()[0].actionKind.tag);
   await relist(listing(REPEATABLE));
   await call("hub_wipe");
+  await rig.rulesIdle();
   assert.deepEqual([actions()[1].autoApprovable, sent()], [false, []]);
   assert.deepEqual(await rig.gatekeeper(binding, "getAutoApprovableActions"), []);
 });

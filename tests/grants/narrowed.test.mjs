@@ -48,6 +48,7 @@ for (const [worker, { rig, bind }] of Object.entries(deployments)) {
     await call("hub_create", SITE);
     for (const { actionKind } of actions()) await rig.autoApprove(binding, actionKind.tag);
     for (const name of ["hub_get", "hub_create"]) assert.equal((await call(name, SITE)).status, "pending");
+    await rig.rulesIdle();
     assert.deepEqual(sent(), []);
     assert.equal(actions().length, 4);
     for (const { autoApprovable, description } of actions()) {

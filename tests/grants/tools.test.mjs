@@ -94,9 +94,10 @@ test("a server that a user names can never make its writes auto-approvable", asy
   const tools = [tool("set_title", { destructiveHint: false, idempotentHint: true })];
   const { server, binding, actions } = await bindServer(t, rig, { tools });
   assert.deepEqual(await rig.gatekeeper(binding, "getAutoApprovableActions"), []);
-  await rig.call(binding, "set_title");
+  await rig.reject(binding, (await rig.call(binding, "set_title")).actionId);
   await rig.autoApprove(binding, actions()[0].description.actionKind.tag);
   await rig.call(binding, "set_title");
+  await rig.rulesIdle();
   assert.deepEqual(
     actions().map(({ description }) => description.autoApprovable),
     [false, false],

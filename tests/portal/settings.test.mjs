@@ -116,7 +116,12 @@ test("only a vetted portal's harmless, idempotent actions run by rule, and only 
     const { tools } = await rig.configurator(account, "listTools", "shop");
     assert.deepEqual(namesOf(tools.filter((offered) => offered.autoApprovable)), expected);
     portal.log.length = 0;
-    for (const name of writes) await queue(name);
+    for (const name of writes) {
+      await queue(name);
+      await rig.rulesIdle();
+      // A write that was left waiting would keep the rules from the next one.
+      for (const id of await rig.waiting(binding)) await rig.reject(binding, id);
+    }
     assert.deepEqual(namesOf(portal.calls()), expected);
   }
 

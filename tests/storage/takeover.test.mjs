@@ -178,6 +178,7 @@ test("a portal's binding keeps its names, and its auto-approval rule still match
     ["Acme / github", "McpPortalGithub401eSession", "MCP_PORTAL_GITHUB"],
   );
   const { actionId } = await rig.session(binding, "githubStar");
+  await rig.rulesIdle();
   assert.equal(echoed(await rig.result(binding, actionId)).tool, "github_star");
   await assert.rejects(rig.call(binding, "wiki_get_item", { id: "1" }), /not granted/);
 });
