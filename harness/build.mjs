@@ -4,11 +4,10 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { ROOT } from "./paths.mjs";
 
-const config = parse(readFileSync(join(ROOT, "wrangler.toml"), "utf8"));
-
-/** The Worker `"mcp"`, `"portal"` or `"faults"`, in the form that `start({ built })` takes. */
-export function loadBuild(worker) {
-  const dir = join(ROOT, "build", worker);
+/** The Worker `"mcp"`, `"portal"` or `"faults"`, in the form that `start({ built })` takes. `root` is a checkout. */
+export function loadBuild(worker, root = ROOT) {
+  const config = parse(readFileSync(join(root, "wrangler.toml"), "utf8"));
+  const dir = join(root, "build", worker);
   if (!existsSync(join(dir, "index.js"))) {
     throw new Error(`There is no Worker in ${dir}. Run: cargo xtask build ${worker}`);
   }

@@ -2,7 +2,6 @@
 // so a test that fails means that an upgrade would lose something.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { loadBuild, sampleTools } from "../../harness/index.mjs";
 import {
@@ -15,14 +14,12 @@ import {
   serve,
   tool,
 } from "../support/fixtures.mjs";
+import { predecessor } from "../support/snapshots.mjs";
 import { formOf, requestsTo } from "../support/wire.mjs";
 
 const ENDPOINT = "https://mcp.example.com/mcp";
 const PORTAL = "https://portal.example.com/mcp";
 const HOUR = 3_600_000;
-
-const contents = readFileSync(new URL("../support/workerd/predecessor.mjs", import.meta.url), "utf8");
-const predecessor = { ...loadBuild("mcp"), modules: [{ type: "ESModule", path: "index.js", contents }] };
 
 const named = (endpoint) => ({ endpoint, serverId: "example", serverName: "Example" });
 const usersServer = (endpoint, auth = "none") => ({ ...named(endpoint), provenance: "user", auth });
