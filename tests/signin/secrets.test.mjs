@@ -1,6 +1,6 @@
 // Servers that echo marked credentials wherever they can, and a search of all that we show or log.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { afterEach, test } from "node:test";
 import { sampleTools } from "../../harness/index.mjs";
 import { KIB, rigForFile, serve, tool } from "../support/fixtures.mjs";
 import { formOf, json } from "../support/wire.mjs";
@@ -67,6 +67,14 @@ function assertRedacted(message) {
   assertClean(message);
 }
 
+// A restart collects the last lines of the log, so each test answers for what it has caused.
+afterEach(async () => {
+  await rig.restart();
+  const records = [rig.logs, rig.observations, rig.actions, rig.callbacks].map((list) => list.splice(0));
+  assert.match(JSON.stringify(records[0]), /account\.connect/);
+  assertClean(records);
+});
+
 const failure = (call) =>
   call.then(
     () => assert.fail("The call succeeded."),
@@ -94,7 +102,7 @@ function withoutSignIn(server, how) {
 }
 
 for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
-  test(`${kind} is in no error, page, type or prompt`, async (t) => {
+  test(`${kind} is in no error, page, type, prompt or log`, async (t) => {
     const server = await oauthServer(t);
     const { secret, fields, url = server.url } = setUp(server);
     const said = `${ECHO} ${WHOLE.map((spell) => spell(secret)).join(" ")}`;
@@ -137,7 +145,7 @@ for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
   });
 }
 
-test("a client secret, a code and a refresh token are in no error or page", async (t) => {
+test("a client secret, a code and a refresh token are in no error, page or log", async (t) => {
   const server = await oauthServer(t);
   const [client_secret, code, refresh_token] = ["secret", "code", "refresh"].map(marked);
   const fields = { client_id: "mine", client_secret };
@@ -166,6 +174,7 @@ test("a client secret, a code and a refresh token are in no error or page", asyn
   }
   server.on("/authorize", ({ query }) => backTo(query, { error: ECHO, error_description: client_secret }));
   assertRedacted((await attempt(rig, server.url, fields)).html);
+  assert.match(JSON.stringify(rig.logs), /account\.refresh/);
 });
 
 test("a token that a challenge echoes is not passed on at the next sign-in", async (t) => {
@@ -190,10 +199,4 @@ test("a key is found wherever it lies in a long tool list", async (t) => {
   // A list is searched in slices, and this key lies across the first seam.
   server.options.tools = listing(128 * KIB - JSON.stringify(listing(0)).indexOf(api_key) - 5);
   assertRedacted(await rig.types((await connected(rig, server, { api_key })).binding));
-});
-
-test("none of that reached a log or a prompt", async () => {
-  await rig.halt();
-  assert.match(JSON.stringify(rig.logs), /account\.refresh/);
-  assertClean([rig.logs, rig.observations, rig.actions, rig.callbacks]);
 });
