@@ -26,9 +26,8 @@ const rig = await rigForFile();
 const runs = (await listRuns()).filter(({ scenario }) => !NOT_APPLICABLE.includes(scenario));
 const plainRuns = runs.filter(({ scenario }) => scenario !== WITH_DOCUMENT);
 
-test("36 scenarios apply, in 57 runs", () => {
-  assert.deepEqual([new Set(runs.map(({ scenario }) => scenario)).size, runs.length], [36, 57]);
-});
+// The tests below are made from this list. If it were misread, they would pass by running too little.
+assert.deepEqual([new Set(runs.map(({ scenario }) => scenario)).size, runs.length], [36, 57]);
 
 for (const [revision, ofRevision] of Map.groupBy(plainRuns, (run) => run.revision)) {
   test(`revision ${revision}`, async (t) => {
