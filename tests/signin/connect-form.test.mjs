@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pageText, visit } from "../../harness/index.mjs";
-import { answer, field, rigForFile, serve, times } from "../support/fixtures.mjs";
+import { answer, field, KIB, rigForFile, serve, times } from "../support/fixtures.mjs";
 import { requestsOf } from "../support/wire.mjs";
 
 const rig = await rigForFile({ vars: { MCP_CLIENT_NAME: "Acme OS" } });
@@ -141,6 +141,26 @@ test("pages may not be cached, framed or named as a referrer", async () => {
   assert.match(headers.get("content-security-policy"), /frame-ancestors 'none'/);
   assert.equal(headers.get("referrer-policy"), "no-referrer");
   assert.equal(headers.get("x-content-type-options"), "nosniff");
+});
+
+test("a form over 128 KiB gets 413, sends nothing, and leaves the link working", async (t) => {
+  const server = await serve(t);
+  const { account, url } = await rig.connectLink();
+  const formOfSize = (bytes) => `${new URLSearchParams({ url: server.url })}&padding=`.padEnd(bytes, "x");
+  const headers = { "content-type": "application/x-www-form-urlencoded" };
+  const send = (body) => fetch(url, { method: "POST", headers, body, duplex: "half" });
+
+  const tooLarge = formOfSize(128 * KIB + 1);
+  // A stream is sent in chunks, with no Content-Length to go by.
+  for (const body of [tooLarge, new Blob([tooLarge]).stream()]) {
+    const refused = await send(body);
+    assert.equal(refused.status, 413);
+    assert.match(await refused.text(), /The form is too large/);
+  }
+  assert.deepEqual([server.log, await completions(account)], [[], 0]);
+
+  assert.equal((await send(formOfSize(128 * KIB))).status, 200);
+  assert.equal(await completions(account), 1);
 });
 
 test("other methods get 405 and other paths 404", async () => {
