@@ -1,19 +1,9 @@
 // Deploying over Cloudflare's gatekeepers, and going back. The records, type names and tags here are theirs,
 // so a test that fails means that an upgrade would lose something.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { loadBuild, sampleTools } from "../../harness/index.mjs";
-import {
-  echoed,
-  internetOf,
-  liveTokens,
-  namesOf,
-  readTool,
-  rigForTest,
-  serve,
-  tool,
-} from "../support/fixtures.mjs";
+import { echoed, internetOf, liveTokens, namesOf, rigForTest, serve, tool } from "../support/fixtures.mjs";
 import { predecessor } from "../support/snapshots.mjs";
 import { formOf, requestsTo } from "../support/wire.mjs";
 
@@ -233,24 +223,6 @@ test("a stored token with a line break adds no header", async (t) => {
   const { server, rig, binding } = await takeOverSignIn(t, { access_token: "old-access\nx-extra\nvalue" });
   await assert.rejects(rig.describe(binding), /header|Could not reach/);
   assert.ok(server.log.every(({ headers }) => !("x-extra" in headers)));
-});
-
-test("a catalog stored as JSON is listed again, and the claims beside it still count", async (t) => {
-  const server = await serve(t, { tools: [readTool("get_item"), readTool("put")] });
-  const { rig, binding } = await oldBinding(t, server);
-  const facts = '{"title":null,"description":null,"rules":{"headers":[],"limited":null}}';
-  const entry = ["put", 0, "in", 0, [0, facts.length, facts.length, facts.length]];
-  const index = { digest: 1, revision: "", complete: true, parts: 1, entries: [entry], by_name: [0] };
-  await rig.gatekeeper(binding, "storeBytes", {
-    claims: `{"${createHash("sha256").update("put").digest().readBigUInt64BE()}":0}`,
-    "listing:index": JSON.stringify(index),
-    "listing:part:0": facts,
-    "listing:methods": '[["put","put"]]',
-    "listing:at": Date.now(),
-  });
-  await rig.restart({ built: loadBuild("mcp") });
-  assert.equal(await read(rig, binding), "ok");
-  assert.equal((await rig.session(binding, "put")).status, "pending");
 });
 
 test("after a rollback, our accounts and actions can be read, and a narrowed grant names no tool", async (t) => {

@@ -115,6 +115,16 @@ for (const file of FORMATS) {
       });
     }
 
+    test("a cached index that cannot be read is listed again, and the claims beside it still count", async (t) => {
+      const server = await serve(t, { tools: ["ping", "wipe", "added", "newest"].map(readTool) });
+      const snapshot = structuredClone(recorded.claims);
+      const index = snapshot.bindings.all.kv["listing:index"];
+      index.$bytes = index.$bytes.slice(0, 5);
+      const { bindings } = await upgrade(server, snapshot);
+      assert.deepEqual(await listed(bindings.all), ["ping", "wipe", "added", "newest"]);
+      assert.equal((await rig.call(bindings.all, "wipe")).status, "pending");
+    });
+
     test("settled actions keep their outcomes, and none is sent again", async (t) => {
       const server = await serve(t);
       const { bindings, ids } = await upgrade(server, recorded.actions);

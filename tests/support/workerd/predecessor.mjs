@@ -106,12 +106,6 @@ export class McpGatekeeperImpl extends Copyable {
     return this.ctx.props;
   }
 
-  /** Stores each text as UTF-8, and each number as it is. */
-  storeBytes(values) {
-    for (const [key, value] of Object.entries(values))
-      this.ctx.storage.kv.put(key, typeof value === "string" ? new TextEncoder().encode(value) : value);
-  }
-
   createTable() {
     this.#sql.exec(ACTIONS_TABLE);
   }
