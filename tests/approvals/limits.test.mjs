@@ -34,8 +34,12 @@ test("the 100 actions settled most recently are kept, and waiting ones are never
   assert.equal(await status(dropped), "ok");
 
   await rig.approve(binding, decidedLate);
-  await assert.rejects(status(dropped));
-  await assert.rejects(rig.approve(binding, dropped));
+  await assert.rejects(status(dropped), {
+    message: "Action 3 is unknown here. Only the last 100 settled ones are kept.",
+  });
+  await assert.rejects(rig.approve(binding, dropped), {
+    message: "Action 3 is unknown here. Only the last 100 settled ones are kept.",
+  });
   assert.deepEqual(
     [await status(waiting), await status(decidedLate), await status(dropped + 1)],
     ["pending", "ok", "rejected"],

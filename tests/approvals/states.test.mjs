@@ -35,7 +35,9 @@ test("an approved write is sent once, cannot be rejected or reverted, and each h
   const id = await queue({ title: "Tea" });
   await rig.approve(binding, id);
   await rig.approve(binding, id);
-  await assert.rejects(rig.reject(binding, id));
+  await assert.rejects(rig.reject(binding, id), {
+    message: "Action 1 has been applied, so it cannot be rejected.",
+  });
   assert.match((await rig.gatekeeper(binding, "revertAction", id)).message, /undo|revert/i);
   assert.deepEqual(
     server.calls().map((call) => call.arguments),
@@ -71,8 +73,10 @@ test("a write that is on its way can be neither approved again nor rejected", as
   const release = holdCalls(server);
   const applying = rig.approve(binding, id);
   await until(() => server.calls().length, "the write arrives");
-  await assert.rejects(rig.approve(binding, id));
-  await assert.rejects(rig.reject(binding, id));
+  await assert.rejects(rig.approve(binding, id), { message: "Action 1 is already being applied." });
+  await assert.rejects(rig.reject(binding, id), {
+    message: "Action 1 is being applied, so it can no longer be rejected.",
+  });
   assert.equal(await status(id), "pending");
   release();
   await applying;
@@ -104,7 +108,9 @@ test("a write can be approved before its submission has returned", async (t) => 
 test("a write that the host refuses to queue is gone, and its id is not used again", async (t) => {
   const { server, binding, queue } = await bindServer(t, rig);
   await refusing(rig, "actions", () => assert.rejects(queue(), /host refuses/));
-  await assert.rejects(rig.approve(binding, 1));
+  await assert.rejects(rig.approve(binding, 1), {
+    message: "Action 1 is unknown here. Only the last 100 settled ones are kept.",
+  });
   assert.equal(await queue(), 2);
   assert.deepEqual(server.calls(), []);
 });
@@ -146,14 +152,19 @@ test("a write that the server turned away may be approved again, until it is rej
   const { server, binding, queue, status } = await bindServer(t, rig);
   const [retried, abandoned] = [await queue(), await queue()];
   answer(server, "tools/call", { status: 403 });
-  for (const id of [retried, abandoned]) await assert.rejects(rig.approve(binding, id));
+  for (const id of [retried, abandoned])
+    await assert.rejects(rig.approve(binding, id), {
+      message: "The call was not performed. The server refused access (HTTP 403).",
+    });
   assert.equal(await status(retried), "failed");
 
   server.options.override = undefined;
   await rig.approve(binding, retried);
   assert.equal(await status(retried), "ok");
   await rig.reject(binding, abandoned);
-  await assert.rejects(rig.approve(binding, abandoned));
+  await assert.rejects(rig.approve(binding, abandoned), {
+    message: "The call was not performed. The server refused access (HTTP 403).",
+  });
   assert.equal(server.calls().length, 3);
 });
 
@@ -161,7 +172,7 @@ test("after a crash, a waiting write can be approved and one that was on its way
   const { server, binding, queue, status } = await bindServer(t, rig);
   const [inFlight, waiting] = [await queue({ title: "First" }), await queue({ title: "Second" })];
   const release = holdCalls(server);
-  const interrupted = assert.rejects(rig.approve(binding, inFlight));
+  const interrupted = assert.rejects(rig.approve(binding, inFlight), { message: "fetch failed" });
   await until(() => server.calls().length, "the write arrives");
   await rig.kill();
   await interrupted;

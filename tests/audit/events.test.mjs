@@ -22,12 +22,18 @@ for (const [worker, { rig, server, bind }] of Object.entries(deployments)) {
     await rig.approve(binding, await queue());
     await call("hub_ping", { text: SECRET });
     await rig.reject(binding, await queue());
-    await refusing(rig, "actions", () => assert.rejects(queue()));
+    await refusing(rig, "actions", () => assert.rejects(queue(), { message: "The host refuses actions." }));
     answer(server, "tools/call", { result: { isError: true, content: [{ type: "text", text: SECRET }] } });
     await rig.approve(binding, await queue());
-    for (const status of [403, 500]) {
+    for (const [status, message] of [
+      [403, `The call was not performed. The server refused access (HTTP 403): "${SECRET}".`],
+      [
+        500,
+        `The server failed (HTTP 500): "${SECRET}". It may or may not have taken effect, so it will not be sent again. Check on the server before you repeat it.`,
+      ],
+    ]) {
       answer(server, "tools/call", { status, body: SECRET });
-      await assert.rejects(rig.approve(binding, await queue()));
+      await assert.rejects(rig.approve(binding, await queue()), { message });
     }
     const endings = [
       "applied ok",
@@ -53,8 +59,26 @@ for (const [worker, { rig, server, bind }] of Object.entries(deployments)) {
     const logged = trail(rig, server);
     await relist(tools.slice(0, -1));
     await relist(tools.slice(0, -1)); // An unchanged listing is no event.
-    for (const name of ["hub_x\n{}", "hub_write", "hub_other", "hub_gone"]) await assert.rejects(call(name));
-    await assert.rejects(call("hub_ping", { [SECRET]: SECRET }));
+    for (const [name, message] of [
+      [
+        "hub_x\n{}",
+        'The tool "hub_x\\n{}" is not granted: this binding covers only the tools that it names.',
+      ],
+      [
+        "hub_write",
+        'The tool "hub_write" is not granted: the grant is read-only (access=read), and this tool needs approval.',
+      ],
+      [
+        "hub_other",
+        `The tool "hub_other" is not granted: the grant always sends repo = "${SECRET}", and this tool requires no argument of that name and type.`,
+      ],
+      ["hub_gone", 'Unknown tool "hub_gone": the server lists no such tool, or it is not granted.'],
+    ]) {
+      await assert.rejects(call(name), { message });
+    }
+    await assert.rejects(call("hub_ping", { [SECRET]: SECRET }), {
+      message: `The grant limits this tool's arguments, so the undeclared argument "${SECRET}" is refused.`,
+    });
     const [changed] = await logged([
       "catalog.changed ok",
       "grant.refused outside-grant hub_x {}",
@@ -73,7 +97,9 @@ test("a listing that fails is logged without the server's words", async (t) => {
   const account = await rig.connect(server.url);
   const logged = trail(rig, server, "catalog.");
   answer(server, "tools/list", { error: { code: -32603, message: SECRET } });
-  await assert.rejects(rig.bind(account, server.url));
+  await assert.rejects(rig.bind(account, server.url), {
+    message: `Could not list the server's tools. The server answered with an error, code -32603: "${SECRET}".`,
+  });
   await logged(["catalog.refresh failed"]);
 });
 
@@ -105,7 +131,10 @@ test("a failed connect is logged without the key or the address", async (t) => {
   const { rig } = deployments.mcp;
   const server = await serve(t, { override: () => ({ status: 500, body: SECRET }) });
   const logged = trail(rig, server);
-  await assert.rejects(rig.connect(`${server.url}?key=${SECRET}`, { api_key: SECRET }));
+  await assert.rejects(
+    rig.connect(`${server.url}?key=${SECRET}`, { api_key: SECRET }),
+    /Could not connect to the server The server failed \(HTTP 500\): "\[redacted\]"\./,
+  );
   await logged(["account.connect failed"]);
 });
 

@@ -178,7 +178,7 @@ test("the command moves off a busy port, prints one address, and leaves nothing 
 
   child.kill("SIGINT");
   assert.deepEqual(await once(child, "exit"), [0, null]);
-  await assert.rejects(fetch(workerPage));
+  await assert.rejects(fetch(workerPage), { message: "fetch failed" });
   assert.deepEqual(
     (await readdir(scratch)).filter((name) => name.startsWith("gatekeeper-state")),
     [],

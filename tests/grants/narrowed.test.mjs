@@ -179,7 +179,10 @@ for (const [worker, { rig, bind }] of Object.entries(deployments)) {
     await relist([ping, { ...get, annotations: {} }]);
     await assert.rejects(rig.approve(binding, actionId), /not performed.*access=read/);
     await rig.reject(binding, actionId);
-    await assert.rejects(rig.approve(binding, actionId));
+    await assert.rejects(rig.approve(binding, actionId), {
+      message:
+        'The call was not performed. The tool "hub_get" is not granted: the grant is read-only (access=read), and this tool needs approval.',
+    });
     assert.deepEqual(sent(), []);
   });
 

@@ -108,6 +108,8 @@ test("a server that a user names can never make its writes auto-approvable", asy
 test("a portal's own tools are in no grant, even when a user names the portal", async (t) => {
   const { server, binding } = await bindServer(t, rig, { portal: { shop: sampleTools() } });
   assert.deepEqual(await listed(binding), ["shop_get_item", "shop_create_item"]);
-  await assert.rejects(rig.call(binding, "portal_list_servers"));
+  await assert.rejects(rig.call(binding, "portal_list_servers"), {
+    message: 'Unknown tool "portal_list_servers": the server lists no such tool, or it is not granted.',
+  });
   assert.deepEqual(server.calls(), []);
 });

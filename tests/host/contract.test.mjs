@@ -104,7 +104,7 @@ test("an unknown method fails as the runtime's own, which is how newer hosts pro
 test("a session keeps its queue for as long as it lives, and no longer", async (t) => {
   const { binding, read } = await bindServer(t, rig);
   assert.deepEqual(await rig.run("readOnOneSession", binding, 3), ["ok", "ok", "ok"]);
-  await assert.rejects(read("not an object"));
+  await assert.rejects(read("not an object"), { message: "A tool's arguments must be a JSON object." });
   assert.ok(rig.queues.opened >= 2);
   await until(
     () => rig.sync().then(() => rig.queues.disposed === rig.queues.opened),

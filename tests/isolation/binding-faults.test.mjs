@@ -5,6 +5,7 @@ import { loadBuild } from "../../harness/index.mjs";
 import { bindServer, echoed, holdCalls, rigForFile, times, until } from "../support/fixtures.mjs";
 
 const FAULTS = ["fault:panic", "fault:stack", "fault:recursion", "fault:memory"];
+const CRASHED = { message: "The gatekeeper had an internal fault. Try again." };
 const rig = await rigForFile({ worker: "faults" });
 
 for (const fault of FAULTS) {
@@ -16,9 +17,9 @@ for (const fault of FAULTS) {
     const release = holdCalls(server);
     const theirs = Promise.all(neighbours.map((each) => rig.call(each, "get_item", { id: each })));
     // Only a crash of the object ends its other call: an ordinary error would leave this one waiting.
-    const own = assert.rejects(read());
+    const own = assert.rejects(read(), CRASHED);
     await until(() => server.calls().length === 11, "the server holds every call");
-    await assert.rejects(rig.call(binding, fault));
+    await assert.rejects(rig.call(binding, fault), CRASHED);
     await own;
     release();
     assert.deepEqual(
@@ -37,12 +38,15 @@ test("a write that a fault interrupts is not sent again", async (t) => {
   const { server, binding, queue, status } = await bindServer(t, rig);
   const id = await queue();
   const release = holdCalls(server);
-  const interrupted = assert.rejects(rig.approve(binding, id));
+  const interrupted = assert.rejects(rig.approve(binding, id), CRASHED);
   await until(() => server.calls().length, "the write arrives");
-  await assert.rejects(rig.call(binding, "fault:panic"));
+  await assert.rejects(rig.call(binding, "fault:panic"), CRASHED);
   await interrupted;
   release();
-  await assert.rejects(rig.approve(binding, id));
+  await assert.rejects(
+    rig.approve(binding, id),
+    /interrupted while it was being applied\. It may or may not have taken effect/,
+  );
   assert.equal(await status(id), "failed");
   assert.equal(server.calls().length, 1);
 });

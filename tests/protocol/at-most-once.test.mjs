@@ -77,7 +77,7 @@ test("a write whose handshake fails was not sent, and waits for another approval
   const id = await queue();
   server.sessions.clear();
   misbehave(on("initialize", { status: 503 }));
-  await assert.rejects(read());
+  await assert.rejects(read(), { message: "The server failed (HTTP 503)." });
   drain(server);
   await assert.rejects(rig.approve(binding, id), /not performed.*503/);
   assert.deepEqual(drain(server), ["initialize"]);

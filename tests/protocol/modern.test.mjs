@@ -58,7 +58,9 @@ test("a bad x-mcp-header costs a modern server that tool alone, and means nothin
   const tools = [withProperties(readTool("bad"), { ratio: mirrored("number", "Ratio") }), SEARCH];
   const modern = await bindEra(t, rig, "modern", tools);
   assert.deepEqual(namesOf(await rig.session(modern.binding, "listTools")), ["search"]);
-  await assert.rejects(rig.call(modern.binding, "bad"));
+  await assert.rejects(rig.call(modern.binding, "bad"), {
+    message: 'The tool "bad" is not granted: its x-mcp-header annotations are invalid.',
+  });
   assert.deepEqual(modern.server.calls(), []);
 
   const legacy = await bindEra(t, rig, "legacy", tools);

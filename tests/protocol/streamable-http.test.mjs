@@ -186,9 +186,11 @@ test("three redirects are followed, and a fourth is not", async (t) => {
 test("a redirect carries neither a call nor the session id to another origin", async (t) => {
   const { server, read } = await bindServer(t, rig);
   const elsewhere = await serve(t);
+  const followedBare = `The server redirected the request to ${elsewhere.url}, which answered HTTP 405. If the server has moved there, connect to that address.`;
+  const notFollowed = `The server's redirect to ${elsewhere.url} was not followed. It is on another origin. If you trust it, connect to that address instead.`;
   for (const status of [301, 302, 303, 307, 308]) {
     answer(server, "tools/call", redirect(status, elsewhere.url));
-    await assert.rejects(read());
+    await assert.rejects(read(), { message: status < 307 ? followedBare : notFollowed });
   }
   assert.deepEqual(
     elsewhere.log.filter(({ body, headers }) => body || headers["mcp-session-id"]),

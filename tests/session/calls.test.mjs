@@ -59,7 +59,10 @@ test("when the host refuses to observe, nothing is sent and nothing is returned"
   const [applied, failed] = [await queue(), await queue()];
   await rig.approve(binding, applied);
   answer(server, "tools/call", { error: { code: -32603, message: "private detail" } });
-  await assert.rejects(rig.approve(binding, failed));
+  await assert.rejects(
+    rig.approve(binding, failed),
+    /code -32603: "private detail"\. It may or may not have taken effect/,
+  );
 
   await refusing(rig, "observations", async () => {
     await assert.rejects(read(), /host refuses/);

@@ -103,7 +103,10 @@ test("a newer host's refusal leaves a reconnect uncommitted", async (t) => {
   // After a handoff, not even the words of a host that cannot stage are believed.
   for (const words of ["Not now.", 'The RPC receiver does not implement the method "reconnectComplete".']) {
     await rig.run("failNextCallback", words);
-    await assert.rejects(rig.reconnect(user.account, server.url, { api_key: "second-key" }));
+    await assert.rejects(
+      rig.reconnect(user.account, server.url, { api_key: "second-key" }),
+      /Connecting ended on HTTP 502/,
+    );
     assert.ok(pageText(rig.page).includes(`Could not save the connection ${words}`), pageText(rig.page));
     await assert.rejects(user.read(), /no longer works/);
   }

@@ -215,7 +215,7 @@ test("a rotated token is stored before it is used", async (t) => {
   const { server, user } = await withStaleToken(t, rig);
   const call = gate(() => undefined);
   server.on("tools/call", (request) => server.oauth.challenge(request) ?? call.reply());
-  const reading = assert.rejects(user.read());
+  const reading = assert.rejects(user.read(), { message: "fetch failed" });
   await call.reached;
   await rig.kill();
   await reading;
