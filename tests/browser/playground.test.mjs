@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { launchBrowser, ROOT, screenshot, spawnEverything, startServer } from "../../harness/index.mjs";
 import { startPlayground } from "../../playground/server.mjs";
-import { assertAccessible, newPage, pageScript, pickerControls, THEMES } from "./support.mjs";
+import { assertAccessible, newPage, pageScript, pickerControls, THEMES } from "../support/browser.mjs";
 
 let browser;
 before(async () => (browser = await launchBrowser()));
@@ -178,7 +178,7 @@ test("the command moves off a busy port, prints one address, and leaves nothing 
 
   child.kill("SIGINT");
   assert.deepEqual(await once(child, "exit"), [0, null]);
-  await assert.rejects(fetch(workerPage));
+  await assert.rejects(fetch(workerPage), { message: "fetch failed" });
   assert.deepEqual(
     (await readdir(scratch)).filter((name) => name.startsWith("gatekeeper-state")),
     [],

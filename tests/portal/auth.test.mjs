@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inputsOf } from "../../harness/index.mjs";
 import { requestsTo } from "../support/wire.mjs";
-import { bindShop, deploy, servePortal, valuesOf } from "./support.mjs";
+import { bindShop, deploy, servePortal, valuesOf } from "../support/portal.mjs";
 
 const TOKEN = { MCP_PORTAL_AUTH: "token", MCP_PORTAL_TOKEN: "first-portal-token" };
 const CLIENT = { MCP_PORTAL_CLIENT_ID: "our-client", MCP_PORTAL_CLIENT_SECRET: "our-client-secret" };
@@ -137,7 +137,9 @@ for (const mode of ["oauth", "token", "none"]) {
     await rig.restart({ vars: { MCP_PORTAL_URL: next.url, MCP_PORTAL_TOKEN: "second-portal-token" } });
     async function assertStopped() {
       await assert.rejects(rig.call(binding, "shop_get_item"), /another portal/);
-      await assert.rejects(read());
+      await assert.rejects(read(), {
+        message: 'The RPC receiver does not implement the method "shopGetItem".',
+      });
       await assert.rejects(rig.session(binding, "listTools"), /another portal/);
       await assert.rejects(rig.approve(binding, actionId), /not performed.*another portal/);
     }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { namesOf, tool, until } from "../support/fixtures.mjs";
-import { bindShop, deploy, SHOP } from "./support.mjs";
+import { bindShop, deploy, SHOP } from "../support/portal.mjs";
 
 const logged = (rig, name) =>
   until(
@@ -116,7 +116,12 @@ test("only a vetted portal's harmless, idempotent actions run by rule, and only 
     const { tools } = await rig.configurator(account, "listTools", "shop");
     assert.deepEqual(namesOf(tools.filter((offered) => offered.autoApprovable)), expected);
     portal.log.length = 0;
-    for (const name of writes) await queue(name);
+    for (const name of writes) {
+      await queue(name);
+      await rig.rulesIdle();
+      // A write that was left waiting would keep the rules from the next one.
+      for (const id of await rig.waiting(binding)) await rig.reject(binding, id);
+    }
     assert.deepEqual(namesOf(portal.calls()), expected);
   }
 
