@@ -43,4 +43,4 @@ pub use nearest::nearest;
 pub use typescript::{
     BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_TYPES_BYTES, Session, Tool, session_types, tool_declaration,
 };
-pub use validation::{Refusal, validate};
+pub use validation::{InvalidArguments, validate};

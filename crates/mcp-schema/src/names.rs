@@ -33,12 +33,12 @@ pub fn pascal_case(name: &str) -> String {
 /// A tool gets none if the name would be empty, start with a digit, be reserved, or be another tool's too.
 pub fn method_names(tools: &[&str]) -> Vec<Option<String>> {
     let candidates: Vec<String> = tools.iter().map(|name| camel_case(name)).collect();
-    let mut claims = AHashMap::<&str, usize>::with_capacity(tools.len());
+    let mut uses = AHashMap::<&str, usize>::with_capacity(tools.len());
     for name in &candidates {
-        *claims.entry(name).or_default() += 1;
+        *uses.entry(name).or_default() += 1;
     }
     let usable = |name: &str| {
-        starts_with_letter(name) && claims.get(name) == Some(&1) && !RESERVED_METHODS.contains(&name)
+        starts_with_letter(name) && uses.get(name) == Some(&1) && !RESERVED_METHODS.contains(&name)
     };
     candidates.iter().map(|name| usable(name).then(|| name.clone())).collect()
 }

@@ -11,10 +11,10 @@
 //! let listed = r#"{"name": "close_issue", "annotations": {"destructiveHint": false, "idempotentHint": true}}"#;
 //! let tool = Tool::parse(listed).expect("a tool");
 //!
-//! let verdict = classify_tool(tool.claims, ServerTrust::Byo);
+//! let verdict = classify_tool(tool.hints, ServerTrust::Byo);
 //! assert_eq!(verdict.mode(), Mode::Action);
 //! assert!(!verdict.is_auto_approvable());
-//! assert!(classify_tool(tool.claims, ServerTrust::Vetted).is_auto_approvable());
+//! assert!(classify_tool(tool.hints, ServerTrust::Vetted).is_auto_approvable());
 //!
 //! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps)?;
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());

@@ -2,12 +2,12 @@
 //! comments would add is only summed.
 
 use super::Session;
-use super::catalog::Catalog;
 use super::detail::Detail;
 use super::graph::Graph;
 use super::outline::{Outline, Scope, outline};
 use super::syntax::push_line_break;
 use super::text::quoted;
+use super::typed_tools::TypedTools;
 use super::writer::{Place, Slot};
 
 /// The start of each tool's description outranks deep types: without it an agent cannot choose a tool.
@@ -27,7 +27,7 @@ const FURTHER_HEAD: &str = "\n/* More tools, not declared here. Each works throu
 /// Room for the count of unnamed tools and the end of the comment.
 const FURTHER_TAIL_BYTES: usize = 32;
 
-pub fn fit(session: &Session, catalog: &Catalog, scope: Scope, max_bytes: usize) -> String {
+pub fn fit(session: &Session, catalog: &TypedTools, scope: Scope, max_bytes: usize) -> String {
     let graph = &catalog.graph;
     let undeclared = |declared: usize| {
         session.tools.iter().skip(declared).map(|tool| tool.name).chain(session.further.iter().copied())

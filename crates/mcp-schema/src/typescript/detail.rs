@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 
-use super::catalog::Catalog;
 use super::graph::{Graph, Id, Node};
+use super::typed_tools::TypedTools;
 
 #[derive(Clone, Copy)]
 pub struct Detail {
@@ -24,7 +24,7 @@ pub struct Detail {
 pub struct Selection(Vec<Option<usize>>);
 
 impl Selection {
-    pub fn new(catalog: &Catalog, detail: Detail) -> Self {
+    pub fn new(catalog: &TypedTools, detail: Detail) -> Self {
         let graph = &catalog.graph;
         let mut selection = Self(vec![None; graph.len()]);
         let tools = || catalog.tools.iter().take(detail.tools);

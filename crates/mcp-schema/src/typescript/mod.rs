@@ -5,22 +5,22 @@
 
 mod bases;
 mod budget;
-mod catalog;
 mod comment;
 mod detail;
 mod graph;
-mod limits;
+mod limited_arguments;
 mod lower;
 mod outline;
 mod recursion;
 mod syntax;
 mod text;
+mod typed_tools;
 mod writer;
 
 use serde_json::Value;
 
-use catalog::Catalog;
 use outline::Scope;
+use typed_tools::TypedTools;
 
 /// The result and listing types that every session's `.d.ts` starts with.
 pub const BASE_TYPES: &str = concat!(include_str!("results.d.ts"), "\n", include_str!("listing.d.ts"));
@@ -74,13 +74,13 @@ pub struct Session<'a> {
 /// To fit, it gives up repeated comments, then the ends of long ones, then deep types, and last whole tools.
 /// Before cutting any type, it moves arguments that many tools share into base interfaces.
 pub fn session_types(session: &Session) -> String {
-    let catalog = Catalog::new(session.tools, SESSION_COMMENT_CHARS);
+    let catalog = TypedTools::new(session.tools, SESSION_COMMENT_CHARS);
     budget::fit(session, &catalog, Scope::Session, MAX_TYPES_BYTES)
 }
 
 /// One tool's TypeScript, which compiles alone and keeps what the session's file had to leave out.
 pub fn tool_declaration(type_name: &str, tool: &Tool) -> String {
     let session = Session { type_name, notes: &[], tools: std::slice::from_ref(tool), further: &[] };
-    let catalog = Catalog::new(session.tools, DECLARATION_COMMENT_CHARS);
+    let catalog = TypedTools::new(session.tools, DECLARATION_COMMENT_CHARS);
     budget::fit(&session, &catalog, Scope::OneTool, MAX_DECLARATION_BYTES)
 }

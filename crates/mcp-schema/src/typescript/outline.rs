@@ -1,8 +1,8 @@
 //! The whole file, less the comments that the budget may shorten.
 
-use super::catalog::{Catalog, TypedTool};
 use super::detail::{Detail, Selection};
 use super::text::{comment_line, push_key, quoted};
+use super::typed_tools::{TypedTool, TypedTools};
 use super::writer::{Place, Slot, Writer};
 use super::{BASE_TYPES, SESSION_COMMENT_CHARS, Session};
 
@@ -42,7 +42,7 @@ pub struct Outline {
 /// Text longer than `max_bytes` is unfinished, and good only for showing that `detail` is too much.
 pub fn outline(
     session: &Session,
-    catalog: &Catalog,
+    catalog: &TypedTools,
     scope: Scope,
     detail: Detail,
     max_bytes: usize,

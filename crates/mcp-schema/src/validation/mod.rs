@@ -21,13 +21,13 @@ const MAX_WORK: usize = 100_000;
 /// What is wrong with the arguments: for each of the first few faults, its path and what was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(String);
+pub struct InvalidArguments(String);
 
 /// Refuses `arguments` only if `input_schema` clearly forbids them. Both are JSON text.
 ///
 /// `null` passes for an optional property, `format` is not asserted, and `oneOf` counts as `anyOf`. A keyword
 /// that is malformed, ambiguous or too costly to check is left to the server.
-pub fn validate(input_schema: &str, arguments: &str) -> Result<(), Refusal> {
+pub fn validate(input_schema: &str, arguments: &str) -> Result<(), InvalidArguments> {
     let (Some(document), Ok(arguments)) =
         (Document::parse(input_schema, MAX_WORK), serde_json::from_str(arguments))
     else {
@@ -43,7 +43,7 @@ pub fn validate(input_schema: &str, arguments: &str) -> Result<(), Refusal> {
     if validator.is_valid(&arguments) {
         return Ok(());
     }
-    Err(Refusal(problems::describe(
+    Err(InvalidArguments(problems::describe(
         &excerpt,
         &arguments,
         &validator.iter_errors(&arguments).collect::<Vec<_>>(),

@@ -44,8 +44,8 @@ pub enum ClassifiedBy {
 /// Why a tool is a read or an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    ClaimedReadOnly,
-    NotClaimedReadOnly,
+    HintedReadOnly,
+    NotHintedReadOnly,
     /// The server's present claim would count, had it not made a stricter one before.
     StricterBefore,
     /// The grant gives the server's word no weight.
@@ -64,9 +64,9 @@ pub fn classify_tool(hints: Hints, trust: ServerTrust) -> Classification {
     let is_vetted = trust == ServerTrust::Vetted;
     let loosened = hints.has(READ_ONLY) || is_vetted && hints.has(ONCE_MANUAL) && hints.has(REPEATABLE);
     let reason = match (hints.is_read(), loosened) {
-        (true, _) => Reason::ClaimedReadOnly,
+        (true, _) => Reason::HintedReadOnly,
         (false, true) => Reason::StricterBefore,
-        (false, false) => Reason::NotClaimedReadOnly,
+        (false, false) => Reason::NotHintedReadOnly,
     };
     Classification {
         reason,
@@ -145,7 +145,7 @@ impl Classification {
     }
 
     pub fn mode(self) -> Mode {
-        if self.reason == Reason::ClaimedReadOnly { Mode::Read } else { Mode::Action }
+        if self.reason == Reason::HintedReadOnly { Mode::Read } else { Mode::Action }
     }
 
     pub fn classified_by(self) -> ClassifiedBy {

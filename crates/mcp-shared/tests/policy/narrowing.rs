@@ -21,12 +21,12 @@ fn adding_a_new_key_name_never_widens_what_can_be_sent() {
         .prop_flat_map(|keys| Vec::from_iter(keys.into_iter().map(pairs)));
     let inputs = (select(&["", "tool=t", "tool=u"][..]), keys, schemas(), hints(), vec(calls(), 8));
     let compared = Cell::new(0);
-    let outcome = TestRunner::new(seeded(1500)).run(&inputs, |(tools, keys, schema, claims, calls)| {
+    let outcome = TestRunner::new(seeded(1500)).run(&inputs, |(tools, keys, schema, hints, calls)| {
         let parse = |keys: &[String]| Grant::parse(&format!("{tools}&{}", keys.join("&")));
         let Ok(narrower) = parse(&keys) else { return Ok(()) };
         let wider = parse(&keys[1..]).unwrap();
-        for (sent, ease) in calls.iter().filter_map(|call| send(&narrower, &schema, claims, call)) {
-            let before = send(&wider, &schema, claims, &sent);
+        for (sent, ease) in calls.iter().filter_map(|call| send(&narrower, &schema, hints, call)) {
+            let before = send(&wider, &schema, hints, &sent);
             prop_assert!(before.is_some_and(|before| before.0 == sent && before.1 >= ease), "{}", sent);
             compared.set(compared.get() + usize::from(!wider.choice().limits.is_empty()));
         }
@@ -37,8 +37,8 @@ fn adding_a_new_key_name_never_widens_what_can_be_sent() {
 }
 
 /// What a call of the tool `t` sends, and how easily: 0 after a prompt, 1 by a rule, 2 at once.
-fn send(grant: &Grant, schema: &Value, claims: Hints, call: &Value) -> Option<(Value, u8)> {
-    let is_read = |grant: &Grant| grant.classify(claims, ServerTrust::Vetted).mode() == Mode::Read;
+fn send(grant: &Grant, schema: &Value, hints: Hints, call: &Value) -> Option<(Value, u8)> {
+    let is_read = |grant: &Grant| grant.classify(hints, ServerTrust::Vetted).mode() == Mode::Read;
     if !grant.covers("t") || grant.choice().read_only && !is_read(&Grant::default()) {
         return None;
     }
@@ -46,7 +46,7 @@ fn send(grant: &Grant, schema: &Value, claims: Hints, call: &Value) -> Option<(V
     if !grant.choice().limits.is_empty() {
         sent = limited(grant, schema).ok()?.apply(sent).ok()?;
     }
-    let by_rule = grant.classify(claims, ServerTrust::Vetted).is_auto_approvable();
+    let by_rule = grant.classify(hints, ServerTrust::Vetted).is_auto_approvable();
     Some((sent.as_str().parse().unwrap(), if is_read(grant) { 2 } else { by_rule.into() }))
 }
 

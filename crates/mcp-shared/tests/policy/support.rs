@@ -6,7 +6,7 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// The claims of a tool listed with these `annotations`.
+/// The hints of a tool listed with these `annotations`.
 pub fn hints_in(annotations: Value) -> Hints {
     Tool::parse(&json!({ "name": "t", "annotations": annotations }).to_string()).unwrap().hints
 }

@@ -19,8 +19,8 @@ fn every_set_of_hints_gets_the_documented_verdict_in_both_tiers() {
         for trust in [Byo, Vetted] {
             let verdict = classify_tool(said(hints), trust);
             let expected = match is_read(hints) {
-                true => (Mode::Read, ClassifiedBy::ServerAnnotation, Reason::ClaimedReadOnly),
-                false => (Mode::Action, ClassifiedBy::Default, Reason::NotClaimedReadOnly),
+                true => (Mode::Read, ClassifiedBy::ServerAnnotation, Reason::HintedReadOnly),
+                false => (Mode::Action, ClassifiedBy::Default, Reason::NotHintedReadOnly),
             };
             assert_eq!((verdict.mode(), verdict.classified_by(), verdict.reason()), expected, "{hints:?}");
             let is_auto_approvable = trust == Vetted && !is_read(hints) && is_repeatable(hints);
@@ -52,21 +52,20 @@ fn an_annotated_title_is_shown_and_decides_nothing() {
 fn a_verdict_is_never_looser_than_one_from_any_earlier_listing() {
     let pairs = all_hints().flat_map(|first| all_hints().map(move |second| [first, second]));
     for history in pairs.flat_map(|[first, second]| all_hints().map(move |third| [first, second, third])) {
-        let claims =
-            history.map(said).into_iter().reduce(|earlier, now| now.no_looser_than(earlier)).unwrap();
+        let hints = history.map(said).into_iter().reduce(|earlier, now| now.no_looser_than(earlier)).unwrap();
         let mut since_first_action = history.into_iter().skip_while(|hints| is_read(*hints)).peekable();
         let is_action = since_first_action.peek().is_some();
         let is_auto_approvable = is_action && since_first_action.all(is_repeatable);
 
-        let verdict = classify_tool(claims, Vetted);
+        let verdict = classify_tool(hints, Vetted);
         assert_eq!(verdict.mode() == Mode::Action, is_action, "{history:?}");
         assert_eq!(verdict.is_auto_approvable(), is_auto_approvable, "{history:?}");
         assert_eq!(
-            classify_tool(said(history[2]).no_looser_than(claims), Vetted),
+            classify_tool(said(history[2]).no_looser_than(hints), Vetted),
             verdict,
             "{history:?} once more"
         );
-        assert!(!classify_tool(claims, Byo).is_auto_approvable());
+        assert!(!classify_tool(hints, Byo).is_auto_approvable());
     }
 }
 
@@ -77,15 +76,15 @@ fn tightening_twice_is_tightening_once() {
 }
 
 #[test]
-fn an_earlier_claim_is_blamed_only_if_a_new_binding_would_decide_otherwise() {
+fn an_earlier_hint_is_blamed_only_if_a_new_binding_would_decide_otherwise() {
     let ground = |earlier, now, trust| classify_tool(said(now).no_looser_than(said(earlier)), trust).reason();
     assert_eq!(ground(MANUAL, READ, Byo), Reason::StricterBefore);
     assert_eq!(ground(REPEATABLE, READ, Vetted), Reason::StricterBefore);
     assert_eq!(ground(MANUAL, REPEATABLE, Vetted), Reason::StricterBefore);
-    assert_eq!(ground(MANUAL, REPEATABLE, Byo), Reason::NotClaimedReadOnly);
-    assert_eq!(ground(MANUAL, MANUAL, Vetted), Reason::NotClaimedReadOnly);
-    assert_eq!(ground(REPEATABLE, REPEATABLE, Vetted), Reason::NotClaimedReadOnly);
-    assert_eq!(ground(READ, MANUAL, Vetted), Reason::NotClaimedReadOnly);
+    assert_eq!(ground(MANUAL, REPEATABLE, Byo), Reason::NotHintedReadOnly);
+    assert_eq!(ground(MANUAL, MANUAL, Vetted), Reason::NotHintedReadOnly);
+    assert_eq!(ground(REPEATABLE, REPEATABLE, Vetted), Reason::NotHintedReadOnly);
+    assert_eq!(ground(READ, MANUAL, Vetted), Reason::NotHintedReadOnly);
 }
 
 #[test]
@@ -111,7 +110,7 @@ fn under_ask_all_the_servers_word_counts_only_as_a_warning() {
 }
 
 #[test]
-fn stored_claims_keep_their_meaning() {
+fn stored_hints_keep_their_meaning() {
     let stored = [
         (1, said(READ)),
         (2, said([Some(false), None, None])),
@@ -121,9 +120,9 @@ fn stored_claims_keep_their_meaning() {
         (65, said(READ).no_looser_than(said(REPEATABLE))),
         (193, said(READ).no_looser_than(said(MANUAL))),
     ];
-    for (number, claims) in stored {
-        assert_eq!(json!(claims), json!(number));
-        assert_eq!(serde_json::from_value::<Hints>(json!(number)).unwrap(), claims);
+    for (number, hints) in stored {
+        assert_eq!(json!(hints), json!(number));
+        assert_eq!(serde_json::from_value::<Hints>(json!(number)).unwrap(), hints);
     }
 }
 

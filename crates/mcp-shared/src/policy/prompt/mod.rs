@@ -181,7 +181,7 @@ fn why_asked(reason: Reason) -> String {
             "the server once listed this tool as needing it, and has since changed its claim. \
              A new binding would accept the new claim."
         }
-        Reason::NotClaimedReadOnly | Reason::ClaimedReadOnly => {
+        Reason::NotHintedReadOnly | Reason::HintedReadOnly => {
             "the server does not say that this tool is read-only."
         }
     };

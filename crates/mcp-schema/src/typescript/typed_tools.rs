@@ -6,7 +6,7 @@ use super::comment::Comment;
 use super::graph::{CommentId, Graph, Id, Node};
 use super::lower::lower;
 use super::text::comment_line;
-use super::{MAX_DECLARED_TOOLS, Tool, limits};
+use super::{MAX_DECLARED_TOOLS, Tool, limited_arguments};
 use crate::document::Document;
 use crate::kinds::Kinds;
 use crate::names::pascal_case;
@@ -17,7 +17,7 @@ const SCHEMA_WORK: usize = 10_000;
 const CATALOG_WORK: usize = 150_000;
 const MIN_SCHEMA_WORK: usize = 300;
 
-pub struct Catalog<'a> {
+pub struct TypedTools<'a> {
     pub graph: Graph<'a>,
     pub tools: Vec<TypedTool<'a>>,
 }
@@ -32,7 +32,7 @@ pub struct TypedTool<'a> {
     pub output: Option<Id>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> TypedTools<'a> {
     pub fn new(tools: &'a [Tool<'a>], comment_chars: usize) -> Self {
         let mut graph = Graph::default();
         let mut work_left = CATALOG_WORK;
@@ -46,7 +46,7 @@ impl<'a> Catalog<'a> {
         let typed = |tool: &'a Tool<'a>| {
             let arguments = type_of(&mut graph, tool.input_schema, Kinds::OBJECT);
             let arguments = arguments.unwrap_or_else(|| graph.any(Kinds::OBJECT));
-            let arguments = limits::apply(&mut graph, arguments, &tool.limits);
+            let arguments = limited_arguments::apply(&mut graph, arguments, &tool.limits);
             let description = comment_line(tool.description.unwrap_or_default(), comment_chars);
             TypedTool {
                 tool,
@@ -85,18 +85,18 @@ fn accepts_empty_object(graph: &Graph, id: Id, steps_left: &mut usize) -> bool {
 
 /// Numbers follow the order of wire names, so that a reordered listing gives the same names.
 fn number_clashing_names(tools: &mut [TypedTool]) {
-    let mut claims = AHashMap::<String, usize>::with_capacity(tools.len());
+    let mut uses = AHashMap::<String, usize>::with_capacity(tools.len());
     for name in tools.iter().filter_map(|typed| typed.arguments_name.clone()) {
-        *claims.entry(name).or_default() += 1;
+        *uses.entry(name).or_default() += 1;
     }
-    if claims.values().all(|count| *count == 1) {
+    if uses.values().all(|count| *count == 1) {
         return;
     }
-    let mut taken: AHashSet<String> = claims.keys().cloned().collect();
+    let mut taken: AHashSet<String> = uses.keys().cloned().collect();
     let mut clashing: Vec<(&str, &mut String)> = tools
         .iter_mut()
         .filter_map(|typed| Some((typed.tool.name, typed.arguments_name.as_mut()?)))
-        .filter(|(_, name)| claims.get(*name) != Some(&1))
+        .filter(|(_, name)| uses.get(*name) != Some(&1))
         .collect();
     clashing.sort_unstable();
     for (_, name) in clashing {
