@@ -27,6 +27,7 @@
 //! ```
 
 mod arguments;
+mod characters;
 mod document;
 mod headers;
 mod json;
@@ -37,6 +38,7 @@ mod typescript;
 mod validation;
 
 pub use arguments::{Argument, Scalar, top_level_arguments};
+pub use characters::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
 pub use headers::{HeaderParameter, InvalidHeaderAnnotation, header_parameters};
 pub use names::{method_names, pascal_case};
 pub use nearest::nearest;

@@ -1,8 +1,7 @@
 //! Untrusted text in TypeScript. Nothing that passes through here can end a comment or a string, or close
 //! the code fence that the host puts around the file.
 
-use std::fmt::Write;
-
+use crate::characters::{is_invisible, push_escaped};
 use crate::names::is_identifier;
 
 pub const CUT_MARK: &str = "...";
@@ -50,7 +49,7 @@ pub fn quoted(text: &str) -> String {
         match c {
             '"' | '\\' => literal.extend(['\\', c]),
             '/' if literal.ends_with('*') => literal.push_str("\\/"),
-            _ if c == '`' || is_invisible(c) => drop(write!(literal, "\\u{:04x}", u32::from(c))),
+            _ if c == '`' || is_invisible(c) => push_escaped(&mut literal, c),
             _ => literal.push(c),
         }
     }
@@ -64,9 +63,4 @@ pub fn push_key(out: &mut String, name: &str) {
 
 fn is_plain(text: &str) -> bool {
     text.bytes().all(|byte| matches!(byte, b' '..=b'}') && !matches!(byte, b'*' | b'`' | b'@'))
-}
-
-/// Controls, JavaScript's extra line ends, and marks that reorder the text around them.
-fn is_invisible(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
 }

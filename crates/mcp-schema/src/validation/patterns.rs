@@ -9,6 +9,8 @@ use ahash::AHashMap;
 use jsonschema::{PatternCache, Validator};
 use serde_json::{Value, json};
 
+use crate::characters::is_printable_ascii;
+
 const MAX_PATTERNS: usize = 16;
 const MAX_PATTERN_BYTES: usize = 512;
 /// Matching is linear in the text, but times the size of the compiled pattern.
@@ -36,10 +38,6 @@ impl<'p> Patterns<'p> {
             || is_portable(pattern).then(|| super::compile(&json!({ "pattern": pattern }), self.cache))?;
         Some(self.compiled.entry(pattern).or_insert_with(compile).as_ref()?.is_valid(&Value::from(text)))
     }
-}
-
-fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 fn is_portable(pattern: &str) -> bool {

@@ -17,6 +17,7 @@ fn server_text_stays_text() {
         "\n```\n`````ts\n~~~\n",
         "a\u{2028}export const injected = 1;\u{2029}\r\u{85}\u{202e}",
         "\"; export const injected = \"\\",
+        "a\u{200b}\u{2060}\u{e0041}\u{e007f}b",
         "@ts-expect-error",
         "/ * @ts-expect-error",
     ];
@@ -36,10 +37,18 @@ fn server_text_stays_text() {
             !text.contains("```") && !text.contains(['\u{2028}', '\u{2029}', '\r', '\0', '\u{202e}']),
             "{text}"
         );
+        assert!(!text.contains(['\u{200b}', '\u{2060}', '\u{e0041}', '\u{e007f}']), "{text}");
         let literal = Value::from(attack);
         gadget(&text, &[&format!("s.callTool({literal}, {{ {literal}: {literal} }})")], &["injected"])
     });
     assert_compiles("hostile-text", &modules);
+}
+
+#[test]
+fn the_invisible_ranges_hold_exactly_the_invisible_characters() {
+    let in_ranges: std::collections::BTreeSet<u32> = mcp_schema::invisible_ranges().flatten().collect();
+    let invisible = (char::MIN..=char::MAX).filter(|character| mcp_schema::is_invisible(*character));
+    assert_eq!(in_ranges, invisible.map(u32::from).collect());
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
+pub use mcp_schema::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
@@ -47,29 +46,6 @@ pub fn visible(text: &str) -> String {
 /// Appends the character, or its JSON escape if a reader could not see it.
 pub fn push_visible(shown: &mut String, character: char) {
     if is_invisible(character) { push_escaped(shown, character) } else { shown.push(character) }
-}
-
-/// Appends a character as JSON's `\u` escapes.
-pub fn push_escaped(text: &mut String, character: char) {
-    for unit in character.encode_utf16(&mut [0; 2]) {
-        let digit = |shift: u32| char::from_digit(u32::from(*unit) >> shift & 15, 16).unwrap_or_default();
-        ['\\', 'u', digit(12), digit(8), digit(4), digit(0)].into_iter().for_each(|it| text.push(it));
-    }
-}
-
-/// Control, zero-width, direction-changing and tag characters, and those that only lay out other text.
-pub fn is_invisible(character: char) -> bool {
-    match character {
-        ' '..='~' => false,
-        '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}' | '\u{13430}'..='\u{1343f}' => true,
-        _ => {
-            character.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
-        }
-    }
-}
-
-pub fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 /// Whether `text` holds a short ASCII `word`, in any case.
