@@ -32,10 +32,14 @@ pub fn check(input: &[u8]) {
                 .is_some()
         );
     }
-    let offer =
-        run(&json!({ "Offer": { "complete": true, "vetted": false } }), &[Bytes::copy_of(page.as_bytes())]);
-    let offer: Value = offer[0].as_str().parse().unwrap();
-    assert!(offer["tools"].as_array().unwrap().iter().all(|tool| tool["autoApprovable"] == false));
+    let scope = if grant.starts_with("server=") { grant } else { "" };
+    let offering = json!({ "scope": scope, "complete": true, "modern": true, "vetted": false });
+    let previewing =
+        json!({ "Preview": { "offering": offering, "grant": grant, "query": "a", "version": "" } });
+    let preview: Value = run(&previewing, &[Bytes::copy_of(page.as_bytes())])[0].as_str().parse().unwrap();
+    let offered = preview["listing"]["tools"].as_array().unwrap();
+    assert!(offered.iter().all(|tool| tool["autoApprovable"] == false));
+    assert_eq!(offered.len(), preview["verdicts"].as_array().unwrap().len());
 }
 
 /// What a binding stores of a page.

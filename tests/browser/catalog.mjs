@@ -1,4 +1,4 @@
-// A small code host, with a tool for each way of standing towards a limit.
+// A small code host, with a tool for each way in which a limit can fit or not.
 const string = { type: "string" };
 const repository = { owner: string, repo: string };
 

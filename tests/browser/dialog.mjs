@@ -17,7 +17,11 @@ export function mount(html, callUi) {
 
   class Host extends RpcTarget {
     get gatekeeper() {
-      return { describe: () => callUi("describe"), listTools: () => callUi("listTools") };
+      return {
+        describe: () => callUi("describe"),
+        listTools: () => callUi("listTools"),
+        preview: (request) => callUi("preview", request),
+      };
     }
     getInitialResource() {
       return null;

@@ -20,7 +20,7 @@ async function openInDialog(t, above) {
   const server = await serve(t, { tools: sampleTools(200) });
   const account = await rig.connect(server.url);
   const page = await newPage(t, browser, { viewport: { width: 720, height: 900 } });
-  await page.exposeFunction("callUi", (method) => rig.configurator(account, method));
+  await page.exposeFunction("callUi", (method, ...args) => rig.configurator(account, method, ...args));
   await page.setContent(`<body style="margin: 0">
     <div id="dialog" style="height: ${DIALOG_HEIGHT}px; overflow-y: auto">
       <div id="placeholder" style="height: 80px; margin: ${above}px 0 20px">`);

@@ -73,10 +73,10 @@ for (const worker of ["mcp", "portal"]) {
       await picker.check("Chosen tools");
       await picker.ready(false);
       await assert.rejects(picker.collect(), /Nothing has been chosen/);
-      await picker.search.fill("createIssue");
+      await picker.find("createIssue");
       assert.equal(await picker.rows.count(), 1);
       await picker.rows.click();
-      await picker.search.fill("");
+      await picker.find("");
       await picker.row(wire("get_me")).click();
       const { binding } = await picker.grant();
       await assertGrants(binding, ["create_issue", "get_me"]);
@@ -116,7 +116,6 @@ for (const worker of ["mcp", "portal"]) {
 
     test("limits keep the tools that the picker said, and every call sends the values", async (t) => {
       const picker = await open(t);
-      const asked = picker.uiCalls.length;
       await picker.limit("owner");
       await picker.ready(false);
       await picker.frame.getByLabel("Value for owner").pressSequentially(" acme ");
@@ -124,7 +123,6 @@ for (const worker of ["mcp", "portal"]) {
       const sentence = /the 4 tools.*It always sends owner as "acme" and repo as "site" or "docs"\.$/;
       assert.match(await picker.text("summary"), sentence);
       assert.match(await picker.row(wire("search_code")).textContent(), /owner is optional here.*Left out/);
-      assert.equal(picker.uiCalls.length, asked, "typing asks the Worker nothing");
 
       const { binding } = await picker.grant();
       await assertGrants(binding, ["list_issues", "get_issue", "create_issue", "delete_branch"]);

@@ -61,7 +61,7 @@ test("a server without tools, and a search without matches, say so", async (t) =
   await assert.rejects(empty.collect(), /Nothing has been chosen/);
 
   const picker = await openPicker(t, await connected(t));
-  await picker.search.fill("zebra");
+  await picker.find("zebra");
   await picker.shows("No tool matches that search.");
 });
 
@@ -96,6 +96,7 @@ test("a server's text stays text", async (t) => {
   await picker.button("Limit to…").click();
   await picker.button(markup).click();
   await picker.page.keyboard.type("<a>");
+  await picker.settled();
   await picker.rows.first().click();
 
   assert.ok((await picker.rows.first().textContent()).startsWith(markup));
@@ -122,7 +123,7 @@ test("any of 5,000 tools can be chosen, up to the cap of 200, from a few drawn r
 
   await picker.button("Select all reads").click();
   await picker.shows("A grant can name at most 200 tools");
-  await picker.search.fill("update record 4997");
+  await picker.find("update record 4997");
   await picker.rows.first().click();
   assert.equal(await picker.rows.first().getAttribute("aria-selected"), "false");
 
@@ -147,6 +148,7 @@ test("a limited grant of chosen tools can be made by keyboard alone", async (t) 
   await keyboard.type("repo\nsite");
   await press("Tab", "Tab");
   await keyboard.type("create");
+  await picker.settled();
   await press("ArrowDown", "Space");
 
   const active = await picker.frame.locator("#tools:focus").getAttribute("aria-activedescendant");

@@ -31,11 +31,16 @@ export async function newPage(t, browser, options) {
   return context.newPage();
 }
 
-export async function openPicker(t, { browser, rig, account, proposed, theme = "light", height = 900 }) {
+/** `beforeCall` may delay or fail a call of the Worker. */
+export async function openPicker(
+  t,
+  { browser, rig, account, proposed, theme = "light", height = 900, beforeCall },
+) {
   const page = await newPage(t, browser, { colorScheme: theme, viewport: { width: DIALOG_WIDTH, height } });
   const uiCalls = [];
-  await page.exposeFunction("callUi", (method, args) => {
+  await page.exposeFunction("callUi", async (method, args) => {
     uiCalls.push(method);
+    await beforeCall?.(method);
     return rig.configurator(account, method, ...args);
   });
   await page.setContent(`<html style="color-scheme: ${theme}; background: ${DIALOG_COLOURS[theme]}">
@@ -57,10 +62,11 @@ export async function openPicker(t, { browser, rig, account, proposed, theme = "
     },
   );
   const frame = await (await page.waitForSelector("iframe")).contentFrame();
+  const controls = pickerControls(frame);
   const ready = (wanted = true) => page.locator(wanted ? "button:enabled" : "button:disabled").waitFor();
   const collect = () => page.evaluate(() => globalThis.picker.collect());
   return {
-    ...pickerControls(frame),
+    ...controls,
     page,
     frame,
     uiCalls,
@@ -73,6 +79,7 @@ export async function openPicker(t, { browser, rig, account, proposed, theme = "
       return { url, binding: await rig.bind(account, url) };
     },
     async assertAccessible() {
+      await controls.settled();
       // The frame is transparent and axe cannot see through it, so it is given the dialog's colour.
       await frame.evaluate(
         (colour) => void (document.documentElement.style.background = colour),
@@ -85,9 +92,19 @@ export async function openPicker(t, { browser, rig, account, proposed, theme = "
 
 export function pickerControls(frame) {
   const button = (name) => frame.getByRole("button", { name });
+  /** Waits until the Worker has answered for the latest change. */
+  const settled = () => frame.locator('#editor[aria-busy="true"]').waitFor({ state: "detached" });
   return {
     button,
-    check: (name) => frame.getByLabel(name).check(),
+    settled,
+    async check(name) {
+      await frame.getByLabel(name).check();
+      await settled();
+    },
+    async find(query) {
+      await frame.getByRole("searchbox").fill(query);
+      await settled();
+    },
     rows: frame.getByRole("listbox").getByRole("option"),
     row: (name) => frame.getByRole("option").filter({ has: frame.locator(`.name code:text-is("${name}")`) }),
     search: frame.getByRole("searchbox"),
@@ -102,6 +119,7 @@ export function pickerControls(frame) {
         if (index) await field.press("Enter");
         await field.fill(value);
       }
+      await settled();
     },
   };
 }

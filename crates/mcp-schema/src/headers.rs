@@ -10,7 +10,8 @@ use crate::kinds::Kinds;
 const KEYWORD: &str = "x-mcp-header";
 /// As JSON. Each parameter is stored with a copy of its path, so a long one could multiply a schema's size.
 const MAX_PATH_BYTES: usize = 1024;
-const MAX_PARAMETERS: usize = 256;
+/// The most header parameters that a tool may have.
+pub const MAX_HEADER_PARAMETERS: usize = 256;
 
 /// An argument annotated with `x-mcp-header`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,7 +64,9 @@ fn collect<'j>(
     }
     for (keyword, value) in schema.entries() {
         match (&**keyword, path.as_deref_mut()) {
-            (KEYWORD, _) if found.len() == MAX_PARAMETERS => return Err(InvalidHeaderAnnotation::TooLarge),
+            (KEYWORD, _) if found.len() == MAX_HEADER_PARAMETERS => {
+                return Err(InvalidHeaderAnnotation::TooLarge);
+            }
             (KEYWORD, Some(path)) if !path.is_empty() => found.push(parameter(schema, path)?),
             (KEYWORD, _) => return Err(InvalidHeaderAnnotation::Misplaced),
             ("properties", Some(path)) => {

@@ -39,7 +39,7 @@ mod validation;
 
 pub use arguments::{Argument, Scalar, top_level_arguments};
 pub use characters::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
-pub use headers::{HeaderParameter, InvalidHeaderAnnotation, header_parameters};
+pub use headers::{HeaderParameter, InvalidHeaderAnnotation, MAX_HEADER_PARAMETERS, header_parameters};
 pub use names::{method_names, pascal_case};
 pub use nearest::nearest;
 pub use typescript::{

@@ -27,6 +27,8 @@ export interface Gatekeeper {
   describe(): Promise<Account>;
   listServers(): Promise<Server[]>;
   listTools(server?: string): Promise<Listing>;
+  /** Throws on a choice that could not be bound. */
+  preview(request: PreviewRequest): Promise<Preview>;
   /** `null` for a pattern or another endpoint. Throws on a bad grant. */
   readChoice(resourceUrl: string): Promise<Choice | null>;
   resourceUrl(choice: Choice): Promise<string>;
@@ -45,6 +47,8 @@ export interface Account {
   maxNamedTools: number;
   maxLimitedArguments: number;
   maxLimitValues: number;
+  /** The first and last code point of each range of characters that a reader cannot see. */
+  invisible: [number, number][];
 }
 
 export interface Server {
@@ -54,10 +58,12 @@ export interface Server {
 }
 
 export interface Listing {
+  /** Changes when the server's list does. */
+  version: string;
   complete: boolean;
   tools: Tool[];
-  /** Best first. */
-  sharedArguments: ArgumentUse[];
+  /** Those that can be limited, best first. */
+  arguments: ArgumentUse[];
 }
 
 export interface Tool {
@@ -66,9 +72,44 @@ export interface Tool {
   summary: string;
   mode: "read" | "action";
   autoApprovable: boolean;
-  /** Only those that can be limited. */
-  arguments: { name: string; scalar: Scalar; required: boolean }[];
 }
+
+export interface PreviewRequest {
+  /** If it has `tools`, even none, each tool is judged as if it were ticked. */
+  choice: Choice;
+  query: string;
+  /** Of the listing that the picker holds. */
+  version: string;
+}
+
+export interface Preview {
+  /** Present if the picker's listing is out of date. The other fields then refer to this one. */
+  listing?: Listing;
+  /** One for each tool of the listing. */
+  verdicts: Verdict[];
+  /** Positions in the listing, best first. Absent if the query has nothing to search for. */
+  matches?: number[];
+}
+
+/** What a choice makes of one tool. */
+export interface Verdict {
+  /** What keeps the tool out, whether or not it is ticked. */
+  exclusion?: Exclusion;
+  /** Limited arguments that the tool does not require, and so might ignore. */
+  optional?: string[];
+  runsUnasked?: true;
+  preApprovable?: true;
+}
+
+export type Exclusion = { why: "notRead" } | { why: "badHeaders" } | ({ why: "unlimitable" } & Misfit);
+
+/** A limit that a tool cannot be held to. */
+export type Misfit = { argument: string } & (
+  | { problem: "missing" }
+  | { problem: "optional" }
+  | { problem: "wrongType"; value: string; scalar: Scalar }
+  | { problem: "tooLarge"; value: string }
+);
 
 export type Scalar = "string" | "integer" | "number" | "boolean";
 
@@ -85,6 +126,8 @@ export interface Choice {
   askAll: boolean;
   limits: Limit[];
 }
+
+export type Narrowing = Pick<Choice, "readOnly" | "askAll" | "limits">;
 
 export interface Limit {
   argument: string;

@@ -1,5 +1,5 @@
 // "Limit to…": picks arguments, and the values that every call must give them.
-import type { Account, ArgumentUse, Limit, Listing } from "./contract.ts";
+import type { Account, ArgumentUse, Limit } from "./contract.ts";
 import { byId, element, update } from "./dom.ts";
 import { code, count, literal, quoted } from "./wording.ts";
 
@@ -34,8 +34,8 @@ export class LimitsEditor {
     return this.#rows.map(({ argument, values }) => ({ argument, values }));
   }
 
-  offer(listing: Listing): void {
-    this.#arguments = rankArguments(listing);
+  offer(suggestions: ArgumentUse[]): void {
+    this.#arguments = suggestions;
     this.#suggest();
   }
 
@@ -147,13 +147,4 @@ class LimitRow {
     const ariaLabel = `Remove the value ${literal(JSON.stringify(value))}`;
     return element("button", { className: "chip", ariaLabel, onclick }, quoted(value), " ×");
   }
-}
-
-/** The Worker's suggestions, then every other argument by how many tools have it. */
-function rankArguments({ tools, sharedArguments }: Listing): ArgumentUse[] {
-  const uses = new Map<string, number>();
-  for (const { name } of tools.flatMap((tool) => tool.arguments)) uses.set(name, (uses.get(name) ?? 0) + 1);
-  for (const { name } of sharedArguments) uses.delete(name);
-  const others = Array.from(uses, ([name, amount]) => ({ name, tools: amount }));
-  return [...sharedArguments, ...others.toSorted((a, b) => b.tools - a.tools)];
 }

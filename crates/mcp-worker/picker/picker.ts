@@ -2,7 +2,9 @@
 import type { Choice, Gatekeeper, Host, Listing, Server } from "./contract.ts";
 import { byId, element, messageOf, update } from "./dom.ts";
 import { Editor } from "./editor.ts";
-import { literal, prose } from "./wording.ts";
+import { Pacer } from "./pacer.ts";
+import { Previewer } from "./previewer.ts";
+import { literal, prose, setInvisible } from "./wording.ts";
 
 const ALL_TOOLS: Choice = { readOnly: false, askAll: false, limits: [] };
 const NO_TOOLS: Choice = { ...ALL_TOOLS, tools: [] };
@@ -12,6 +14,7 @@ const SERVER_SETTLE_MS = 150;
 export class Picker {
   readonly #host: Host;
   readonly #gatekeeper: Gatekeeper;
+  readonly #pacer = new Pacer();
   readonly #listings = new Map<string | undefined, Listing>();
   #choice: Choice | undefined;
   /** Counts loads, so that a slow reply cannot replace a later one. */
@@ -28,7 +31,8 @@ export class Picker {
       "Loading…",
       () => this.#readAccount(),
       ({ account, start, servers }) => {
-        const editor = new Editor(account, start, (choice) => this.#choose(choice));
+        const previewer = new Previewer(this.#gatekeeper, this.#pacer);
+        const editor = new Editor(account, start, previewer, (choice) => this.#choose(choice));
         if (servers) this.#offerServers(editor, servers, start.server);
         else this.#loadTools(editor, undefined, account.name);
       },
@@ -45,11 +49,18 @@ export class Picker {
     this.#host.setSelectionReady(choice !== undefined);
   }
 
+  async #paced<Value>(call: () => Promise<Value>): Promise<Value> {
+    await this.#pacer.turn();
+    return await call();
+  }
+
   async #readAccount() {
-    const [account, start] = await Promise.all([this.#gatekeeper.describe(), this.#readProposal()]);
+    const describing = this.#paced(() => this.#gatekeeper.describe());
+    const [account, start] = await Promise.all([describing, this.#readProposal()]);
+    setInvisible(account.invisible);
     update(byId("name", HTMLElement), prose(account.name));
     update(byId("endpoint", HTMLElement), literal(account.endpoint));
-    const servers = account.portal ? await this.#gatekeeper.listServers() : undefined;
+    const servers = account.portal ? await this.#paced(() => this.#gatekeeper.listServers()) : undefined;
     if (servers?.length === 0) throw new Error("This portal offers you no servers.");
     return { account, start, servers };
   }
@@ -59,7 +70,7 @@ export class Picker {
     const url = (await this.#host.getInitialResource())?.resourceUrl;
     if (!url) return ALL_TOOLS;
     try {
-      const choice = await this.#gatekeeper.readChoice(url);
+      const choice = await this.#paced(() => this.#gatekeeper.readChoice(url));
       if (!choice && url.includes("#")) throw new Error("It is for another address.");
       return choice ?? ALL_TOOLS;
     } catch (error) {
@@ -100,7 +111,9 @@ export class Picker {
     const list = async () => {
       const listing =
         this.#listings.get(server?.id) ??
-        (await (server ? this.#gatekeeper.listTools(server.id) : this.#gatekeeper.listTools()));
+        (await this.#paced(() =>
+          server ? this.#gatekeeper.listTools(server.id) : this.#gatekeeper.listTools(),
+        ));
       if (!listing.tools.length) throw new Error(whyEmpty(server, listing));
       this.#listings.set(server?.id, listing);
       return listing;

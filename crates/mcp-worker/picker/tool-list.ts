@@ -1,6 +1,6 @@
 // A listbox that draws only the rows in view, so that its cost does not grow with the catalog.
 import { type Content, element } from "./dom.ts";
-import type { Standing } from "./grant.ts";
+import type { Row } from "./row.ts";
 import { code, exclusionNote, optionalNote, prose } from "./wording.ts";
 
 const ROW_HEIGHT = 50;
@@ -11,12 +11,12 @@ const SPARE_ROWS = 6;
 export class ToolList {
   readonly #box: HTMLElement;
   readonly #canvas = element("div", { className: "canvas" });
-  readonly #onToggle: (row: Standing) => void;
+  readonly #onToggle: (row: Row) => void;
   readonly #drawn = new Map<number, HTMLElement>();
-  #rows: Standing[] = [];
+  #rows: Row[] = [];
   #active = 0;
 
-  constructor(box: HTMLElement, onToggle: (row: Standing) => void) {
+  constructor(box: HTMLElement, onToggle: (row: Row) => void) {
     this.#box = box;
     this.#onToggle = onToggle;
     document.body.style.setProperty("--row", `${ROW_HEIGHT}px`);
@@ -35,9 +35,12 @@ export class ToolList {
     this.#box.scrollTop = 0;
   }
 
-  show(rows: Standing[], tickable: boolean): void {
-    this.#rows = rows;
+  setTickable(tickable: boolean): void {
     this.#box.ariaReadOnly = String(!tickable);
+  }
+
+  show(rows: Row[]): void {
+    this.#rows = rows;
     this.#canvas.style.height = `${rows.length * ROW_HEIGHT}px`;
     this.#canvas.replaceChildren();
     this.#drawn.clear();
@@ -98,7 +101,7 @@ export class ToolList {
     else this.#box.removeAttribute("aria-activedescendant");
   }
 
-  #insert(row: Standing, index: number, previous: HTMLElement | undefined): HTMLElement {
+  #insert(row: Row, index: number, previous: HTMLElement | undefined): HTMLElement {
     const node = element(
       "div",
       {
@@ -123,13 +126,11 @@ export class ToolList {
   }
 }
 
-function rowContent(row: Standing): Content {
+function rowContent(row: Row): Content {
   const { name, title, summary } = row.tool;
   const heading: Content = [code(name)];
   if (!name.endsWith(title)) heading.push(" ", element("bdi", {}, prose(title)));
-  const caveat = row.exclusion
-    ? exclusionNote(row.exclusion)
-    : row.optional.length && optionalNote(row.optional);
+  const caveat = row.exclusion ? exclusionNote(row.exclusion) : row.optional && optionalNote(row.optional);
   const warns = caveat && (row.ticked || !row.exclusion);
   const detail = element(
     "div",
@@ -144,9 +145,9 @@ function rowContent(row: Standing): Content {
   ];
 }
 
-function badge({ exclusion, asks, preApprovable }: Standing): HTMLElement {
+function badge({ exclusion, runsUnasked, preApprovable }: Row): HTMLElement {
   if (exclusion) return element("span", { className: "badge" }, "Left out");
-  if (!asks) return element("span", { className: "badge unasked" }, "Runs without asking");
+  if (runsUnasked) return element("span", { className: "badge unasked" }, "Runs without asking");
   return element(
     "span",
     { className: "badge asks" },

@@ -1,10 +1,9 @@
 // The picker's sentences, and how untrusted text is set in them.
-import type { Limit, Scalar } from "./contract.ts";
+import type { Account, Exclusion, Limit, Misfit, Narrowing, Scalar } from "./contract.ts";
 import { type Content, element } from "./dom.ts";
-import type { Exclusion, Narrowing, Standing } from "./grant.ts";
+import type { Row } from "./row.ts";
 
 const NAMES_SHOWN = 3;
-const INVISIBLE = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 const SCALARS: Record<Scalar, string> = {
   string: "text",
   integer: "a whole number",
@@ -12,10 +11,19 @@ const SCALARS: Record<Scalar, string> = {
   boolean: "true or false",
 };
 
+/** Matches nothing until the Worker has described the account. Only its own messages are shown before that. */
+let invisible = /(?!)/gu;
+
+/** Adopts the Worker's definition of the characters that a reader cannot see. */
+export function setInvisible(ranges: Account["invisible"]): void {
+  const spelt = ranges.map(([first, last]) => `\\u{${first.toString(16)}}-\\u{${last.toString(16)}}`);
+  invisible = new RegExp(`[${spelt.join("")}]`, "gu");
+}
+
 export interface Grant extends Narrowing {
   serverName: string;
   named: boolean;
-  granted: Standing[];
+  granted: Row[];
 }
 
 export function grantSentence(grant: Grant): Content {
@@ -26,23 +34,13 @@ export function grantSentence(grant: Grant): Content {
 }
 
 export function exclusionNote(exclusion: Exclusion): Content {
-  if (exclusion.why === "action") return ["Not a read-only tool."];
-  const argument = code(exclusion.argument);
   switch (exclusion.why) {
-    case "missing":
-      return ["Has no ", argument, " argument to limit."];
-    case "optional":
-      return [argument, " is optional here, so this tool is granted only if you choose it by name."];
-    case "type":
-      if (exclusion.scalar !== "boolean" && Math.abs(Number(exclusion.value)) > Number.MAX_SAFE_INTEGER) {
-        return [
-          argument,
-          " is a number here, and ",
-          quoted(exclusion.value),
-          " is too large to send exactly.",
-        ];
-      }
-      return [argument, ` takes ${SCALARS[exclusion.scalar]} here, not `, quoted(exclusion.value), "."];
+    case "notRead":
+      return ["Not a read-only tool."];
+    case "badHeaders":
+      return ["The server's definition of this tool has invalid header annotations."];
+    case "unlimitable":
+      return misfitNote(exclusion);
   }
 }
 
@@ -52,11 +50,9 @@ export function optionalNote(names: string[]): Content {
 }
 
 /** What the person must not miss about the tools that they ticked. */
-export function tickWarnings(ticked: Standing[]): Content[] {
+export function tickWarnings(ticked: Row[]): Content[] {
   const dropped = ticked.filter(({ granted }) => !granted).map(({ tool }) => tool.name);
-  const loose = ticked
-    .filter(({ granted, optional }) => granted && optional.length)
-    .map(({ tool }) => tool.name);
+  const loose = ticked.filter(({ granted, optional }) => granted && optional).map(({ tool }) => tool.name);
   const warnings: Content[] = [];
   if (dropped.length)
     warnings.push(["Ticked, but left out by the restrictions: ", ...nameList(dropped), "."]);
@@ -90,12 +86,12 @@ export function number(amount: number): string {
 
 /** An identifier or value, with whatever would be invisible spelt out. */
 export function literal(text: string): string {
-  return text.replace(INVISIBLE, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  return text.replace(invisible, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
-/** A server's own words, less the characters that could reorder ours. */
+/** A server's own words, less the characters that could hide text or reorder ours. */
 export function prose(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ");
+  return text.replace(invisible, " ");
 }
 
 export function code(text: string): HTMLElement {
@@ -104,6 +100,20 @@ export function code(text: string): HTMLElement {
 
 export function quoted(value: string): HTMLElement {
   return code(JSON.stringify(value));
+}
+
+function misfitNote(misfit: Misfit): Content {
+  const argument = code(misfit.argument);
+  switch (misfit.problem) {
+    case "missing":
+      return ["Has no ", argument, " argument to limit."];
+    case "optional":
+      return [argument, " is optional here, so this tool is granted only if you choose it by name."];
+    case "tooLarge":
+      return [argument, " is a number here, and ", quoted(misfit.value), " is too large to send exactly."];
+    case "wrongType":
+      return [argument, ` takes ${SCALARS[misfit.scalar]} here, not `, quoted(misfit.value), "."];
+  }
 }
 
 function breadth({ serverName, named, readOnly, limits, granted }: Grant): Content {
@@ -121,8 +131,8 @@ function breadth({ serverName, named, readOnly, limits, granted }: Grant): Conte
   ];
 }
 
-function approvals(granted: Standing[]): string {
-  const asking = granted.filter(({ asks }) => asks).length;
+function approvals(granted: Row[]): string {
+  const asking = granted.filter(({ runsUnasked }) => !runsUnasked).length;
   const unasked = granted.length - asking;
   if (!unasked) return "every call needs approval";
   const runs = `${number(unasked)} ${unasked === 1 ? "runs" : "run"} without asking`;

@@ -113,6 +113,10 @@ class Picker extends RpcTarget {
     return this.#run((state) => state.listTools(server));
   }
 
+  preview(request: unknown): Answer<unknown> {
+    return this.#run((state) => state.preview(request));
+  }
+
   readChoice(resourceUrl: unknown): Answer<unknown> {
     return this.#run((state) => state.readChoice(resourceUrl));
   }

@@ -2,7 +2,10 @@
 
 use crate::base::ports::Millis;
 
-pub use mcp_schema::{MAX_DECLARED_TOOLS as DESCRIBED_TOOLS, MAX_TYPES_BYTES as DESCRIBED_BYTES};
+pub use mcp_schema::{
+    MAX_DECLARED_TOOLS as DESCRIBED_TOOLS, MAX_HEADER_PARAMETERS as HEADER_PARAMETERS,
+    MAX_TYPES_BYTES as DESCRIBED_BYTES,
+};
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -26,6 +29,7 @@ pub const LISTING_PAGE_VALUES: usize = 600_000;
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// Names stay in memory and share one storage row.
 pub const LISTING_NAME_BYTES: usize = 768 * KIB;
+pub const PORTAL_SERVERS: usize = 1000;
 pub const REMEMBERED_NAMES: usize = 10_000;
 pub const CATALOG_FRESH: Millis = 5 * MINUTE;
 pub const CATALOG_RETRY: Millis = 30 * SECOND;
@@ -54,6 +58,7 @@ pub const NAMED_TOOLS: usize = 200;
 pub const LIMITED_ARGUMENTS: usize = 8;
 pub const LIMIT_VALUES: usize = 20;
 pub const LIMIT_CHARS: usize = 256;
+pub const SUGGESTED_ARGUMENTS: usize = 5000;
 
 pub const REDIRECTS: usize = 3;
 pub const SERVER_REQUESTS: usize = 200;

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::index::{Entry, Index, Rules, Span};
+use super::index::{Entry, Index, Span};
 use super::job::{BindingScope, Lookup};
-use super::{GrantStatus, Query, Tool};
+use super::{GrantStatus, Query, Rules, Tool};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits, text};
 use crate::policy::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
@@ -145,24 +145,24 @@ impl<B: Bytes> StoredCatalog<'_, B> {
     }
 
     fn search(&self, query: &Query) -> Result<Vec<ToolInfo>> {
-        let mut ranker = query.ranker();
-        let mut best = Vec::new();
-        for entries in
-            Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.metadata.part == next.metadata.part)
-        {
+        let granted = Vec::from_iter(self.index.granted());
+        let mut search = query.start();
+        for entries in granted.chunk_by(|one, next| one.metadata.part == next.metadata.part) {
             let part = entries.first().map(|entry| self.part(entry.metadata.part)).unwrap_or_default();
             for entry in entries {
                 let [title, description, _] = entry.metadata.texts(&part);
-                let Some(rank) = ranker.rank(entry.name(), title, description) else { continue };
-                let position = best.partition_point(|(better, _)| *better <= rank);
-                if position < limits::SEARCH_RESULTS {
-                    let (tool, rules) = entry.tool(&part, "")?;
-                    best.insert(position, (rank, tool_summary(&tool, self.verdict(&tool)).under(&rules)));
-                    best.truncate(limits::SEARCH_RESULTS);
-                }
+                search.add(entry.name(), title, description);
             }
         }
-        Ok(best.into_iter().map(|(_, info)| info).collect())
+        let mut parts = BTreeMap::new();
+        let mut found = Vec::new();
+        for position in search.best_first().into_iter().take(limits::SEARCH_RESULTS) {
+            let entry = granted.get(position).ok_or_else(json::unreadable)?;
+            let part = parts.entry(entry.metadata.part).or_insert_with_key(|number| self.part(*number));
+            let (tool, rules) = entry.tool(part, "")?;
+            found.push(tool_summary(&tool, self.verdict(&tool)).under(&rules));
+        }
+        Ok(found)
     }
 
     fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {

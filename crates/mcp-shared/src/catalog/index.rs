@@ -1,17 +1,16 @@
 //! The names and claims of the tools in one grant, and where the rest of each is stored.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use mcp_schema::HeaderParameter;
 use serde::{Deserialize, Serialize};
 
-use super::Tool;
-use crate::base::{Result, json};
-use crate::policy::grant::Limited;
+use super::{Rules, Tool};
+use crate::base::Result;
 use crate::policy::trust::{Hints, catalog_revision};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
-/// Raise it when these types change.
+/// Raise it when these types change: the test below pins their bytes.
 const LAYOUT: u8 = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -54,14 +53,13 @@ pub enum GrantStatus {
     BadHeaders,
 }
 
-/// What a call of a tool must do besides sending its arguments.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Rules {
-    pub headers: Vec<HeaderParameter>,
-    pub limited: Option<Limited>,
-}
-
 impl Index {
+    pub(super) fn new(digest: u64, complete: bool, parts: usize, entries: Vec<Entry>) -> Self {
+        let sorted: BTreeMap<&str, usize> = entries.iter().map(Entry::name).zip(0..).collect();
+        let by_name = sorted.into_values().collect();
+        Self { digest, complete, parts, entries, by_name }
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes.strip_prefix(&[LAYOUT])?).ok()
     }
@@ -124,13 +122,43 @@ impl Span {
     }
 }
 
-impl Rules {
-    /// Most tools have none, and then none are stored.
-    pub(super) fn read(stored: Option<&str>) -> Result<Self> {
-        stored.map_or_else(|| Ok(Self::default()), json::read)
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::json;
 
-    pub(super) fn stored(&self) -> Option<String> {
-        (!self.headers.is_empty() || self.limited.is_some()).then(|| json::write(self))
+    /// The layout, the digest, `complete` and the parts; four entries; and their order by name.
+    const STORED: &str = concat!(
+        "03ac020102",
+        "04",
+        "01640100000001020301000a0ac801",
+        "01630101000001020301000a0ac801",
+        "0162010205000001020301000a0ac801",
+        "01610103000001020301000a0ac801",
+        "0403020100",
+    );
+
+    #[test]
+    fn the_stored_bytes_change_only_with_the_layout() {
+        let entry = |name: &str, status| Entry {
+            name: name.into(),
+            hints: json::read("1").unwrap(),
+            status,
+            metadata: Span { part: 0, bounds: [0, 1, 2, 3] },
+            schemas: Span { part: 1, bounds: [0, 10, 10, 200] },
+        };
+        let entries = vec![
+            entry("d", GrantStatus::Granted),
+            entry("c", GrantStatus::NotRead),
+            entry("b", GrantStatus::Unlimitable(5)),
+            entry("a", GrantStatus::BadHeaders),
+        ];
+        assert_eq!(hex::encode(Index::new(300, true, 2, entries).to_bytes()), STORED);
+
+        let mut bytes = hex::decode(STORED).unwrap();
+        let index = Index::from_bytes(&bytes).unwrap();
+        assert!(index.entry("b").unwrap().status() == GrantStatus::Unlimitable(5));
+        bytes[0] += 1;
+        assert!(Index::from_bytes(&bytes).is_none());
     }
 }

@@ -1,22 +1,27 @@
 //! Turning a listing into an index of the tools in one grant.
+//!
+//! Each tool's texts are appended to a part: a stored value of about 64 KiB. Descriptions and schemas go into
+//! separate parts, so that a search reads no schemas. The index says where each text is. Last, each tool's
+//! hints are made no looser than any that the binding has seen for its name.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Tool;
-use super::index::{Entry, GrantStatus, Index, Rules, Span};
+use super::index::{Entry, GrantStatus, Index, Span};
+use super::roster::{Listed, Roster, listing_digest};
+use super::rules::Rules;
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits};
-use crate::policy::grant::{Grant, Limited};
-use crate::policy::portal;
-use crate::policy::trust::{Hints, Mode, ServerTrust, classify_tool};
+use crate::policy::grant::Grant;
+use crate::policy::trust::Hints;
 
 /// A part is closed once it has this many bytes.
 const PART_BYTES: usize = 64 * 1024;
 
+/// The job of indexing one listing.
 #[derive(Serialize, Deserialize)]
 pub struct Indexing {
     pub grant: Grant,
@@ -25,45 +30,96 @@ pub struct Indexing {
     pub previous_digest: Option<u64>,
 }
 
-/// The strictest claims seen for each name, keyed by the start of its SHA-256. This is a stored format.
+/// What a binding stores of a listing.
+pub(super) struct Indexed<B> {
+    /// A [`History`], as JSON.
+    pub history: B,
+    /// From [`Index::to_bytes`].
+    pub index: B,
+    /// Pairs of a method's name and its tool's, as JSON.
+    pub methods: B,
+    pub parts: Vec<B>,
+}
+
+/// The strictest hints seen for each name, keyed by the start of its SHA-256. This is a stored format.
 type History = BTreeMap<u64, Hints>;
 
 impl Indexing {
-    /// Gives the history, the index, the methods and the parts; or nothing, if the listing is as it was.
-    pub(super) fn run<B: Bytes>(&self, history: &str, pages: &[B]) -> Result<Vec<B>> {
-        let digest = self.digest(pages);
+    /// Gives `None` if the listing is as it was.
+    pub(super) fn run<B: Bytes>(&self, history: &str, pages: &[B]) -> Result<Option<Indexed<B>>> {
+        let digest = listing_digest(pages, self.complete, self.modern);
         if self.previous_digest == Some(digest) {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let mut history: History = if history.is_empty() { History::new() } else { json::read(history)? };
-        let mut builder = Builder::new(self);
-        Tool::each(pages, &mut |tool| builder.add(tool));
-        let (index, parts) = builder.finish(digest, &mut history);
+        let mut writer = PartWriter::new();
+        let mut name_bytes = 0;
+        let roster = Roster::read(pages, &self.grant, self.complete, |tool| {
+            name_bytes += json::write(&tool.name).len();
+            (name_bytes <= limits::LISTING_NAME_BYTES).then(|| self.place(tool, &mut writer))
+        });
+        let parts = writer.finish();
 
+        let entries = roster.tools.into_iter().map(|tool| self.entry(tool, &mut history)).collect();
+        let index = Index::new(digest, roster.complete, parts.len(), entries);
         let names = index.method_names();
-        let methods =
-            names.iter().zip(index.granted()).filter_map(|(it, tool)| Some((it.as_ref()?, tool.name())));
-        let (history, methods) = (json::write(&history), json::write(&Vec::from_iter(methods)));
-        let heads = [history.as_bytes(), &index.to_bytes(), methods.as_bytes()].map(B::copy_of);
-        Ok(heads.into_iter().chain(parts).collect())
+        let methods = names.iter().zip(index.granted());
+        let methods = methods.filter_map(|(method, tool)| Some((method.as_ref()?, tool.name())));
+        Ok(Some(Indexed {
+            history: B::copy_of(json::write(&history).as_bytes()),
+            index: B::copy_of(&index.to_bytes()),
+            methods: B::copy_of(json::write(&Vec::from_iter(methods)).as_bytes()),
+            parts,
+        }))
     }
 
-    /// It only spares work, so a server gains nothing from a collision that it could not get by lying.
-    fn digest(&self, pages: &[impl Bytes]) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), self.complete, self.modern).hash(&mut hasher);
-        pages.iter().for_each(|page| page.to_vec().hash(&mut hasher));
-        hasher.finish()
+    /// Writes a tool's texts, unless its schema keeps it out of the grant.
+    fn place<B: Bytes>(&self, tool: &Tool, writer: &mut PartWriter<B>) -> Placed {
+        match Rules::of(&self.grant, tool, self.modern) {
+            Ok(rules) => writer.add(
+                GrantStatus::Granted,
+                [tool.title.as_deref(), tool.description.as_deref(), rules.stored().as_deref()],
+                [tool.input_schema, tool.output_schema, None],
+            ),
+            Err(exclusion) => writer.add(exclusion.status(), [None; 3], [None; 3]),
+        }
+    }
+
+    fn entry(&self, tool: Listed<Placed>, history: &mut History) -> Entry {
+        let Placed { status, metadata, schemas } = tool.kept;
+        let hints = tighten(history, &tool.name, tool.hints);
+        let status = if self.grant.allows_hints(hints) { status } else { GrantStatus::NotRead };
+        Entry { name: tool.name, hints, status, metadata, schemas }
     }
 }
 
-struct Builder<'a, B> {
-    job: &'a Indexing,
-    entries: Vec<Entry>,
-    positions: BTreeMap<String, usize>,
-    name_bytes: usize,
-    complete: bool,
-    lists_servers: bool,
+/// A job gives a flat list of byte strings. Only these two functions know its order.
+impl<B> Indexed<B> {
+    pub fn into_outputs(self) -> Vec<B> {
+        [self.history, self.index, self.methods].into_iter().chain(self.parts).collect()
+    }
+
+    /// `None` if the job gave nothing, because the listing is as it was.
+    pub fn from_outputs(outputs: Vec<B>) -> Option<Self> {
+        let mut outputs = outputs.into_iter();
+        Some(Self {
+            history: outputs.next()?,
+            index: outputs.next()?,
+            methods: outputs.next()?,
+            parts: outputs.collect(),
+        })
+    }
+}
+
+/// Where a tool's texts went, and its status as far as its schema decides that.
+struct Placed {
+    status: GrantStatus,
+    metadata: Span,
+    schemas: Span,
+}
+
+/// Fills one part with metadata and one with schemas at a time.
+struct PartWriter<B> {
     /// A part has its number from when it is opened, and its bytes from when it is closed.
     parts: Vec<Option<B>>,
     metadata: OpenPart,
@@ -76,78 +132,28 @@ struct OpenPart {
     text: String,
 }
 
-impl<'a, B: Bytes> Builder<'a, B> {
-    fn new(job: &'a Indexing) -> Self {
-        Self {
-            job,
-            entries: Vec::new(),
-            positions: BTreeMap::new(),
-            name_bytes: 0,
-            complete: job.complete,
-            lists_servers: false,
-            parts: Vec::new(),
-            metadata: OpenPart::default(),
-            schemas: OpenPart::default(),
+impl<B: Bytes> PartWriter<B> {
+    fn new() -> Self {
+        Self { parts: Vec::new(), metadata: OpenPart::default(), schemas: OpenPart::default() }
+    }
+
+    fn add(
+        &mut self,
+        status: GrantStatus,
+        metadata: [Option<&str>; 3],
+        schemas: [Option<&str>; 3],
+    ) -> Placed {
+        Placed {
+            status,
+            metadata: self.metadata.add(metadata, &mut self.parts),
+            schemas: self.schemas.add(schemas, &mut self.parts),
         }
     }
 
-    /// Of two tools with one name, the first keeps its definition.
-    fn add(&mut self, tool: Tool) {
-        self.lists_servers |= tool.name == portal::LIST_SERVERS;
-        if !self.job.grant.covers(&tool.name) {
-            return;
-        }
-        if let Some(first) =
-            self.positions.get(&tool.name).and_then(|position| self.entries.get_mut(*position))
-        {
-            first.hints = first.hints.merge_duplicate(tool.hints);
-            return;
-        }
-        self.name_bytes += json::write(&tool.name).len();
-        if self.entries.len() == limits::LISTING_TOOLS || self.name_bytes > limits::LISTING_NAME_BYTES {
-            self.complete = false;
-            return;
-        }
-        let (status, rules) = match self.rules(&tool) {
-            Ok(rules) => (GrantStatus::Granted, rules.stored()),
-            Err(status) => (status, None),
-        };
-        let kept = |texts| if status == GrantStatus::Granted { texts } else { [None; 3] };
-        let metadata = kept([tool.title.as_deref(), tool.description.as_deref(), rules.as_deref()]);
-        let metadata = self.metadata.add(metadata, &mut self.parts);
-        let schemas = self.schemas.add(kept([tool.input_schema, tool.output_schema, None]), &mut self.parts);
-        self.positions.insert(tool.name.clone(), self.entries.len());
-        self.entries.push(Entry { name: tool.name, hints: tool.hints, status, metadata, schemas });
-    }
-
-    fn rules(&self, tool: &Tool) -> Result<Rules, GrantStatus> {
-        let grant = &self.job.grant;
-        let schema = tool.input_schema.unwrap_or_default();
-        let headers = match self.job.modern {
-            true => mcp_schema::header_parameters(schema).map_err(|_| GrantStatus::BadHeaders)?,
-            false => Vec::new(),
-        };
-        let limited = (!grant.choice().limits.is_empty())
-            .then(|| Limited::new(grant, &tool.name, mcp_schema::top_level_arguments(schema)));
-        Ok(Rules { headers, limited: limited.transpose().map_err(GrantStatus::Unlimitable)? })
-    }
-
-    fn finish(self, digest: u64, history: &mut History) -> (Index, Vec<B>) {
-        let Self { mut entries, mut parts, mut metadata, mut schemas, complete, .. } = self;
-        metadata.close(&mut parts);
-        schemas.close(&mut parts);
-        entries.retain(|entry| !portal::is_barred(entry.name(), self.lists_servers, complete));
-        for Entry { name, hints, status, .. } in &mut entries {
-            *hints = tighten(history, name, *hints);
-            let is_read = classify_tool(*hints, ServerTrust::Byo).mode() == Mode::Read;
-            if self.job.grant.choice().read_only && !is_read {
-                *status = GrantStatus::NotRead;
-            }
-        }
-        let sorted: BTreeMap<&str, usize> = entries.iter().map(Entry::name).zip(0..).collect();
-        let by_name = sorted.into_values().collect();
-        let index = Index { digest, complete, parts: parts.len(), entries, by_name };
-        (index, parts.into_iter().flatten().collect())
+    fn finish(mut self) -> Vec<B> {
+        self.metadata.close(&mut self.parts);
+        self.schemas.close(&mut self.parts);
+        self.parts.into_iter().flatten().collect()
     }
 }
 
@@ -176,7 +182,8 @@ impl OpenPart {
     }
 }
 
-/// A name that cannot be remembered is believed in nothing.
+/// Makes `hints` no looser than those seen before, and records them. When the history is full, a new tool
+/// always needs approval.
 fn tighten(history: &mut History, name: &str, hints: Hints) -> Hints {
     let key = Sha256::digest(name).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte));
     let hints = match history.get(&key) {

@@ -6,22 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use super::describe::StoredCatalog;
 use super::index::Index;
-use super::indexing::Indexing;
+use super::indexing::{Indexed, Indexing};
+use super::offer::Offering;
+use super::preview::Previewing;
 use super::search::Query;
-use super::summary::{self, ListingSummary};
+use super::summary::ListingSummary;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
 use crate::policy::grant::Grant;
-use crate::policy::trust::ServerTrust;
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
-    /// Takes the history of claims, then the pages of a listing.
+    /// Takes the history of hints, then the pages of a listing. Gives an [`Indexed`].
     Index(Indexing),
     /// Takes the pages of a listing, and the names to look for.
     Summarize(BTreeSet<String>),
     /// Takes the pages of a listing.
-    Offer { server: Option<String>, complete: bool, vetted: bool },
+    Offer(Offering),
+    /// Takes the pages of a listing.
+    Preview(Previewing),
     /// Takes the index, then the parts. The notes go into the file's header.
     Types(BindingScope, Vec<String>),
     /// Takes the index, then the parts.
@@ -52,12 +55,13 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Some(StoredCatalog { scope, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest })
     };
     let output = match &json::read(job).ok()? {
-        Job::Index(indexing) => return indexing.run(&first()?, rest).ok(),
-        Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
-        Job::Offer { server, complete, vetted } => {
-            let trust = if *vetted { ServerTrust::Vetted } else { ServerTrust::Byo };
-            Some(summary::offer(inputs, server.as_deref(), *complete, trust))
+        Job::Index(indexing) => {
+            let indexed = indexing.run(&first()?, rest).ok()?;
+            return Some(indexed.map(Indexed::into_outputs).unwrap_or_default());
         }
+        Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
+        Job::Offer(offering) => Some(json::write(&offering.run(inputs))),
+        Job::Preview(previewing) => Some(json::write(&previewing.run(inputs))),
         Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::Validate => {

@@ -1,12 +1,16 @@
 //! A binding's index of the tools in its grant.
 //!
-//! Memory holds only names and claims. Definitions stay in storage, and all work on them is a job that
+//! Memory holds only names and hints. Definitions stay in storage, and all work on them is a job that
 //! [`Runtime::isolate`] runs.
 
 mod describe;
 mod index;
 mod indexing;
 mod job;
+mod offer;
+mod preview;
+mod roster;
+mod rules;
 mod search;
 mod store;
 mod summary;
@@ -16,9 +20,12 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 pub use describe::{ToolInfo, tool_info, tool_summary};
-pub(crate) use index::{Entry, GrantStatus, Rules};
+pub(crate) use index::{Entry, GrantStatus};
 pub use job::run_job;
 pub(crate) use job::{BindingScope, Job, Lookup};
+pub(crate) use offer::Offering;
+pub(crate) use preview::Previewing;
+pub(crate) use rules::Rules;
 pub(crate) use search::Query;
 pub(crate) use store::CatalogStore;
 pub(crate) use summary::ListingSummary;

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::index::{Entry, Index, Rules};
-use super::indexing::Indexing;
-use super::{Catalog, Job, Lookup};
+use super::index::{Entry, Index};
+use super::indexing::{Indexed, Indexing};
+use super::{Catalog, Job, Lookup, Rules};
 use crate::base::ports::{Bytes, Millis, Runtime, Store};
 use crate::base::{Result, json, limits};
 use crate::net::mcp::Listing;
@@ -80,7 +80,7 @@ impl<R: Runtime> CatalogStore<R> {
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 
         let mut revision = None;
-        if let [history, index, methods, parts @ ..] = outputs.as_slice() {
+        if let Some(Indexed { history, index, methods, parts }) = &Indexed::from_outputs(outputs) {
             // A write that fails midway must leave the stricter history, and no index into other parts.
             self.loaded.take();
             self.recent.take();

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::json::{self, Object};
-use crate::base::text;
+use crate::base::{limits, text};
 
 pub const LIST_SERVERS: &str = "portal_list_servers";
 
@@ -45,8 +45,6 @@ pub struct Upstream {
 }
 
 impl Directory {
-    const MOST_SERVERS: usize = 1000;
-
     /// Prefers the JSON text of `structuredContent`, unless only `text` can be read whole.
     pub fn read(structured: Option<&str>, text: &str) -> Self {
         match structured.and_then(Self::from_structured) {
@@ -79,8 +77,8 @@ impl Directory {
 
     fn of(entries: impl Iterator<Item = Option<Upstream>>) -> Self {
         let mut directory = Self { servers: Vec::new(), complete: true };
-        for (position, entry) in entries.enumerate().take(Self::MOST_SERVERS + 1) {
-            match entry.filter(|_| position < Self::MOST_SERVERS) {
+        for (position, entry) in entries.enumerate().take(limits::PORTAL_SERVERS + 1) {
+            match entry.filter(|_| position < limits::PORTAL_SERVERS) {
                 Some(server) if directory.get(&server.id).is_some() => {}
                 Some(server) => directory.servers.push(server),
                 None => directory.complete = false,

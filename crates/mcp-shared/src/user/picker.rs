@@ -1,18 +1,23 @@
-//! What the picker's page asks.
+//! What the picker's page asks. `contract.ts` in the picker has the same methods in TypeScript.
+//!
+//! The page loads the account, a portal's servers and one server's tools. Whenever the person changes a
+//! restriction or the search, it asks for a preview. Last, it asks for the URL that it hands to the host.
+//! Nothing is kept between calls, except that the account reuses a recent listing.
 
 use futures_util::future::join;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::User;
 use super::bind::directory_of_portal;
 use crate::account::CacheMode;
 use crate::base::ports::Runtime;
-use crate::base::{Error, Result, fail, json, limits};
-use crate::catalog::Job;
+use crate::base::{Error, Result, fail, json, limits, text};
+use crate::catalog::{Job, Offering, Previewing, Query};
 use crate::policy::grant::{Choice, Grant};
 use crate::policy::portal::Upstream;
 use crate::policy::trust::ServerTrust;
 
+/// `Account` in `contract.ts`.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PickerDescription {
@@ -22,9 +27,19 @@ pub struct PickerDescription {
     max_named_tools: usize,
     max_limited_arguments: usize,
     max_limit_values: usize,
+    /// The first and last code point of each range.
+    invisible: Vec<(u32, u32)>,
+}
+
+#[derive(Deserialize)]
+struct PreviewRequest {
+    choice: Choice,
+    query: String,
+    version: String,
 }
 
 impl<R: Runtime> User<R> {
+    /// The account's name, and the limits and characters that the page must know of.
     pub async fn describe_picker(&self) -> Result<PickerDescription> {
         let (server, _) = self.server().await?;
         Ok(PickerDescription {
@@ -34,6 +49,7 @@ impl<R: Runtime> User<R> {
             max_named_tools: limits::NAMED_TOOLS,
             max_limited_arguments: limits::LIMITED_ARGUMENTS,
             max_limit_values: limits::LIMIT_VALUES,
+            invisible: text::invisible_ranges().map(|range| range.into_inner()).collect(),
         })
     }
 
@@ -64,12 +80,22 @@ impl<R: Runtime> User<R> {
         Ok(servers)
     }
 
+    /// The tools to choose from.
     pub async fn list_tools(&self, upstream: Option<String>) -> Result<R::Json> {
-        self.check_shape(&Grant::new(Choice { server: upstream.clone(), ..Choice::default() })?)?;
-        let listing = self.account.list(None, CacheMode::Reuse).await?;
-        let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
-        let job = Job::Offer { server: upstream, complete: listing.complete, vetted };
-        json::value::<R>(job.text(&self.cx.runtime, &listing.pages)?).await
+        let (offering, pages) = self.offering(upstream).await?;
+        json::value::<R>(Job::Offer(offering).text(&self.cx.runtime, &pages)?).await
+    }
+
+    /// Takes a `PreviewRequest` as JSON text. Gives the verdict on each tool, and the search's matches.
+    pub async fn preview(&self, request: &str) -> Result<R::Json> {
+        let PreviewRequest { choice, query, version } =
+            json::read(request).map_err(|_| malformed_choice())?;
+        let grant = Grant::new(choice)?;
+        let (offering, pages) = self.offering(grant.choice().server.clone()).await?;
+        // What cannot be searched for, such as an empty field, filters nothing.
+        let query = Query::new(&query).ok();
+        let job = Job::Preview(Previewing { offering, grant, query, version });
+        json::value::<R>(job.text(&self.cx.runtime, &pages)?).await
     }
 
     /// `None` for a pattern, or a URL of another endpoint.
@@ -80,9 +106,21 @@ impl<R: Runtime> User<R> {
 
     /// Takes a [`Choice`] as JSON text.
     pub async fn resource_url(&self, choice: &str) -> Result<String> {
-        let grant =
-            Grant::new(json::read(choice).map_err(|_| Error::new("The choice is not well formed."))?)?;
+        let grant = Grant::new(json::read(choice).map_err(|_| malformed_choice())?)?;
         self.check_shape(&grant)?;
         Ok(grant.resource_url(&self.server().await?.0.endpoint))
     }
+
+    /// The tools of the server, or of one of a portal's servers, with the pages that list them.
+    async fn offering(&self, upstream: Option<String>) -> Result<(Offering, Vec<R::Bytes>)> {
+        let scope = Grant::new(Choice { server: upstream, ..Choice::default() })?;
+        self.check_shape(&scope)?;
+        let listing = self.account.list(None, CacheMode::Reuse).await?;
+        let vetted = self.cx.connector.trust() == ServerTrust::Vetted;
+        Ok((Offering { scope, complete: listing.complete, modern: listing.modern, vetted }, listing.pages))
+    }
+}
+
+fn malformed_choice() -> Error {
+    Error::new("The choice is not well formed.")
 }

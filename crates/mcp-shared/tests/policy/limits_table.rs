@@ -12,6 +12,7 @@ fn the_documented_limits_are_those_of_the_code() {
     let mut coded = BTreeMap::from_iter(SOURCE.lines().filter_map(constant));
     coded.insert("DESCRIBED_TOOLS", mcp_shared::limits::DESCRIBED_TOOLS);
     coded.insert("DESCRIBED_BYTES", mcp_shared::limits::DESCRIBED_BYTES);
+    coded.insert("HEADER_PARAMETERS", mcp_shared::limits::HEADER_PARAMETERS);
     let documented = BTreeMap::from_iter(DOCUMENT.lines().filter_map(row));
     for name in coded.keys().chain(documented.keys()) {
         assert_eq!(documented.get(name), coded.get(name), "{name} in docs/limits.md and in limits.rs");

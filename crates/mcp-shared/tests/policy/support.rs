@@ -26,6 +26,7 @@ pub fn arguments(json: impl ToString) -> Arguments {
 /// A grant's limits on a tool named `t`.
 pub fn limited(grant: &Grant, schema: &Value) -> Result<Limited, usize> {
     Limited::new(grant, "t", mcp_schema::top_level_arguments(&schema.to_string()))
+        .map_err(|misfit| misfit.position)
 }
 
 #[track_caller]

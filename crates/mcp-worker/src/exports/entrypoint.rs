@@ -102,6 +102,13 @@ impl EntrypointState {
         self.as_user(async |user| Ok(user.list_tools(server).await?.0))
     }
 
+    pub fn preview(&self, request: JsValue) -> Answer {
+        let request = js::plain_json(&request, limits::ARGUMENT_DEPTH, RESOURCE_URL_BYTES)
+            .unwrap_or_default()
+            .as_string();
+        self.as_user(async |user| Ok(user.preview(&request.unwrap_or_default()).await?.0))
+    }
+
     #[wasm_bindgen(js_name = readChoice)]
     pub fn read_choice(&self, resource_url: JsValue) -> Answer {
         self.as_user(async move |user| js::value_of(&user.read_choice(&bounded(&resource_url)?).await?))

@@ -26,7 +26,38 @@ pub struct ArgumentLimit {
 pub struct Limited {
     /// Each limited argument, with its values in the type that the tool declares.
     values: Vec<(String, Vec<Value>)>,
+    /// The names of all the tool's arguments, sorted.
     declared: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    optional: Vec<String>,
+}
+
+/// A limit that a tool cannot be held to.
+#[derive(Debug, Serialize)]
+pub struct Misfit {
+    /// Among the grant's limits.
+    #[serde(skip)]
+    pub position: usize,
+    argument: String,
+    #[serde(flatten)]
+    problem: Problem,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "problem", rename_all = "camelCase")]
+enum Problem {
+    /// The tool declares no such argument of one scalar type.
+    Missing,
+    /// The argument is optional, and the grant does not name the tool.
+    Optional,
+    WrongType {
+        value: String,
+        scalar: Scalar,
+    },
+    /// The number would change on its way through JavaScript.
+    TooLarge {
+        value: String,
+    },
 }
 
 impl ArgumentLimit {
@@ -78,23 +109,41 @@ impl fmt::Display for ArgumentLimit {
 }
 
 impl Limited {
-    /// Fails with the position of the first limit that the tool cannot be held to.
+    /// Fails with the first limit that the tool cannot be held to.
     ///
-    /// A server may ignore an optional argument, so such a tool must be named in the grant.
-    pub fn new(grant: &Grant, tool: &str, declared: Vec<Argument>) -> Result<Self, usize> {
-        let typed = |limit: &ArgumentLimit| {
-            let argument = declared.iter().find(|argument| argument.name == limit.argument)?;
-            let scalar = argument.scalar.filter(|_| argument.required || grant.names(tool))?;
-            let values =
-                limit.values.iter().map(|value| typed_value(value, scalar)).collect::<Option<_>>()?;
-            Some((limit.argument.clone(), values))
-        };
-        let limits = grant.choice().limits.iter().enumerate();
-        let values =
-            limits.map(|(position, limit)| typed(limit).ok_or(position)).collect::<Result<_, _>>()?;
+    /// A server may ignore an optional argument, so such a tool must be named in the grant. That is reported
+    /// last, so that it is reported only if naming the tool would help.
+    pub fn new(grant: &Grant, tool: &str, declared: Vec<Argument>) -> Result<Self, Misfit> {
+        let mut values = Vec::new();
+        let mut optional = Vec::new();
+        let mut needs_naming = None;
+        for (position, limit) in grant.choice().limits.iter().enumerate() {
+            let misfit = |problem| Misfit { position, argument: limit.argument.clone(), problem };
+            let argument = declared.iter().find(|argument| argument.name == limit.argument);
+            let Some(&Argument { scalar: Some(scalar), required, .. }) = argument else {
+                return Err(misfit(Problem::Missing));
+            };
+            let typed = |value: &String| typed_value(value, scalar).ok_or_else(|| why_untyped(value, scalar));
+            let allowed = limit.values.iter().map(typed).collect::<Result<_, _>>().map_err(misfit)?;
+            values.push((limit.argument.clone(), allowed));
+            if !required {
+                optional.push(limit.argument.clone());
+                needs_naming.get_or_insert_with(|| misfit(Problem::Optional));
+            }
+        }
+        if let Some(misfit) = needs_naming
+            && !grant.names(tool)
+        {
+            return Err(misfit);
+        }
         let mut declared: Vec<String> = declared.into_iter().map(|argument| argument.name).collect();
         declared.sort();
-        Ok(Self { values, declared })
+        Ok(Self { values, declared, optional })
+    }
+
+    /// The limited arguments that the tool does not require.
+    pub fn optional(&self) -> &[String] {
+        &self.optional
     }
 
     pub fn values(&self) -> &[(String, Vec<Value>)] {
@@ -162,6 +211,14 @@ fn typed_value(text: &str, scalar: Scalar) -> Option<Value> {
             let number = serde_json::from_str::<f64>(text).ok()?;
             (text.trim() == text && number.abs() <= SAFE_INTEGER as f64).then(|| number.into())
         }),
+    }
+}
+
+fn why_untyped(value: &str, scalar: Scalar) -> Problem {
+    let is_huge = value.parse::<f64>().is_ok_and(|number| number.abs() > SAFE_INTEGER as f64);
+    match scalar {
+        Scalar::Integer | Scalar::Number if is_huge => Problem::TooLarge { value: value.into() },
+        _ => Problem::WrongType { value: value.into(), scalar },
     }
 }
 

@@ -5,13 +5,13 @@ mod argument_limit;
 use serde::{Deserialize, Serialize};
 use url::{Url, form_urlencoded};
 
-pub use argument_limit::{ArgumentLimit, Limited};
+pub use argument_limit::{ArgumentLimit, Limited, Misfit};
 
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
 use crate::policy::endpoint::{Endpoint, typed_url};
 use crate::policy::portal;
-use crate::policy::trust::{Classification, Hints, ServerTrust, classify_tool};
+use crate::policy::trust::{Classification, Hints, Mode, ServerTrust, classify_tool};
 
 /// Stands beside any key that the reference does not know, and makes the reference grant nothing.
 const NARROWED: &str = "narrowed";
@@ -146,6 +146,16 @@ impl Grant {
 
     pub fn names(&self, name: &str) -> bool {
         self.0.tools.iter().flatten().any(|tool| tool == name)
+    }
+
+    /// Whether `access=` lets a tool with these hints through.
+    pub fn allows_hints(&self, hints: Hints) -> bool {
+        !self.0.read_only || classify_tool(hints, ServerTrust::Byo).mode() == Mode::Read
+    }
+
+    /// The same conditions, on this one tool.
+    pub(crate) fn naming_only(&self, tool: &str) -> Self {
+        Self(Choice { tools: Some(vec![tool.into()]), ..self.0.clone() })
     }
 
     pub fn classify(&self, hints: Hints, trust: ServerTrust) -> Classification {
