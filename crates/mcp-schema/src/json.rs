@@ -1,5 +1,8 @@
-//! A JSON tree that borrows its strings. Schemas are mostly short keys and descriptions, which
-//! `serde_json::Value` would copy and hash one by one.
+//! A JSON tree that borrows its strings, for reading schemas.
+//!
+//! Schemas are mostly short keys and descriptions, which `serde_json::Value` would copy and hash one by one.
+//! With that type, generating a catalog's types takes 1.5 to 1.9 times the instructions, and every bind waits
+//! for them. `serde_json` still does the parsing. Each accessor treats a value of the wrong type as absent.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -16,10 +19,9 @@ pub enum Json<'a> {
     Number(Number),
     String(Cow<'a, str>),
     Array(Vec<Json<'a>>),
-    /// `marks` has the [`mark`] of each key, so that most keywords are known to be absent without a search.
+    /// `by_key` has the positions of the entries in the order of their keys. It is empty for a small object.
     Object {
         entries: Vec<Entry<'a>>,
-        marks: u64,
         by_key: Box<[usize]>,
     },
 }
@@ -34,10 +36,7 @@ impl<'a> Json<'a> {
 
     /// As in JavaScript, the last of a repeated key counts.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        let Self::Object { entries, marks, by_key } = self else { return None };
-        if marks & mark(key) == 0 {
-            return None;
-        }
+        let Self::Object { entries, by_key } = self else { return None };
         if by_key.is_empty() {
             return entries.iter().rfind(|entry| entry.0 == key).map(|entry| &entry.1);
         }
@@ -48,16 +47,9 @@ impl<'a> Json<'a> {
 
     /// An object's entries in document order, each key once.
     pub fn entries(&self) -> impl Iterator<Item = (&Cow<'a, str>, &Self)> {
-        let (entries, are_distinct): (&[Entry], _) = match self {
-            Self::Object { entries, marks, .. } => (entries, marks.count_ones() as usize == entries.len()),
-            _ => (&[], true),
-        };
-        entries
-            .iter()
-            .filter(move |(key, value)| {
-                are_distinct || self.get(key).is_some_and(|last| std::ptr::eq(last, value))
-            })
-            .map(|(key, value)| (key, value))
+        let entries: &[Entry] = if let Self::Object { entries, .. } = self { entries } else { &[] };
+        let is_last = |key: &str, value: &Self| self.get(key).is_some_and(|last| std::ptr::eq(last, value));
+        entries.iter().filter(move |(key, value)| is_last(key, value)).map(|(key, value)| (key, value))
     }
 
     /// The number of entries or items.
@@ -147,11 +139,6 @@ fn snug<T>(mut values: Vec<T>) -> Vec<T> {
     values
 }
 
-fn mark(key: &str) -> u64 {
-    let byte = |byte: Option<&u8>| byte.copied().map_or(0, usize::from);
-    1 << ((7 * key.len() + 3 * byte(key.as_bytes().first()) + byte(key.as_bytes().last())) % 64)
-}
-
 struct JsonVisitor;
 
 impl<'a> Visitor<'a> for JsonVisitor {
@@ -199,9 +186,7 @@ impl<'a> Visitor<'a> for JsonVisitor {
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {
         let mut entries: Vec<Entry> = Vec::new();
-        let mut marks = 0;
         while let Some((Key(key), value)) = map.next_entry()? {
-            marks |= mark(&key);
             entries.push((key, value));
         }
         let mut by_key = Vec::new();
@@ -209,6 +194,6 @@ impl<'a> Visitor<'a> for JsonVisitor {
             by_key.extend(0..entries.len());
             by_key.sort_unstable_by_key(|&at| (entries.get(at).map(|entry| &entry.0), at));
         }
-        Ok(Json::Object { entries: snug(entries), marks, by_key: by_key.into() })
+        Ok(Json::Object { entries: snug(entries), by_key: by_key.into() })
     }
 }
