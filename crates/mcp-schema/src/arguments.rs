@@ -1,4 +1,7 @@
 //! The top-level arguments of a tool, which a grant may limit.
+//!
+//! An argument may be declared by the root, or by any schema that the root reaches through `$ref` and `allOf`.
+//! Its type is what all of those declarations allow.
 
 use ahash::{AHashMap, AHashSet};
 use serde::Serialize;

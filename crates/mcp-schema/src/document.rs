@@ -1,4 +1,7 @@
 //! A parsed schema, its local references, and the allowance of work that reading it may take.
+//!
+//! References can make a small schema describe a huge one. So each reader pays for its steps with
+//! [`Document::afford`], and falls back to a lenient answer once the allowance is spent.
 
 use std::cell::Cell;
 
@@ -8,6 +11,7 @@ use crate::json::Json;
 
 const MAX_REFERENCE_BYTES: usize = 1024;
 
+/// One schema of a tool.
 pub struct Document<'a> {
     pub root: Json<'a>,
     predates_ref_siblings: bool,
@@ -17,6 +21,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// `None` unless the text is a JSON object. `work` is the allowance.
     pub fn parse(text: &'a str, work: usize) -> Option<Self> {
         let root = Json::parse(text).filter(Json::is_object)?;
         let predates_ref_siblings = root.text("$schema").is_some_and(|dialect| dialect.contains("draft-0"));
@@ -48,9 +53,12 @@ impl<'a> Document<'a> {
 
     /// Takes `work` from the allowance, if that much is left.
     pub fn afford(&self, work: usize) -> bool {
-        self.work_left.get().checked_sub(work).map(|left| self.work_left.set(left)).is_some()
+        let Some(left) = self.work_left.get().checked_sub(work) else { return false };
+        self.work_left.set(left);
+        true
     }
 
+    /// What remains of the allowance.
     pub fn work_left(&self) -> usize {
         self.work_left.get()
     }
@@ -69,10 +77,12 @@ pub fn unescape_step(step: &str) -> String {
     step.replace("~1", "/").replace("~0", "~")
 }
 
+/// The strings in `required`.
 pub fn required_names<'j>(schema: &'j Json) -> impl Iterator<Item = &'j str> {
     schema.list("required").iter().filter_map(Json::as_str)
 }
 
+/// The `properties` object, or `null` if there is none.
 pub fn properties<'j, 'a>(schema: &'j Json<'a>) -> &'j Json<'a> {
     schema.get("properties").filter(|properties| properties.is_object()).unwrap_or(&Json::Null)
 }

@@ -1,4 +1,7 @@
 //! Arguments that a server also wants as `Mcp-Param-*` headers.
+//!
+//! The rules are those of MCP 2026-07-28, Streamable HTTP, "Custom Headers from Tool Parameters". The whole
+//! schema is walked, since an annotation anywhere but on a chain of `properties` makes the tool invalid.
 
 use ahash::AHashSet;
 use serde::{Deserialize, Serialize};
@@ -108,6 +111,7 @@ fn parameter(schema: &Json, path: &[&str]) -> Result<HeaderParameter, InvalidHea
     })
 }
 
+/// A `token` of RFC 9110, section 5.6.2.
 fn is_token(name: &str) -> bool {
     !name.is_empty()
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))

@@ -1,9 +1,12 @@
 //! Sets of JSON types.
+//!
+//! A set is a bit for each type, so `allOf` is `&` and `anyOf` is `|`. Whatever is unknown allows every type.
 
 use std::ops::{BitAnd, BitOr};
 
 use crate::json::Json;
 
+/// A set of JSON types.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kinds(u8);
 
@@ -43,6 +46,7 @@ impl Kinds {
         }
     }
 
+    /// The narrowest type of a value.
     pub fn of(value: &Json) -> Self {
         match value {
             Json::Null => Self::NULL,
@@ -64,10 +68,12 @@ impl Kinds {
             .map(|named| named.0)
     }
 
+    /// Whether some value is in both sets.
     pub fn overlaps(self, other: Self) -> bool {
         self & other != Self::NONE
     }
 
+    /// This set, less the types of `other`.
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

@@ -1,4 +1,7 @@
 //! The identifiers that tools and bindings get in JavaScript and TypeScript.
+//!
+//! A name is split at every character outside `A-Za-z0-9` and joined in camel case. Where two tools would get one
+//! method, neither does, so that a method never calls a tool that its caller did not mean.
 
 use ahash::AHashMap;
 

@@ -1,4 +1,6 @@
 //! Suggestions for a mistyped name.
+//!
+//! Names are compared without case or separators, first by edit distance and then by prefix and suffix.
 
 /// The cells of edit-distance tables that one search may fill. Past it, only the cheap comparisons go on.
 const MAX_CELLS: usize = 2_000_000;

@@ -1,4 +1,7 @@
 //! Arguments that many tools have in common, such as paging, gathered into interfaces for them to extend.
+//!
+//! Members that occur in exactly the same tools form one base. The budget asks for bases only when the plain file
+//! is too long.
 
 use ahash::AHashMap;
 
@@ -28,8 +31,12 @@ pub fn common_members<'g>(graph: &'g Graph<'g>, objects: impl Iterator<Item = Id
         {
             for member in members {
                 let holders = holders.entry(member).or_default();
-                order.extend(holders.is_empty().then_some(member));
-                holders.extend((!holders.contains(&id)).then_some(id));
+                if holders.is_empty() {
+                    order.push(member);
+                }
+                if !holders.contains(&id) {
+                    holders.push(id);
+                }
             }
         }
     }

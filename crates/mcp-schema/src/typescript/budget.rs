@@ -155,7 +155,10 @@ fn largest<T>(most: usize, attempt: &dyn Fn(usize) -> Option<T>) -> Option<T> {
     while bad - good > 1 {
         let middle = good.midpoint(bad);
         match attempt(middle) {
-            Some(result) => (good, best) = (middle, result),
+            Some(result) => {
+                good = middle;
+                best = result;
+            }
             None => bad = middle,
         }
     }

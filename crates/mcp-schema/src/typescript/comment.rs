@@ -1,4 +1,6 @@
 //! What a comment says about a schema: its description, and the constraints that a type cannot express.
+//!
+//! The two are kept apart, so that the budget can shorten a description and still write the constraints.
 
 use std::fmt::Write;
 

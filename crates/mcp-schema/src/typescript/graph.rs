@@ -1,4 +1,7 @@
 //! TypeScript types as a graph in which equal types, of whichever tool, are one node.
+//!
+//! Adding a node that is already there gives the id that it has. So comparing types is comparing ids, and a type
+//! that many tools repeat can be declared once.
 
 use std::borrow::Cow;
 use std::hash::Hash;

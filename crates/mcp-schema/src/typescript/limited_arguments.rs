@@ -1,4 +1,6 @@
 //! A grant's argument limits, shown in the type of a tool's arguments.
+//!
+//! The type is rewritten after lowering: each object at its top gets the limited members as unions of literals.
 
 use std::borrow::Cow;
 
@@ -49,7 +51,10 @@ fn rewrite<'a>(graph: &mut Graph<'a>, id: Id, limited: &[Member<'a>], parts_left
     };
     for limit in limited {
         match members.iter_mut().find(|member| member.name == limit.name) {
-            Some(member) => (member.ty, member.required) = (limit.ty, limit.required),
+            Some(member) => {
+                member.ty = limit.ty;
+                member.required = limit.required;
+            }
             None => members.push(limit.clone()),
         }
     }

@@ -1,4 +1,7 @@
 //! From a schema to a type. Whatever cannot be read, or would cost too much, becomes a wider type.
+//!
+//! It walks the schema once, passing down the JSON types that are still possible. Each `$ref`'s target is lowered
+//! once, and becomes a named alias if it is an object, is long, or contains itself.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,6 @@
 //! The whole file, less the comments that the budget may shorten.
+//!
+//! The budget tries an outline at several levels of detail, and then fills the comments into the one that fits.
 
 use super::detail::{Detail, Selection};
 use super::text::{comment_line, push_key, quoted};

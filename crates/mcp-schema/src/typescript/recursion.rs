@@ -1,4 +1,6 @@
 //! Definitions that contain themselves.
+//!
+//! Such a type cannot be identified by its parts, since it is one of them. A digest of its schema stands in.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -1,4 +1,6 @@
 //! How each kind of type is spelled.
+//!
+//! These methods of the writer append one node of the graph at a time. The writer decides which nodes get a name.
 
 use ahash::AHashSet;
 

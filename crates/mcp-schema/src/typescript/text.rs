@@ -25,7 +25,9 @@ pub fn comment_line(text: &str, max_chars: usize) -> String {
             // The compiler obeys `@ts-expect-error` and its kin at the start of a comment.
             '@' if line.bytes().all(|byte| b"/* ".contains(&byte)) => line.push_str("\\@"),
             _ if c.is_whitespace() || is_invisible(c) => {
-                line.extend((!line.is_empty() && !line.ends_with(' ')).then_some(' '))
+                if !line.is_empty() && !line.ends_with(' ') {
+                    line.push(' ');
+                }
             }
             _ => line.push(c),
         }

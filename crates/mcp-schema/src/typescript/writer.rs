@@ -1,4 +1,6 @@
 //! Decides which types get a name, and declares them. It leaves a slot wherever a comment could go.
+//!
+//! Mentioning a named type queues its declaration, so the file declares only the types that it uses.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,7 @@
 //! Words for validation errors, so that a caller can fix its call in one try.
+//!
+//! Each of the first few errors becomes its path and what was expected there, with a suggestion if a key looks
+//! mistyped.
 
 use std::cell::Cell;
 use std::fmt::Write;

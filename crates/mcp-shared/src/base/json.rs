@@ -1,4 +1,7 @@
 //! Reading JSON that a server wrote, and writing our own.
+//!
+//! A server's JSON is read through [`Object`], which leaves each member as text until it is asked for. Our own
+//! types go through serde, with [`write`] and [`read`].
 
 use std::borrow::Cow;
 use std::fmt;
@@ -16,10 +19,12 @@ use crate::base::{Error, Result};
 pub struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
+    /// `None` unless the text is a JSON object.
     pub fn parse(text: &'a str) -> Option<Self> {
         serde_json::from_str::<Item>(text).ok()?.0
     }
 
+    /// Each key with its JSON text, in order. A repeated key comes each time.
     pub fn members(&self) -> impl Iterator<Item = (&str, &'a str)> {
         self.0.iter().map(|(key, value)| (&**key, value.get()))
     }
@@ -30,6 +35,7 @@ impl<'a> Object<'a> {
         Some(value.get()).filter(|value| *value != "null")
     }
 
+    /// A member that is an object.
     pub fn object(&self, key: &str) -> Option<Self> {
         Self::parse(self.raw(key)?)
     }
@@ -92,14 +98,19 @@ pub fn text(string: &str) -> Option<String> {
 
 /// How deeply JSON text nests.
 pub fn depth(json: &str) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0usize, 0, false);
+    let mut depth = 0usize;
+    let mut deepest = 0;
+    let mut in_string = false;
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => _ = bytes.next(),
             b'"' => in_string = !in_string,
             b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => (deepest, depth) = (deepest.max(depth), depth.saturating_sub(1)),
+            b']' | b'}' if !in_string => {
+                deepest = deepest.max(depth);
+                depth = depth.saturating_sub(1);
+            }
             _ => {}
         }
     }
@@ -126,6 +137,7 @@ pub fn value_of<J: Json>(ours: &impl Serialize) -> Result<J> {
     J::read(&write(ours)).ok_or_else(unreadable)
 }
 
+/// The error for data that we wrote ourselves and cannot read back.
 pub fn unreadable() -> Error {
     Error::new("The gatekeeper could not read its own data.")
 }

@@ -1,4 +1,7 @@
 //! Making untrusted text short, flat and visible.
+//!
+//! Whatever a server, an agent or a person wrote passes through here before it goes into a message or a prompt.
+//! Cuts fall between characters, and a character that a reader could not see becomes its `\u` escape.
 
 use std::borrow::Cow;
 
@@ -10,7 +13,10 @@ use crate::base::json;
 
 /// At most `most` characters, and a mark if there were more.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
-    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
+    if text.len() <= most {
+        return Cow::Borrowed(text);
+    }
+    match text.char_indices().nth(most) {
         Some((end, _)) => Cow::Owned(format!("{}…", prefix(text, end))),
         None => Cow::Borrowed(text),
     }
@@ -37,6 +43,7 @@ pub fn literal(value: &impl Serialize) -> String {
     visible(&json::write(value))
 }
 
+/// `text` with each invisible character as its escape.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     text.chars().for_each(|character| push_visible(&mut shown, character));

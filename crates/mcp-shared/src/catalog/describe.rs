@@ -1,4 +1,7 @@
 //! The catalog as a Gadget sees it: the `.d.ts` and the answers of `listTools`.
+//!
+//! Each is a job that reads the index and the stored parts, and fits what it finds into a budget of bytes. Only
+//! the first tools are described in bulk; a search or a lookup by name reaches any.
 
 use std::collections::BTreeMap;
 
@@ -32,6 +35,7 @@ pub struct ToolInfo {
     pub declaration: Option<String>,
 }
 
+/// A tool with its whole description and its input schema.
 pub fn tool_info(tool: &Tool, verdict: Classification) -> ToolInfo {
     ToolInfo {
         input_schema: described_schema(tool),
@@ -39,6 +43,7 @@ pub fn tool_info(tool: &Tool, verdict: Classification) -> ToolInfo {
     }
 }
 
+/// A tool as a search gives it: a short description, and no schema.
 pub fn tool_summary(tool: &Tool, verdict: Classification) -> ToolInfo {
     ToolInfo::new(tool, verdict, limits::SUMMARY_CHARS)
 }
@@ -76,12 +81,13 @@ pub(super) struct StoredCatalog<'a, B> {
 }
 
 impl<B: Bytes> StoredCatalog<'_, B> {
+    /// The `.d.ts`. The notes go into its header.
     pub fn types(&self, notes: &[String]) -> Result<String> {
         let methods = self.index.method_names();
         let further = Vec::from_iter(self.index.granted().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
         self.with_described(|tools| {
             let tools =
-                Vec::from_iter(tools.iter().zip(&methods).map(|(it, method)| self.declared(it, method)));
+                Vec::from_iter(tools.iter().zip(&methods).map(|(tool, method)| self.declared(tool, method)));
             let type_name = &self.scope.type_name;
             mcp_schema::session_types(&mcp_schema::Session {
                 type_name,
@@ -92,6 +98,7 @@ impl<B: Bytes> StoredCatalog<'_, B> {
         })
     }
 
+    /// The answer of `listTools`.
     pub fn look_up(&self, lookup: &Lookup) -> Result<Vec<ToolInfo>> {
         match lookup {
             Lookup::All => self.with_described(|tools| self.within_budget(tools)),
@@ -191,7 +198,7 @@ impl<B: Bytes> StoredCatalog<'_, B> {
         }
     }
 
-    /// Nothing that a Gadget sees depends on the tier.
+    /// Nothing that a Gadget sees depends on whether the server is vetted.
     fn verdict(&self, tool: &Tool) -> Classification {
         self.scope.grant.classify(tool.hints, ServerTrust::Byo)
     }

@@ -1,4 +1,7 @@
-//! The names and claims of the tools in one grant, and where the rest of each is stored.
+//! The names and hints of the tools in one grant, and where the rest of each is stored.
+//!
+//! The index is all of a catalog that a binding keeps in memory. It is stored in `postcard`'s format, after one
+//! byte that names the layout. Titles, descriptions and schemas are in separate stored values, called parts.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,6 +16,7 @@ use crate::policy::trust::{Hints, catalog_revision};
 /// Raise it when these types change: the test below pins their bytes.
 const LAYOUT: u8 = 3;
 
+/// One listing, as a grant sees it.
 #[derive(Serialize, Deserialize)]
 pub struct Index {
     /// Of the whole listing. The revision ignores schemas and descriptions.
@@ -25,6 +29,7 @@ pub struct Index {
     pub(super) by_name: Vec<usize>,
 }
 
+/// One tool that `server=` and `tool=` cover.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub(super) name: String,
@@ -60,22 +65,27 @@ impl Index {
         Self { digest, complete, parts, entries, by_name }
     }
 
+    /// `None` for another layout, or for damaged bytes.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes.strip_prefix(&[LAYOUT])?).ok()
     }
 
+    /// The stored form.
     pub fn to_bytes(&self) -> Vec<u8> {
         postcard::to_extend(self, vec![LAYOUT]).unwrap_or_default()
     }
 
+    /// A digest of the tools' names and hints.
     pub fn revision(&self) -> String {
         catalog_revision(self.entries.iter().map(|entry| (entry.name(), entry.hints)))
     }
 
+    /// The tools in the grant, in the server's order.
     pub fn granted(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.status == GrantStatus::Granted)
     }
 
+    /// Finds a tool even if the grant's conditions leave it out.
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         let at = |position: &usize| self.entries.get(*position);
         let found = self.by_name.binary_search_by(|position| at(position).map(Entry::name).cmp(&Some(name)));
@@ -89,14 +99,17 @@ impl Index {
 }
 
 impl Entry {
+    /// The name on the wire.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// No looser than any that the binding has seen for this name.
     pub fn hints(&self) -> Hints {
         self.hints
     }
 
+    /// Whether it is in the grant, and if not, why.
     pub fn status(&self) -> GrantStatus {
         self.status
     }

@@ -1,4 +1,7 @@
 //! Work on a server's schemas. It may be large or hostile, so it runs apart from every object.
+//!
+//! A [`Job`] is written as JSON and handed to [`Runtime::isolate`] with some byte strings. That calls
+//! [`run_job`] in an instance that can be thrown away, so nothing but bytes goes in or comes out.
 
 use std::collections::BTreeSet;
 
@@ -15,6 +18,7 @@ use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
 use crate::policy::grant::Grant;
 
+/// Each kind of work, with the byte strings that it takes.
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     /// Takes the history of hints, then the pages of a listing. Gives an [`Indexed`].
@@ -40,6 +44,7 @@ pub struct BindingScope {
     pub type_name: String,
 }
 
+/// What `listTools` was asked for.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Lookup {
     All,
@@ -73,6 +78,7 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
 }
 
 impl Job {
+    /// Runs the job in isolation, and gives its outputs.
     pub fn run<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<Vec<R::Bytes>> {
         let outputs = runtime.isolate(&json::write(self), inputs);
         outputs.ok_or_else(|| Error::new("The server's tool definitions could not be processed."))

@@ -37,6 +37,7 @@ struct Rank {
 }
 
 impl Query {
+    /// Fails if there is no word in it, or it is too long.
     pub fn new(query: &str) -> Result<Self> {
         let query = query.trim();
         if words(query).is_empty() || query.chars().count() > limits::SEARCH_CHARS {
@@ -45,6 +46,7 @@ impl Query {
         Ok(Self(query.into()))
     }
 
+    /// The query as typed, less the spaces around it.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,10 +1,14 @@
 //! One tool as a server lists it.
+//!
+//! Servers get details wrong, so each member is read by itself: a malformed description costs the description,
+//! and only a tool without a usable name is dropped. Schemas stay text, borrowed from the page.
 
 use crate::base::json::{self, Object};
 use crate::base::ports::Bytes;
 use crate::base::{limits, text};
 use crate::policy::trust::{Annotations, Hints};
 
+/// A definition from `tools/list`, cut to our limits.
 #[derive(Clone, Debug)]
 pub struct Tool<'a> {
     pub name: String,
@@ -50,7 +54,9 @@ impl<'a> Tool<'a> {
             // A mended name would not be the server's.
             let is_whole = |tool: &Tool| !(is_mended && tool.name.contains(char::REPLACEMENT_CHARACTER));
             json::each_object(&page, &mut |item| {
-                Tool::read(item).into_iter().filter(is_whole).for_each(&mut *visit)
+                if let Some(tool) = Tool::read(item).filter(is_whole) {
+                    visit(tool);
+                }
             });
         }
     }
@@ -59,7 +65,8 @@ impl<'a> Tool<'a> {
 /// A server that cuts a description through an emoji leaves half of it, which would make the whole schema
 /// unreadable. False if there was nothing to mend.
 fn mend_lone_surrogates(json: &mut String) -> bool {
-    let (mut at, mut is_mended) = (0, false);
+    let mut at = 0;
+    let mut is_mended = false;
     while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += offset;
         let unit_at = |at| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();

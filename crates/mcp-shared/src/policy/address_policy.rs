@@ -1,4 +1,7 @@
 //! Which addresses may be contacted.
+//!
+//! Only the URL is looked at: its scheme, and whether its host is a name or an address that is known to be
+//! private. No name is resolved here.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
@@ -16,6 +19,7 @@ pub enum AddressPolicy {
 }
 
 impl AddressPolicy {
+    /// Fails, with the reason, if `url` may not be contacted.
     pub fn check(self, url: &Url) -> Result<()> {
         match (url.scheme(), self) {
             ("https", _) | ("http", Self::Insecure) => {}

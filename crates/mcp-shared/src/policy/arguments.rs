@@ -1,4 +1,7 @@
 //! A call's arguments.
+//!
+//! They stay the JSON text that they arrived as, and are never written again from a parsed value. So what a
+//! person approves is, byte for byte, what the server gets.
 
 use crate::base::json::{self, Object};
 use crate::base::{Error, Result, limits};
@@ -22,10 +25,12 @@ impl Arguments {
         if json.starts_with('{') { Ok(Self(json)) } else { Err(not_an_object()) }
     }
 
+    /// The refusal of arguments that take more than `limit` bytes.
     pub fn too_large(limit: usize) -> Error {
         Error::new(format!("The arguments are too large: the limit is {} of JSON.", limits::size(limit)))
     }
 
+    /// The JSON text.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,4 +1,7 @@
 //! Server addresses.
+//!
+//! An [`Endpoint`] keeps the text that was first stored, from which names derive, beside the parsed URL, by which
+//! endpoints are compared. Its query may hold a key, so people are shown only its masked form.
 
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
@@ -25,10 +28,12 @@ impl Endpoint {
         Ok(Self { text: url.to_string(), url })
     }
 
+    /// The whole URL, with any key in it.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
+    /// The parsed URL, with any key in it.
     pub fn url(&self) -> &Url {
         &self.url
     }
@@ -43,6 +48,7 @@ impl Endpoint {
         &self.url()[Position::BeforeHost..Position::AfterPort]
     }
 
+    /// The URL for people to read, with the values of its query hidden.
     pub fn masked(&self) -> String {
         masked(self.url())
     }
@@ -123,8 +129,10 @@ pub fn masked(url: &Url) -> String {
     for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
         shown.push(if index == 0 { '?' } else { '&' });
         // A bare key may end in Base64's padding.
-        shown
-            .extend(pair.trim_end_matches('=').split_once('=').into_iter().flat_map(|(name, _)| [name, "="]));
+        if let Some((name, _)) = pair.trim_end_matches('=').split_once('=') {
+            shown.push_str(name);
+            shown.push('=');
+        }
         shown.push_str("***");
     }
     text::clip(&shown, 300).into_owned()

@@ -1,10 +1,15 @@
 //! How a portal names its tools and reports its upstream servers.
+//!
+//! A portal is one endpoint in front of several servers. It lists their tools as `SERVER_TOOL`, beside its own,
+//! which start with `portal_`. One of those reports the servers, as JSON or as a list in prose, and
+//! [`Directory`] reads either.
 
 use serde::Serialize;
 
 use crate::base::json::{self, Object};
 use crate::base::{limits, text};
 
+/// The tool that reports the upstream servers. A server that lists it is taken for a portal.
 pub const LIST_SERVERS: &str = "portal_list_servers";
 
 /// A portal's own tools can reach, or switch on, any upstream server. They are in no grant.
@@ -37,6 +42,7 @@ pub struct Directory {
     pub complete: bool,
 }
 
+/// One server behind a portal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Upstream {
     pub id: String,
@@ -53,6 +59,7 @@ impl Directory {
         }
     }
 
+    /// The server with this id.
     pub fn get(&self, id: &str) -> Option<&Upstream> {
         self.servers.iter().find(|server| server.id == id)
     }
@@ -89,6 +96,7 @@ impl Directory {
 }
 
 impl Upstream {
+    /// Makes the name fit to show. A blank one becomes the id.
     pub fn new(id: &str, name: &str, enabled: bool) -> Self {
         let name = text::line(if name.trim().is_empty() { id } else { name }, 60);
         Self { id: id.into(), name, enabled }

@@ -1,4 +1,9 @@
-//! The trust boundary: the one module that can read what a server claims about its tools.
+//! The trust boundary: the one module that can read the hints in a tool's annotations.
+//!
+//! The specification has clients treat annotations as untrusted unless the server is trusted (MCP, "Tools").
+//! So a listing's hints become an opaque [`Hints`], which other modules can store and pass on but not read, and
+//! [`classify_tool`] alone turns that into a verdict. `Hints` also remembers whether its tool was ever listed
+//! more strictly, so that a server cannot loosen a tool after it was granted.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -27,6 +32,7 @@ pub struct Hints {
     bits: u8,
 }
 
+/// Whether a call is sent once the host has noted it, or waits for approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -34,6 +40,7 @@ pub enum Mode {
     Action,
 }
 
+/// What a Gadget is told of where a mode came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClassifiedBy {
@@ -46,7 +53,7 @@ pub enum ClassifiedBy {
 pub enum Reason {
     HintedReadOnly,
     NotHintedReadOnly,
-    /// The server's present claim would count, had it not made a stricter one before.
+    /// The server's present hints would count, had it not given stricter ones before.
     StricterBefore,
     /// The grant gives the server's word no weight.
     AlwaysAsk,
@@ -60,6 +67,7 @@ pub struct Classification {
     destructive: bool,
 }
 
+/// Decides whether a tool is a read, and whether a person's rule may approve it.
 pub fn classify_tool(hints: Hints, trust: ServerTrust) -> Classification {
     let is_vetted = trust == ServerTrust::Vetted;
     let loosened = hints.has(READ_ONLY) || is_vetted && hints.has(ONCE_MANUAL) && hints.has(REPEATABLE);
@@ -99,6 +107,7 @@ impl Annotations {
         Self { hints: Hints { bits }, title: listed.text("title") }
     }
 
+    /// The hints, in the form that only this module can read.
     pub fn hints(&self) -> Hints {
         self.hints
     }
@@ -110,7 +119,7 @@ impl Annotations {
 }
 
 impl Hints {
-    /// These claims, made no looser than `earlier` ones for the same name.
+    /// These hints, made no looser than `earlier` ones for the same name.
     pub fn no_looser_than(self, earlier: Self) -> Self {
         let history = match (earlier.is_read(), earlier.is_repeatable()) {
             (true, _) => 0,
@@ -144,18 +153,22 @@ impl Classification {
         Self { reason: Reason::AlwaysAsk, auto_approvable: false, ..self }
     }
 
+    /// Whether the tool is a read or an action.
     pub fn mode(self) -> Mode {
         if self.reason == Reason::HintedReadOnly { Mode::Read } else { Mode::Action }
     }
 
+    /// Whether the server's hints or our default decided the mode.
     pub fn classified_by(self) -> ClassifiedBy {
         if self.mode() == Mode::Read { ClassifiedBy::ServerAnnotation } else { ClassifiedBy::Default }
     }
 
+    /// Why the tool has its mode, for a prompt to say.
     pub fn reason(self) -> Reason {
         self.reason
     }
 
+    /// Whether a person's rule may approve a call.
     pub fn is_auto_approvable(self) -> bool {
         self.auto_approvable
     }

@@ -1,4 +1,6 @@
 //! The keywords that apply subschemas to an object's members and an array's items.
+//!
+//! Only the keys and positions that the arguments really have are followed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -60,10 +62,14 @@ impl<'e> Cutter<'e> {
     /// What `properties` and `patternProperties` say of `key`. `None` if we cannot tell.
     fn schemas_for_key(&mut self, schema: &'e Json<'e>, key: &str) -> Option<Vec<&'e Json<'e>>> {
         let is_readable = |keyword| schema.get(keyword).is_none_or(Json::is_object);
-        (is_readable("properties") && is_readable("patternProperties")).then_some(())?;
+        if !is_readable("properties") || !is_readable("patternProperties") {
+            return None;
+        }
         let mut schemas = Vec::from_iter(properties(schema).get(key));
         for (pattern, inner) in schema.get("patternProperties").into_iter().flat_map(Json::entries) {
-            schemas.extend(self.patterns.matches(pattern, key)?.then_some(inner));
+            if self.patterns.matches(pattern, key)? {
+                schemas.push(inner);
+            }
         }
         Some(schemas)
     }

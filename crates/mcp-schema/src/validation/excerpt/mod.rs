@@ -258,7 +258,9 @@ impl<'e> Cutter<'e> {
     }
 
     fn dependencies(&mut self, setting: &'e Json<'e>, values: &[&Value], out: &mut Keywords) -> Option<()> {
-        (setting.is_object() && self.afford_copy(setting, values)).then_some(())?;
+        if !setting.is_object() || !self.afford_copy(setting, values) {
+            return None;
+        }
         for (trigger, consequence) in setting.entries() {
             let triggered: Vec<&Value> =
                 values.iter().copied().filter(|value| value.get(&**trigger).is_some()).collect();

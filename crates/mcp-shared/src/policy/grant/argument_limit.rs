@@ -1,4 +1,7 @@
 //! `arg.NAME=VALUE`: limits on what a call's top-level arguments may say.
+//!
+//! In a grant, a limit's values are text. [`Limited::new`] gives them the type that one tool declares, or says
+//! why that tool cannot be in the grant. [`Limited::apply`] then checks each call, and fills in a lone value.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -15,6 +18,7 @@ use crate::policy::arguments::Arguments;
 /// The largest integer that survives a trip through JavaScript.
 const SAFE_INTEGER: u64 = (1 << 53) - 1;
 
+/// The values that one argument may have, as the resource URL spells them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ArgumentLimit {
     pub argument: String,
@@ -146,6 +150,7 @@ impl Limited {
         &self.optional
     }
 
+    /// Each limited argument, with the values that it may have.
     pub fn values(&self) -> &[(String, Vec<Value>)] {
         &self.values
     }

@@ -1,4 +1,12 @@
 //! What a binding may do, and its spelling in the fragment of a resource URL.
+//!
+//! A [`Choice`] is what a person or a URL asked for, and a [`Grant`] is a choice that has been checked. Each key
+//! only takes away: `server=` and `tool=` by a tool's name ([`Grant::covers`]), `access=` by its hints
+//! ([`Grant::allows_hints`]), `arg.NAME=` by its schema and a call's arguments ([`Limited`]), and `ask=` by
+//! making every call wait ([`Grant::classify`]).
+//!
+//! A new key needs a field in `Choice`, an arm in [`Grant::parse`], a pair in [`Grant::fragment`], a place in
+//! [`Grant::is_narrowed`] and a sentence in [`Grant::conditions`].
 
 mod argument_limit;
 
@@ -36,6 +44,7 @@ pub struct Choice {
 pub struct Grant(Choice);
 
 impl Grant {
+    /// Checks the counts and sizes, and puts names and values in their canonical order.
     pub fn new(mut choice: Choice) -> Result<Self> {
         choice.server = choice.server.map(|server| server.trim().to_owned());
         if let Some(tools) = &mut choice.tools {
@@ -92,6 +101,7 @@ impl Grant {
             }
         }
         let mut grant = Self::new(choice)?;
+        // Any other use of `tools=` grants nothing, as it does in the reference.
         if markers.iter().any(|is_ours| !is_ours || !grant.is_narrowed()) {
             grant.0.tools = Some(Vec::new());
         }
@@ -106,21 +116,36 @@ impl Grant {
         url.map(|url| Self::parse(url.fragment().unwrap_or_default())).transpose()
     }
 
+    /// The spelling that [`Self::parse`] reads back. It is empty for a grant of everything.
     pub fn fragment(&self) -> String {
         let Choice { server, tools, read_only, ask_all, limits } = &self.0;
         let mut pairs = form_urlencoded::Serializer::new(String::new());
-        pairs.extend_pairs(server.iter().map(|server| ("server", server)));
-        pairs.extend_pairs(self.is_narrowed().then_some(("tools", NARROWED)));
-        pairs.extend_pairs(tools.iter().flatten().map(|tool| ("tool", tool)));
-        pairs.extend_pairs(tools.as_ref().is_some_and(Vec::is_empty).then_some(("tool", "")));
-        pairs.extend_pairs(read_only.then_some(("access", "read")));
-        pairs.extend_pairs(ask_all.then_some(("ask", "all")));
+        if let Some(server) = server {
+            pairs.append_pair("server", server);
+        }
+        if self.is_narrowed() {
+            pairs.append_pair("tools", NARROWED);
+        }
+        for tool in tools.iter().flatten() {
+            pairs.append_pair("tool", tool);
+        }
+        // With no `tool=` at all, the fragment would grant every tool.
+        if tools.as_ref().is_some_and(Vec::is_empty) {
+            pairs.append_pair("tool", "");
+        }
+        if *read_only {
+            pairs.append_pair("access", "read");
+        }
+        if *ask_all {
+            pairs.append_pair("ask", "all");
+        }
         for ArgumentLimit { argument, values } in limits {
             pairs.extend_pairs(values.iter().map(|value| (format!("arg.{argument}"), value)));
         }
         pairs.finish()
     }
 
+    /// The endpoint's URL with this grant as its fragment.
     pub fn resource_url(&self, endpoint: &Endpoint) -> String {
         match self.fragment().as_str() {
             "" => endpoint.as_str().to_owned(),
@@ -128,6 +153,7 @@ impl Grant {
         }
     }
 
+    /// What was chosen, in its canonical form.
     pub fn choice(&self) -> &Choice {
         &self.0
     }
@@ -144,6 +170,7 @@ impl Grant {
         self.0.server.as_ref().is_none_or(on_server) && (self.0.tools.is_none() || self.names(name))
     }
 
+    /// Whether `tool=` names this tool.
     pub fn names(&self, name: &str) -> bool {
         self.0.tools.iter().flatten().any(|tool| tool == name)
     }
@@ -158,6 +185,7 @@ impl Grant {
         Self(Choice { tools: Some(vec![tool.into()]), ..self.0.clone() })
     }
 
+    /// The verdict on a tool with these hints, after `ask=all` has had its say.
     pub fn classify(&self, hints: Hints, trust: ServerTrust) -> Classification {
         let verdict = classify_tool(hints, trust);
         if self.0.ask_all { verdict.always_asking() } else { verdict }
@@ -165,10 +193,15 @@ impl Grant {
 
     /// What narrows the grant beyond its tools, a sentence each.
     pub fn conditions(&self) -> Vec<String> {
-        let read_only = self.0.read_only.then(|| "Read-only tools only.".to_owned());
-        let ask_all = self.0.ask_all.then(|| "Asks before every call.".to_owned());
-        let limits = self.0.limits.iter().map(|limit| format!("Always sends {limit}."));
-        read_only.into_iter().chain(ask_all).chain(limits).collect()
+        let mut conditions = Vec::new();
+        if self.0.read_only {
+            conditions.push("Read-only tools only.".to_owned());
+        }
+        if self.0.ask_all {
+            conditions.push("Asks before every call.".to_owned());
+        }
+        conditions.extend(self.0.limits.iter().map(|limit| format!("Always sends {limit}.")));
+        conditions
     }
 }
 

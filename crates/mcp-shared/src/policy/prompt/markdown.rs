@@ -1,4 +1,7 @@
 //! Untrusted text in GitHub-flavoured Markdown, where it must stay text.
+//!
+//! Nothing is escaped with backslashes, since renderers differ on those. Whatever could be markup goes into
+//! a code span whose fence is longer than any run of backticks inside it.
 
 use crate::base::text;
 
@@ -28,7 +31,8 @@ pub fn quotation(untrusted: &str) -> String {
 pub fn json(source: &str, indented: bool, most: usize) -> Option<String> {
     let mut shown = String::with_capacity(source.len().min(most));
     let mut depth = 0usize;
-    let (mut in_string, mut is_escaped) = (false, false);
+    let mut in_string = false;
+    let mut is_escaped = false;
     let mut previous = ' ';
     let break_line = |shown: &mut String, depth: usize| {
         if indented {
@@ -39,16 +43,21 @@ pub fn json(source: &str, indented: bool, most: usize) -> Option<String> {
     for character in source.chars() {
         if in_string {
             text::push_visible(&mut shown, character);
-            (in_string, is_escaped) = (is_escaped || character != '"', !is_escaped && character == '\\');
+            in_string = is_escaped || character != '"';
+            is_escaped = !is_escaped && character == '\\';
         } else if !character.is_ascii_whitespace() {
-            let (after_opening, is_closing) = (matches!(previous, '{' | '['), matches!(character, '}' | ']'));
+            let after_opening = matches!(previous, '{' | '[');
+            let is_closing = matches!(character, '}' | ']');
             depth = (depth + usize::from(after_opening)).saturating_sub(usize::from(is_closing));
             if after_opening != is_closing || previous == ',' {
                 break_line(&mut shown, depth);
             }
             shown.push(character);
-            shown.extend((indented && character == ':').then_some(' '));
-            (in_string, previous) = (character == '"', character);
+            if indented && character == ':' {
+                shown.push(' ');
+            }
+            in_string = character == '"';
+            previous = character;
         }
         if shown.len() > most {
             return None;
