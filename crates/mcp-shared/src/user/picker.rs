@@ -59,8 +59,9 @@ impl<R: Runtime> User<R> {
             return Ok(Vec::new());
         }
         let (_, account) = self.server().await?;
-        let (summarized, directory) =
-            join(self.summarize(&account, &[], CacheMode::Reuse), self.directory(&account)).await;
+        // Each future is large and the Worker's stack is small, so they are joined on the heap.
+        let summarizing = Box::pin(self.summarize(&account, &[], CacheMode::Reuse));
+        let (summarized, directory) = join(summarizing, Box::pin(self.directory(&account))).await;
         let (summary, complete) = summarized?;
         let directory = directory_of_portal(directory, &summary)?;
         let mut servers = match (directory.complete, complete) {
