@@ -1,4 +1,7 @@
 //! Arguments that a server also wants as `Mcp-Param-*` headers.
+//!
+//! The rules are those of MCP 2026-07-28, Streamable HTTP, "Custom Headers from Tool Parameters". The whole
+//! schema is walked, since an annotation anywhere but on a chain of `properties` makes the tool invalid.
 
 use ahash::AHashSet;
 use serde::{Deserialize, Serialize};
@@ -10,7 +13,8 @@ use crate::kinds::Kinds;
 const KEYWORD: &str = "x-mcp-header";
 /// As JSON. Each parameter is stored with a copy of its path, so a long one could multiply a schema's size.
 const MAX_PATH_BYTES: usize = 1024;
-const MAX_PARAMETERS: usize = 256;
+/// The most header parameters that a tool may have.
+pub const MAX_HEADER_PARAMETERS: usize = 256;
 
 /// An argument annotated with `x-mcp-header`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,7 +67,9 @@ fn collect<'j>(
     }
     for (keyword, value) in schema.entries() {
         match (&**keyword, path.as_deref_mut()) {
-            (KEYWORD, _) if found.len() == MAX_PARAMETERS => return Err(InvalidHeaderAnnotation::TooLarge),
+            (KEYWORD, _) if found.len() == MAX_HEADER_PARAMETERS => {
+                return Err(InvalidHeaderAnnotation::TooLarge);
+            }
             (KEYWORD, Some(path)) if !path.is_empty() => found.push(parameter(schema, path)?),
             (KEYWORD, _) => return Err(InvalidHeaderAnnotation::Misplaced),
             ("properties", Some(path)) => {
@@ -105,6 +111,7 @@ fn parameter(schema: &Json, path: &[&str]) -> Result<HeaderParameter, InvalidHea
     })
 }
 
+/// A `token` of RFC 9110, section 5.6.2.
 fn is_token(name: &str) -> bool {
     !name.is_empty()
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))

@@ -27,6 +27,7 @@
 //! ```
 
 mod arguments;
+mod characters;
 mod document;
 mod headers;
 mod json;
@@ -37,10 +38,11 @@ mod typescript;
 mod validation;
 
 pub use arguments::{Argument, Scalar, top_level_arguments};
-pub use headers::{HeaderParameter, InvalidHeaderAnnotation, header_parameters};
+pub use characters::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
+pub use headers::{HeaderParameter, InvalidHeaderAnnotation, MAX_HEADER_PARAMETERS, header_parameters};
 pub use names::{method_names, pascal_case};
 pub use nearest::nearest;
 pub use typescript::{
     BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_TYPES_BYTES, Session, Tool, session_types, tool_declaration,
 };
-pub use validation::{Refusal, validate};
+pub use validation::{InvalidArguments, validate};

@@ -1,9 +1,11 @@
 //! Making untrusted text short, flat and visible.
+//!
+//! Whatever a server, an agent or a person wrote passes through here before it goes into a message or a prompt.
+//! Cuts fall between characters, and a character that a reader could not see becomes its `\u` escape.
 
 use std::borrow::Cow;
 
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
+pub use mcp_schema::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
@@ -11,7 +13,10 @@ use crate::base::json;
 
 /// At most `most` characters, and a mark if there were more.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
-    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
+    if text.len() <= most {
+        return Cow::Borrowed(text);
+    }
+    match text.char_indices().nth(most) {
         Some((end, _)) => Cow::Owned(format!("{}…", prefix(text, end))),
         None => Cow::Borrowed(text),
     }
@@ -38,6 +43,7 @@ pub fn literal(value: &impl Serialize) -> String {
     visible(&json::write(value))
 }
 
+/// `text` with each invisible character as its escape.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     text.chars().for_each(|character| push_visible(&mut shown, character));
@@ -47,29 +53,6 @@ pub fn visible(text: &str) -> String {
 /// Appends the character, or its JSON escape if a reader could not see it.
 pub fn push_visible(shown: &mut String, character: char) {
     if is_invisible(character) { push_escaped(shown, character) } else { shown.push(character) }
-}
-
-/// Appends a character as JSON's `\u` escapes.
-pub fn push_escaped(text: &mut String, character: char) {
-    for unit in character.encode_utf16(&mut [0; 2]) {
-        let digit = |shift: u32| char::from_digit(u32::from(*unit) >> shift & 15, 16).unwrap_or_default();
-        ['\\', 'u', digit(12), digit(8), digit(4), digit(0)].into_iter().for_each(|it| text.push(it));
-    }
-}
-
-/// Control, zero-width, direction-changing and tag characters, and those that only lay out other text.
-pub fn is_invisible(character: char) -> bool {
-    match character {
-        ' '..='~' => false,
-        '\u{2028}' | '\u{2029}' | '\u{fff9}'..='\u{fffb}' | '\u{13430}'..='\u{1343f}' => true,
-        _ => {
-            character.is_control() || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
-        }
-    }
-}
-
-pub fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 /// Whether `text` holds a short ASCII `word`, in any case.

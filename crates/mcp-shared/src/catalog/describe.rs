@@ -1,4 +1,7 @@
 //! The catalog as a Gadget sees it: the `.d.ts` and the answers of `listTools`.
+//!
+//! Each is a job that reads the index and the stored parts, and fits what it finds into a budget of bytes. Only
+//! the first tools are described in bulk; a search or a lookup by name reaches any.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +9,9 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::index::{Entry, Index, Rules, Span};
+use super::index::{Entry, Index, Span};
 use super::job::{BindingScope, Lookup};
-use super::{GrantStatus, Query, Tool};
+use super::{GrantStatus, Query, Rules, Tool};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits, text};
 use crate::policy::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
@@ -32,6 +35,7 @@ pub struct ToolInfo {
     pub declaration: Option<String>,
 }
 
+/// A tool with its whole description and its input schema.
 pub fn tool_info(tool: &Tool, verdict: Classification) -> ToolInfo {
     ToolInfo {
         input_schema: described_schema(tool),
@@ -39,6 +43,7 @@ pub fn tool_info(tool: &Tool, verdict: Classification) -> ToolInfo {
     }
 }
 
+/// A tool as a search gives it: a short description, and no schema.
 pub fn tool_summary(tool: &Tool, verdict: Classification) -> ToolInfo {
     ToolInfo::new(tool, verdict, limits::SUMMARY_CHARS)
 }
@@ -76,12 +81,13 @@ pub(super) struct StoredCatalog<'a, B> {
 }
 
 impl<B: Bytes> StoredCatalog<'_, B> {
+    /// The `.d.ts`. The notes go into its header.
     pub fn types(&self, notes: &[String]) -> Result<String> {
         let methods = self.index.method_names();
         let further = Vec::from_iter(self.index.granted().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
         self.with_described(|tools| {
             let tools =
-                Vec::from_iter(tools.iter().zip(&methods).map(|(it, method)| self.declared(it, method)));
+                Vec::from_iter(tools.iter().zip(&methods).map(|(tool, method)| self.declared(tool, method)));
             let type_name = &self.scope.type_name;
             mcp_schema::session_types(&mcp_schema::Session {
                 type_name,
@@ -92,6 +98,7 @@ impl<B: Bytes> StoredCatalog<'_, B> {
         })
     }
 
+    /// The answer of `listTools`.
     pub fn look_up(&self, lookup: &Lookup) -> Result<Vec<ToolInfo>> {
         match lookup {
             Lookup::All => self.with_described(|tools| self.within_budget(tools)),
@@ -145,24 +152,24 @@ impl<B: Bytes> StoredCatalog<'_, B> {
     }
 
     fn search(&self, query: &Query) -> Result<Vec<ToolInfo>> {
-        let mut ranker = query.ranker();
-        let mut best = Vec::new();
-        for entries in
-            Vec::from_iter(self.index.granted()).chunk_by(|one, next| one.metadata.part == next.metadata.part)
-        {
+        let granted = Vec::from_iter(self.index.granted());
+        let mut search = query.start();
+        for entries in granted.chunk_by(|one, next| one.metadata.part == next.metadata.part) {
             let part = entries.first().map(|entry| self.part(entry.metadata.part)).unwrap_or_default();
             for entry in entries {
                 let [title, description, _] = entry.metadata.texts(&part);
-                let Some(rank) = ranker.rank(entry.name(), title, description) else { continue };
-                let position = best.partition_point(|(better, _)| *better <= rank);
-                if position < limits::SEARCH_RESULTS {
-                    let (tool, rules) = entry.tool(&part, "")?;
-                    best.insert(position, (rank, tool_summary(&tool, self.verdict(&tool)).under(&rules)));
-                    best.truncate(limits::SEARCH_RESULTS);
-                }
+                search.add(entry.name(), title, description);
             }
         }
-        Ok(best.into_iter().map(|(_, info)| info).collect())
+        let mut parts = BTreeMap::new();
+        let mut found = Vec::new();
+        for position in search.best_first().into_iter().take(limits::SEARCH_RESULTS) {
+            let entry = granted.get(position).ok_or_else(json::unreadable)?;
+            let part = parts.entry(entry.metadata.part).or_insert_with_key(|number| self.part(*number));
+            let (tool, rules) = entry.tool(part, "")?;
+            found.push(tool_summary(&tool, self.verdict(&tool)).under(&rules));
+        }
+        Ok(found)
     }
 
     fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {
@@ -191,7 +198,7 @@ impl<B: Bytes> StoredCatalog<'_, B> {
         }
     }
 
-    /// Nothing that a Gadget sees depends on the tier.
+    /// Nothing that a Gadget sees depends on whether the server is vetted.
     fn verdict(&self, tool: &Tool) -> Classification {
         self.scope.grant.classify(tool.hints, ServerTrust::Byo)
     }

@@ -1,4 +1,7 @@
 //! Work on a server's schemas. It may be large or hostile, so it runs apart from every object.
+//!
+//! A [`Job`] is written as JSON and handed to [`Runtime::isolate`] with some byte strings. That calls
+//! [`run_job`] in an instance that can be thrown away, so nothing but bytes goes in or comes out.
 
 use std::collections::BTreeSet;
 
@@ -6,22 +9,26 @@ use serde::{Deserialize, Serialize};
 
 use super::describe::StoredCatalog;
 use super::index::Index;
-use super::indexing::Indexing;
+use super::indexing::{Indexed, Indexing};
+use super::offer::Offering;
+use super::preview::Previewing;
 use super::search::Query;
-use super::summary::{self, ListingSummary};
+use super::summary::ListingSummary;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
 use crate::policy::grant::Grant;
-use crate::policy::trust::ServerTrust;
 
+/// Each kind of work, with the byte strings that it takes.
 #[derive(Serialize, Deserialize)]
 pub enum Job {
-    /// Takes the history of claims, then the pages of a listing.
+    /// Takes the history of hints, then the pages of a listing. Gives an [`Indexed`].
     Index(Indexing),
     /// Takes the pages of a listing, and the names to look for.
     Summarize(BTreeSet<String>),
     /// Takes the pages of a listing.
-    Offer { server: Option<String>, complete: bool, vetted: bool },
+    Offer(Offering),
+    /// Takes the pages of a listing.
+    Preview(Previewing),
     /// Takes the index, then the parts. The notes go into the file's header.
     Types(BindingScope, Vec<String>),
     /// Takes the index, then the parts.
@@ -37,6 +44,7 @@ pub struct BindingScope {
     pub type_name: String,
 }
 
+/// What `listTools` was asked for.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Lookup {
     All,
@@ -52,12 +60,13 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Some(StoredCatalog { scope, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest })
     };
     let output = match &json::read(job).ok()? {
-        Job::Index(indexing) => return indexing.run(&first()?, rest).ok(),
-        Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
-        Job::Offer { server, complete, vetted } => {
-            let trust = if *vetted { ServerTrust::Vetted } else { ServerTrust::Byo };
-            Some(summary::offer(inputs, server.as_deref(), *complete, trust))
+        Job::Index(indexing) => {
+            let indexed = indexing.run(&first()?, rest).ok()?;
+            return Some(indexed.map(Indexed::into_outputs).unwrap_or_default());
         }
+        Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
+        Job::Offer(offering) => Some(json::write(&offering.run(inputs))),
+        Job::Preview(previewing) => Some(json::write(&previewing.run(inputs))),
         Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::Validate => {
@@ -69,6 +78,7 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
 }
 
 impl Job {
+    /// Runs the job in isolation, and gives its outputs.
     pub fn run<R: Runtime>(&self, runtime: &R, inputs: &[R::Bytes]) -> Result<Vec<R::Bytes>> {
         let outputs = runtime.isolate(&json::write(self), inputs);
         outputs.ok_or_else(|| Error::new("The server's tool definitions could not be processed."))

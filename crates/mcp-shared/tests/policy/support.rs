@@ -6,7 +6,7 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// The claims of a tool listed with these `annotations`.
+/// The hints of a tool listed with these `annotations`.
 pub fn hints_in(annotations: Value) -> Hints {
     Tool::parse(&json!({ "name": "t", "annotations": annotations }).to_string()).unwrap().hints
 }
@@ -26,6 +26,7 @@ pub fn arguments(json: impl ToString) -> Arguments {
 /// A grant's limits on a tool named `t`.
 pub fn limited(grant: &Grant, schema: &Value) -> Result<Limited, usize> {
     Limited::new(grant, "t", mcp_schema::top_level_arguments(&schema.to_string()))
+        .map_err(|misfit| misfit.position)
 }
 
 #[track_caller]
