@@ -10,12 +10,6 @@ use crate::run::{announce, command, node, step};
 use crate::workers::{self, Worker};
 use crate::{dist, files, setup};
 
-/// Crates that exist to run in workerd, with their folders.
-const WASM_CRATES: [(&str, &str); 3] = [
-    ("mcp-worker", "crates/mcp-worker"),
-    ("gatekeeper-mcp", "workers/mcp"),
-    ("gatekeeper-mcp-portal", "workers/portal"),
-];
 const PRIVATE_FIELD: &str = "E0616";
 
 pub fn run_all() -> Result<()> {
@@ -58,17 +52,7 @@ fn annotations_are_private() -> Result<()> {
 }
 
 fn native_tests() -> Result<()> {
-    let mut cargo = command("cargo test --workspace");
-    if !wasm_crates_have_tests()? {
-        cargo.args(WASM_CRATES.iter().flat_map(|(package, _)| ["--exclude", package]));
-    }
-    step("Testing Rust", &mut cargo)
-}
-
-/// Without tests of their own, building them natively would only cost time.
-fn wasm_crates_have_tests() -> Result<bool> {
-    let sources = files::under(&WASM_CRATES.map(|(_, dir)| dir))?;
-    Ok(sources.iter().any(|file| files::read(file).is_ok_and(|source| source.contains("#[test]"))))
+    step("Testing Rust", &mut command("cargo test --workspace"))
 }
 
 fn typescript() -> Result<()> {

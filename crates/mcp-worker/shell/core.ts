@@ -1,22 +1,29 @@
-// One object's calls into Rust. A fault ends only the object that it happened in.
+// One object's calls into Rust. An object's Rust state is only a cache of its storage, so the object moves to
+// a new instance by building the state again there. It moves only when it has no unfinished task, because
+// two states at once could both refresh a token or disagree about a claim.
 import type { Deployment } from "core:types";
-import { type Owner, type Rust, sharedInstance } from "./instance.ts";
-
-const FAULT = "The gatekeeper had an internal fault. Try again.";
+import { type Instance, forgetRetiredInstance, type Rust, sharedInstance } from "./instance.ts";
+import { FAULT, Owner, type OwnerEvents } from "./owner.ts";
 
 /** A promise only if Rust has to wait. */
 export type Answer<T> = T | Promise<T>;
 
 type StateClass<State> = new (deployment: Deployment, ctx: unknown) => State;
 
-/** One object's Rust state. That is only a cache of storage, so it is rebuilt when its instance retires. */
-export class Core<State extends { free(): void }> implements Owner {
-  readonly tasks = new Map<number, PromiseWithResolvers<unknown>>();
+/** What an object has on one instance. */
+interface Residence<State> {
+  owner: Owner;
+  state?: State;
+}
+
+export class Core<State extends { free(): void }> implements OwnerEvents {
   #ctx: DurableObjectState | ExecutionContext;
   #env: unknown;
   #stateClass: (rust: Rust) => StateClass<State>;
-  #instance = sharedInstance();
-  #state: State | undefined;
+  /** Weak, so that an idle object does not keep a retired instance in memory. */
+  #residences = new WeakMap<Instance, Residence<State>>();
+  /** Set while the object has unfinished tasks. */
+  #busy: Residence<State> | undefined;
 
   constructor(
     ctx: DurableObjectState | ExecutionContext,
@@ -29,13 +36,15 @@ export class Core<State extends { free(): void }> implements Owner {
   }
 
   run<T>(call: (state: State) => unknown): Answer<T> {
-    if (this.tasks.size === 0 && this.#instance !== sharedInstance()) {
-      this.#instance = sharedInstance();
-      this.#state = undefined;
+    // A trap may have left the instance's memory in any state, so no new call starts there.
+    if (this.#busy?.owner.instance.hasTrapped) {
+      return this.#busy.owner.windDown().then(() => this.run<T>(call));
     }
-    const answer = this.#instance.enterFor(this, (rust) =>
-      call((this.#state ??= new (this.#stateClass(rust))(rust.deployment(this.#env), this.#ctx))),
-    );
+    const residence = (this.#busy ??= this.#residenceOn(sharedInstance()));
+    const answer = residence.owner.enter((rust) => {
+      residence.state ??= new (this.#stateClass(rust))(rust.deployment(this.#env), this.#ctx);
+      return call(residence.state);
+    });
     if (answer instanceof Error) throw answer;
     return answer as Answer<T>;
   }
@@ -49,10 +58,19 @@ export class Core<State extends { free(): void }> implements Owner {
     });
   }
 
-  fail(trap: unknown): Error {
+  idle(owner: Owner): void {
+    if (this.#busy?.owner === owner) this.#busy = undefined;
+    forgetRetiredInstance();
+  }
+
+  /** Aborting a Durable Object undoes the writes that it made since it last waited. */
+  fault(): void {
     if ("storage" in this.#ctx) this.#ctx.abort(FAULT);
-    const fault = new Error(FAULT, { cause: trap });
-    for (const task of this.tasks.values()) task.reject(fault);
-    return fault;
+  }
+
+  #residenceOn(instance: Instance): Residence<State> {
+    const residence = this.#residences.get(instance) ?? { owner: new Owner(instance, this) };
+    this.#residences.set(instance, residence);
+    return residence;
   }
 }

@@ -1,109 +1,87 @@
-// Instances of the wasm module. All objects share one; work on a server's schemas has another.
+// Instances of the wasm module. All objects share one; work on a server's schemas has another, the scratch
+// instance. One that has trapped or grown large is retired: the next user gets a new one, and the garbage
+// collector takes the old one when the last task on it has ended.
 import * as workers from "cloudflare:workers";
 import makeGlue from "core:glue";
 import module from "./core.wasm";
-import * as values from "./values.ts";
+import type { Owner } from "./owner.ts";
+import { encode, plainJson } from "./values.ts";
 
 export type Rust = ReturnType<typeof makeGlue>;
 
 /** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
 const RETIREMENT_BYTES = 24 << 20;
 
-/** The object that Rust is running for. */
-export interface Owner {
-  /** The promises of its unfinished tasks. */
-  readonly tasks: Map<number, PromiseWithResolvers<unknown>>;
-  fail(trap: unknown): Error;
-}
-
 export class Instance {
+  /** Whom Rust is running for. */
   #owner: Owner | undefined;
   #imports = {
-    ...values,
+    encode,
     runInScratch,
-    send: (
-      method: string,
-      url: string,
-      headers: string,
-      body: string | undefined,
-      { signal }: AbortController,
-    ) => fetch(url, { method, headers: JSON.parse(headers), body, signal, redirect: "manual" }),
-    suspend: (key: number): Promise<unknown> => {
-      const task = Promise.withResolvers();
-      this.#owner!.tasks.set(key, task);
-      return task.promise;
-    },
-    finish: (key: number, answer: unknown): void => {
-      const { tasks } = this.#owner!;
-      tasks.get(key)![answer instanceof Error ? "reject" : "resolve"](answer);
-      tasks.delete(key);
-    },
-    watchPromise: (key: number, promise: PromiseLike<unknown>): void => {
-      promise.then(this.#settler(key, true), this.#settler(key, false));
-    },
-    startTimer: (key: number, delay: number) => setTimeout(this.#settler(key, true), delay),
+    plainJson: (value: unknown, maxDepth: number, maxSize: number): unknown =>
+      plainJson(value, maxDepth, maxSize, this.#rust.Flaw),
+    suspend: (key: number) => this.#owner!.suspend(key),
+    finish: (key: number, answer: unknown) => this.#owner!.finish(key, answer),
+    watchPromise: (key: number, promise: PromiseLike<unknown>) => this.#owner!.watchPromise(key, promise),
+    startTimer: (key: number, delay: number) => this.#owner!.startTimer(key, delay),
+    stopTimer: (key: number) => this.#owner?.stopTimer(key),
   };
-  #rust = makeGlue((name) => (name === "shell:imports" ? this.#imports : workers));
+  #rust: Rust = makeGlue((name) => (name === "shell:imports" ? this.#imports : workers));
   #wasm = this.#rust.initSync({ module }) as unknown as {
     memory: WebAssembly.Memory;
     __stack_pointer: WebAssembly.Global;
   };
   #stackTop = this.#wasm.__stack_pointer.value;
   /** Stays above zero after a trap, or after a termination that no `catch` sees. */
-  #unfinished = 0;
+  #unfinishedEntries = 0;
 
   constructor() {
     this.#rust.setup();
   }
 
-  get retired(): boolean {
-    return this.#unfinished > 0 || this.#wasm.memory.buffer.byteLength > RETIREMENT_BYTES;
+  get hasTrapped(): boolean {
+    return this.#unfinishedEntries > 0;
+  }
+
+  get isRetired(): boolean {
+    return this.hasTrapped || this.#wasm.memory.buffer.byteLength > RETIREMENT_BYTES;
   }
 
   /** Never nested, so after a trap the stack can be put back to its top for the calls that remain. */
-  enter<T>(work: (rust: Rust) => T): T {
-    this.#unfinished++;
+  enter<T>(work: (rust: Rust) => T, owner?: Owner): T {
+    this.#owner = owner;
+    this.#unfinishedEntries++;
     try {
       const value = work(this.#rust);
-      this.#unfinished--;
+      this.#unfinishedEntries--;
       return value;
     } catch (trap) {
       this.#wasm.__stack_pointer.value = this.#stackTop;
       console.error(JSON.stringify({ event: "fault", kind: String(trap) }));
       throw trap;
-    }
-  }
-
-  /** Gives an `Error` after a trap. */
-  enterFor(owner: Owner, work: (rust: Rust) => unknown): unknown {
-    this.#owner = owner;
-    try {
-      return this.enter(work);
-    } catch (trap) {
-      return owner.fail(trap);
     } finally {
       this.#owner = undefined;
     }
   }
-
-  #settler(key: number, isOk: boolean): (value?: unknown) => void {
-    const owner = this.#owner!;
-    return (value) => void this.enterFor(owner, (rust) => rust.settle(key, isOk, value));
-  }
 }
 
-let shared = new Instance();
+let shared: Instance | undefined = new Instance();
 let scratch: Instance | undefined;
 
 export function sharedInstance(): Instance {
-  return shared.retired ? (shared = new Instance()) : shared;
+  forgetRetiredInstance();
+  return (shared ??= new Instance());
+}
+
+export function forgetRetiredInstance(): void {
+  if (shared?.isRetired) shared = undefined;
 }
 
 function runInScratch(job: string, inputs: Uint8Array[]): Uint8Array[] | undefined {
-  if (!scratch || scratch.retired) scratch = new Instance();
+  if (!scratch || scratch.isRetired) scratch = new Instance();
   try {
     return scratch.enter((rust) => rust.runJob(job, inputs));
   } finally {
-    if (scratch.retired) scratch = undefined;
+    if (scratch.isRetired) scratch = undefined;
   }
 }

@@ -1,3 +1,5 @@
+//! What makes one Worker differ from the other. The shell asks for it whenever it builds an object's state.
+
 use std::rc::Rc;
 
 use mcp_shared::{Connector, Context, Settings};

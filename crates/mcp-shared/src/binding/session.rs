@@ -9,7 +9,7 @@ use super::Binding;
 use super::actions::unknown_action;
 use super::admission::{Admitted, Refusal, check_name};
 use crate::base::json::Object;
-use crate::base::ports::{Json, Millis, Queue, Runtime};
+use crate::base::ports::{Bytes, Json, Millis, Queue, Runtime};
 use crate::base::ports::{Outcome, Row, State};
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
@@ -91,7 +91,7 @@ impl<R: Runtime> Binding<R> {
             // A failure may quote the server, so it is an observation too.
             State::Settled(Outcome::Failed { error, .. }) => notice("failed", None, &error)?,
             State::Settled(Outcome::Applied(result)) => {
-                R::Json::read(&result).ok_or_else(json::unreadable)?
+                json::value::<R>(R::Bytes::copy_of(result.as_bytes())).await?
             }
         };
         self.observe(

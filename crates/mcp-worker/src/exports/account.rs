@@ -5,8 +5,8 @@ use mcp_shared::Account;
 use wasm_bindgen::prelude::*;
 
 use crate::js::Ctx;
+use crate::owner::Answer;
 use crate::ports::{HostOfAccount, Workerd};
-use crate::task::Answer;
 use crate::{Deployment, faults};
 
 #[wasm_bindgen]

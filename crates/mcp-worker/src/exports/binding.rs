@@ -1,12 +1,16 @@
+//! A binding's methods, for the host and for a Gadget's session. Each one turns the caller's JavaScript values
+//! into Rust ones, within limits, and forwards to [`Binding`].
+
 use std::rc::Rc;
 
 use mcp_shared::binding::{ListOptions, NO_REVERT, refuse_observer};
 use mcp_shared::{Arguments, Binding, Error, Props, Result, fail, json, limits};
+use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
-use crate::js::{self, Ctx};
+use crate::js::{self, Ctx, Flaw};
+use crate::owner::Answer;
 use crate::ports::{QueueStub, SqlActions, Workerd, account_client};
-use crate::task::Answer;
 use crate::{Deployment, faults};
 
 /// Holds an error if the props cannot be read, which every call then gives.
@@ -83,7 +87,7 @@ impl BindingState {
     #[wasm_bindgen(js_name = listTools)]
     pub fn list_tools(&self, queue: QueueStub, options: JsValue) -> Answer {
         self.answer(async move |binding| {
-            let options = (!options.is_null_or_undefined()).then(|| plain_json(&options)).transpose()?;
+            let options = if options.is_null_or_undefined() { None } else { Some(plain_json(&options)?) };
             Ok(binding.list_tools(&queue, ListOptions::parse(options.as_deref())?).await?.0)
         })
     }
@@ -108,18 +112,16 @@ fn action_id(id: &JsValue) -> Result<u64> {
 fn plain_json(value: &JsValue) -> Result<String> {
     let written =
         js::plain_json(value, limits::ARGUMENT_DEPTH, limits::READ_ARGUMENT_BYTES).map_err(js::error)?;
-    js::string(&written).map_or_else(|| refuse(&written), Ok)
-}
-
-/// The numbers are those of `Flaw` in the shell.
-fn refuse(flaw: &JsValue) -> Result<String> {
-    match flaw.as_f64().map(|flaw| flaw as u8) {
-        Some(0) => Err(Arguments::too_large(limits::READ_ARGUMENT_BYTES)),
-        Some(1) => fail!(
+    if let Some(text) = js::string(&written) {
+        return Ok(text);
+    }
+    match Flaw::try_from_js_value(written) {
+        Ok(Flaw::TooLarge) => Err(Arguments::too_large(limits::READ_ARGUMENT_BYTES)),
+        Ok(Flaw::TooDeep) => fail!(
             "The arguments are not JSON: they are cyclic, or nested more than {} deep.",
             limits::ARGUMENT_DEPTH
         ),
-        _ => fail!(
+        Ok(Flaw::NotJson) | Err(_) => fail!(
             "The arguments are not JSON. Use only plain objects, arrays, strings, finite numbers, booleans and null: \
              no functions, stubs, BigInts, Maps, Sets or binary data."
         ),

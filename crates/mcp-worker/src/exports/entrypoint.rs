@@ -5,8 +5,8 @@ use mcp_shared::{Context, Result, Secret, User, limits};
 use wasm_bindgen::prelude::*;
 
 use crate::js::{self, Ctx};
+use crate::owner::Answer;
 use crate::ports::{Workerd, account_client, new_account};
-use crate::task::Answer;
 use crate::{Deployment, faults, pages};
 
 /// Room for the most tools and limits that a grant can have.
@@ -25,7 +25,7 @@ impl EntrypointState {
         Self { cx: deployment.context(), ctx }
     }
 
-    pub fn fetch(&self, request: JsValue) -> Answer {
+    pub fn fetch(&self, request: web_sys::Request) -> Answer {
         let (cx, ctx) = (self.cx.clone(), self.ctx.clone());
         Answer::of(async move { pages::serve(&cx, &ctx, &request).await })
     }

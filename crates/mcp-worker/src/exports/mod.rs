@@ -1,4 +1,4 @@
-//! What the shell's classes forward to. Each method gives an [`crate::task::Answer`].
+//! What the shell's classes forward to. Each method gives an [`crate::owner::Answer`].
 
 mod account;
 mod binding;

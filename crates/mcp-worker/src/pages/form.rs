@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use mcp_shared::account::{Form, Step};
 
 use super::layout::Document;
-use super::problem::{self, Reader};
+use super::problem::{self, Audience};
 
 /// A link works once, so a second click would end on the page that says it has expired.
 /// `autofocus` would scroll a problem out of a small window.
@@ -25,7 +25,7 @@ pub fn page(form: &Form) -> Document {
         false => ("Connect an MCP server", "Connect"),
     };
     let content = html! {
-        @if let Some(problem) = &form.problem { (problem::alert(problem, Reader::Owner, &form.redirect_uri)) }
+        @if let Some(problem) = &form.problem { (problem::alert(problem, Audience::Owner, &form.redirect_uri)) }
         form method="post" { (address(form, wanted)) (options(form, wanted)) button { (verb) } }
         p.fine {
             "Connect only a server that you trust. Its own annotations decide which tools count as "

@@ -9,17 +9,18 @@ use mcp_shared::account::{Fields, Page, Step};
 use mcp_shared::oauth::{self, Authorization, Return};
 use mcp_shared::{Context, Error, Result, Secret, json, limits, text};
 use url::Url;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
+use web_sys::Request;
 use worker::{Response, ResponseBuilder};
 
 use crate::js::{self, Ctx};
-use crate::ports::{Body, Message, Workerd, account_client};
+use crate::ports::{Body, Workerd, account_client};
 use layout::Document;
-use problem::Reader;
+use problem::Audience;
 
 const FORM_BYTES: usize = 128 * 1024;
 
-pub async fn serve(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<JsValue> {
+pub async fn serve(cx: &Context<Workerd>, ctx: &Ctx, request: &Request) -> Result<JsValue> {
     let response = match route(cx, ctx, request).await {
         Ok(response) => Ok(response),
         Err(error) => show(cx, Page::Failed(error.into())),
@@ -27,18 +28,17 @@ pub async fn serve(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Resul
     Ok(worker::web_sys::Response::from(response?).into())
 }
 
-async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Response> {
-    let text_of = |member| js::member(request, member).as_string().unwrap_or_default();
+async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &Request) -> Result<Response> {
     let base_url = match cx.base_url() {
         Ok(base_url) => base_url,
         Err(error) => return show(cx, Page::Failed(Step::Settings.failed(error))),
     };
-    let [base, url] = [base_url, text_of("url")].map(|url| Url::parse(&url).map_err(failed));
-    let (base, url) = (base?, url?);
+    let base = Url::parse(&base_url).map_err(failed)?;
+    let url = Url::parse(&request.url()).map_err(failed)?;
     let path = url.path().strip_prefix(base.path().trim_end_matches('/')).unwrap_or_default();
     let is_link = |id: &str, nonce: &str| id.len() == 64 && nonce.len() == 64;
 
-    match (text_of("method").as_str(), Vec::from_iter(path.split('/')).as_slice()) {
+    match (request.method().as_str(), Vec::from_iter(path.split('/')).as_slice()) {
         ("GET", ["", "oauth"]) => show(cx, come_back(ctx, &url).await?),
         ("GET", ["", "client-metadata.json"]) => {
             let body = json::write(&oauth::client_metadata(cx)?).into_bytes();
@@ -46,9 +46,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
         }
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
         ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
-            let request: Message = request.clone().unchecked_into();
-            let length = request.headers().framed_length();
-            let Ok(body) = Body::of(request, &cx.runtime).text(length, FORM_BYTES).await else {
+            let Some(fields) = read_form(cx, request).await else {
                 return outcome::notice(
                     413,
                     "The form is too large",
@@ -56,7 +54,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
                 )
                 .send(cx);
             };
-            show(cx, open(ctx, id, nonce, Some(Fields::parse(&body.as_string().unwrap_or_default()))).await?)
+            show(cx, open(ctx, id, nonce, Some(fields)).await?)
         }
         (_, ["", id, nonce]) if is_link(id, nonce) => {
             not_allowed(if cx.has_form() { "GET, POST" } else { "GET" })
@@ -64,6 +62,14 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &JsValue) -> Result<Re
         (_, ["", "oauth" | "client-metadata.json"]) => not_allowed("GET"),
         _ => outcome::notice(404, "Not found", "There is no page at this address.").send(cx),
     }
+}
+
+/// `None` if the form is too large, or does not arrive whole.
+async fn read_form(cx: &Context<Workerd>, request: &Request) -> Option<Fields> {
+    // `Body` reads a response, so the request's stream is put in one.
+    let carrier = web_sys::Response::new_with_opt_readable_stream(request.body().as_ref()).ok()?;
+    let text = Body::of(carrier, &cx.runtime).text(&request.headers(), FORM_BYTES).await.ok()?;
+    Some(Fields::parse(&js::string(&text)?))
 }
 
 async fn open(ctx: &Ctx, id: &str, nonce: &str, posted: Option<Fields>) -> Result<Page> {
@@ -102,8 +108,8 @@ fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
         Page::Form(form) => form::page(&form),
         Page::Done(handoff) => outcome::done(handoff.as_ref()),
         Page::Failed(problem) => {
-            let reader = if cx.has_form() { Reader::Owner } else { Reader::PortalUser };
-            outcome::failed(&problem, reader, &Authorization::redirect_uri(cx).unwrap_or_default())
+            let audience = if cx.has_form() { Audience::Owner } else { Audience::PortalUser };
+            outcome::failed(&problem, audience, &Authorization::redirect_uri(cx).unwrap_or_default())
         }
         Page::Expired => outcome::expired(),
     };

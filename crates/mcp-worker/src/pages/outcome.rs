@@ -5,7 +5,7 @@ use mcp_shared::account::{Handoff, Problem};
 use mcp_shared::json;
 
 use super::layout::Document;
-use super::problem::{self, Reader};
+use super::problem::{self, Audience};
 
 const START_AGAIN: &str = "Close this tab and start connecting again from Cloudflare OS.";
 
@@ -30,7 +30,7 @@ pub fn done(handoff: Option<&Handoff>) -> Document {
     Document { script: Some(script), ..notice(200, "Connected", text) }
 }
 
-pub fn failed(problem: &Problem, reader: Reader, redirect_uri: &str) -> Document {
-    let content = html! { (problem::alert(problem, reader, redirect_uri)) p { (START_AGAIN) } };
+pub fn failed(problem: &Problem, audience: Audience, redirect_uri: &str) -> Document {
+    let content = html! { (problem::alert(problem, audience, redirect_uri)) p { (START_AGAIN) } };
     Document { status: problem::status(problem), title: "Not connected".into(), content, script: None }
 }

@@ -5,9 +5,9 @@ use mcp_shared::account::{Problem, Step};
 
 pub const ID: &str = "problem";
 
-/// Who can put a problem right.
+/// Who reads the page, which decides what they can do about a problem.
 #[derive(Clone, Copy)]
-pub enum Reader {
+pub enum Audience {
     /// Someone who chose the server, and has the form.
     Owner,
     /// A user of the deployment's portal.
@@ -22,12 +22,12 @@ pub fn status(problem: &Problem) -> u16 {
     }
 }
 
-pub fn alert(problem: &Problem, reader: Reader, redirect_uri: &str) -> Markup {
+pub fn alert(problem: &Problem, audience: Audience, redirect_uri: &str) -> Markup {
     html! {
         div.problem id=(ID) role="alert" {
             h2 { (heading(problem.step)) }
             p { (problem.cause) }
-            @if let Some(advice) = advice(problem.step, reader) { p.advice { (advice) } }
+            @if let Some(advice) = advice(problem.step, audience) { p.advice { (advice) } }
             @if problem.step == Step::NeedsClient { code.uri { (redirect_uri) } }
         }
     }
@@ -53,9 +53,9 @@ fn heading(step: Step) -> &'static str {
 }
 
 /// `None` where the cause says it already, or where starting again is all that there is to try.
-fn advice(step: Step, reader: Reader) -> Option<&'static str> {
-    use Reader::{Owner, PortalUser};
-    Some(match (step, reader) {
+fn advice(step: Step, audience: Audience) -> Option<&'static str> {
+    use Audience::{Owner, PortalUser};
+    Some(match (step, audience) {
         (Step::Settings | Step::Input | Step::Saving | Step::Other, _) => return None,
         (Step::Greeting, Owner) => {
             "Try again. If it keeps failing, look up the address in the provider's instructions, and \

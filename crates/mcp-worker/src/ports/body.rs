@@ -1,12 +1,15 @@
 //! Reading a body into JavaScript's memory, and never past a limit.
+//!
+//! The runtime reads a body whose length is known and within the limit. Any other is read into a [`Buffer`],
+//! which grows as the object's ration allows, and is counted as it comes.
 
 use js_sys::{Promise, Uint8Array};
 use mcp_shared::limits::{LISTING_PAGE_VALUES, RESPONSE_BYTES};
 use mcp_shared::ports::BodyError;
 use wasm_bindgen::prelude::*;
+use web_sys::{Headers, ReadableStreamReadResult, Response};
 
 use super::buffer::Buffer;
-use super::message::{Message, decode};
 use super::ration::UNRATIONED_BYTES;
 use super::{Workerd, scan};
 use crate::js;
@@ -14,16 +17,12 @@ use crate::js;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_name = ReadableStreamBYOBReader)]
-    type Reader;
+    type StreamReader;
     #[wasm_bindgen(constructor, catch, js_class = ReadableStreamBYOBReader)]
-    fn new(stream: &JsValue) -> Result<Reader, JsValue>;
+    fn new(stream: &JsValue) -> Result<StreamReader, JsValue>;
     /// Gives fewer than `least` bytes only at the end of the stream.
     #[wasm_bindgen(method, catch, js_name = readAtLeast)]
-    fn read_at_least(this: &Reader, least: usize, into: &Uint8Array) -> Result<Promise, JsValue>;
-
-    type Read;
-    #[wasm_bindgen(method, getter)]
-    fn value(this: &Read) -> Option<Uint8Array>;
+    fn read_at_least(this: &StreamReader, least: usize, into: &Uint8Array) -> Result<Promise, JsValue>;
 }
 
 pub struct Body {
@@ -36,17 +35,17 @@ pub struct Body {
 }
 
 enum State {
-    Unread(Message),
-    Idle(Reader),
+    Unread(Response),
+    Idle(StreamReader),
     /// A read is under way, has failed, or was dropped.
     Busy,
     Ended,
 }
 
 impl Body {
-    pub fn of(message: Message, runtime: &Workerd) -> Self {
+    pub fn of(response: Response, runtime: &Workerd) -> Self {
         let buffer = Buffer::new(runtime.ration.clone());
-        Self { state: State::Unread(message), buffer, values: 0, handed_on: 0 }
+        Self { state: State::Unread(response), buffer, values: 0, handed_on: 0 }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -57,13 +56,14 @@ impl Body {
         matches!(self.state, State::Unread(_) | State::Idle(_))
     }
 
-    /// Give a `length` only if HTTP's framing holds the body to it.
-    pub async fn text(&mut self, length: Option<usize>, limit: usize) -> Result<JsValue, BodyError> {
+    /// The whole body as a string. `headers` are those that came with it.
+    pub async fn text(&mut self, headers: &Headers, limit: usize) -> Result<JsValue, BodyError> {
+        let length = framed_length(headers);
         let whole = match (length, std::mem::replace(&mut self.state, State::Busy)) {
             (Some(length), _) if length > limit => return Err(BodyError::TooLarge),
-            (Some(length), State::Unread(message)) if length <= RESPONSE_BYTES => {
+            (Some(length), State::Unread(response)) if length <= RESPONSE_BYTES => {
                 self.buffer.make_way(length).await;
-                message
+                response
             }
             (_, state) => return self.gather(state, limit).await,
         };
@@ -98,7 +98,7 @@ impl Body {
         while !self.has_ended() {
             self.read(true, limit).await?;
         }
-        Ok(decode(self.buffer.take()).await)
+        js::decode(self.buffer.take()).await.map_err(|_| BodyError::Broken)
     }
 
     /// Reads into the rest of the buffer, until that is full or else as soon as anything comes.
@@ -107,10 +107,12 @@ impl Body {
         let room = self.buffer.room(limit).await;
         let least = if until_full { room.length() } else { 1 };
         let read = js::settled(reader.read_at_least(least as usize, &room)).await;
-        let latest =
-            read.ok().and_then(|read| read.unchecked_into::<Read>().value()).ok_or(BodyError::Broken)?;
+        let read: ReadableStreamReadResult = read.map_err(|_| BodyError::Broken)?.unchecked_into();
+        let latest: Uint8Array = read.get_value().dyn_into().map_err(|_| BodyError::Broken)?;
         self.buffer.add(&latest);
-        self.values += if limit > RESPONSE_BYTES { scan::count_values(&latest) } else { 0 };
+        if limit > RESPONSE_BYTES {
+            self.values += scan::count_values(&latest);
+        }
         if self.buffer.filled() > limit || self.values > LISTING_PAGE_VALUES {
             return Err(BodyError::TooLarge);
         }
@@ -119,16 +121,24 @@ impl Body {
     }
 
     /// `None` if there is no body.
-    fn reader(&mut self) -> Result<Option<Reader>, BodyError> {
+    fn reader(&mut self) -> Result<Option<StreamReader>, BodyError> {
         let stream = match std::mem::replace(&mut self.state, State::Busy) {
             State::Idle(reader) => return Ok(Some(reader)),
             State::Busy => return Err(BodyError::Broken),
-            State::Unread(message) => message.body(),
+            State::Unread(response) => response.body(),
             State::Ended => None,
         };
         if stream.is_none() {
             self.state = State::Ended;
         }
-        stream.map(|stream| Reader::new(&stream).map_err(|_| BodyError::Broken)).transpose()
+        stream.map(|stream| StreamReader::new(&stream).map_err(|_| BodyError::Broken)).transpose()
     }
+}
+
+/// The length of a body, if HTTP's framing holds the body to it.
+fn framed_length(headers: &Headers) -> Option<usize> {
+    if headers.has("content-encoding").ok()? || headers.has("transfer-encoding").ok()? {
+        return None;
+    }
+    headers.get("content-length").ok()??.parse().ok()
 }

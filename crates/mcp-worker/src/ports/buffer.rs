@@ -41,7 +41,9 @@ impl Buffer {
                 let size = next.unwrap_or(usize::MAX).min(limit + 1);
                 self.make_way(size).await;
                 let larger = Uint8Array::new_with_length(size as u32);
-                full.iter().for_each(|full| larger.set(full, 0));
+                if let Some(full) = full {
+                    larger.set(&full, 0);
+                }
                 larger
             }
         };
@@ -69,6 +71,8 @@ impl Buffer {
     }
 
     pub fn release(&mut self) {
-        (self.bytes, self.filled, self.share) = (None, 0, None);
+        self.bytes = None;
+        self.filled = 0;
+        self.share = None;
     }
 }

@@ -1,37 +1,17 @@
-use js_sys::Promise;
-use mcp_shared::json;
+//! One outgoing request. Dropping its future or its response aborts it, which is how deadlines cancel a request.
+
 use mcp_shared::ports::{BodyError, Millis, Request, Response, Runtime};
 use serde::{Serialize, Serializer};
 use wasm_bindgen::prelude::*;
+use web_sys::{Headers, RequestInit, RequestRedirect};
+use worker::AbortController;
 
-use super::message::{Headers, Message};
+use super::runtime::global_scope;
 use super::{Body, JsJson, Workerd};
-use crate::js;
+use crate::{js, owner};
 
 /// How long the end of a body is awaited once its answer has been read.
 const LINGER: Millis = 50;
-
-#[wasm_bindgen(raw_module = "shell:imports")]
-extern "C" {
-    /// `fetch`, with the headers as JSON text. It follows no redirect.
-    #[wasm_bindgen(catch)]
-    fn send(
-        method: &str,
-        url: &str,
-        headers: &str,
-        body: Option<&str>,
-        controller: &AbortController,
-    ) -> Result<Promise, JsValue>;
-}
-
-#[wasm_bindgen]
-extern "C" {
-    type AbortController;
-    #[wasm_bindgen(constructor)]
-    fn new() -> AbortController;
-    #[wasm_bindgen(method, catch)]
-    fn abort(this: &AbortController) -> Result<(), JsValue>;
-}
 
 pub struct Fetched {
     runtime: Workerd,
@@ -45,13 +25,20 @@ pub struct Fetched {
 struct Connection(Option<AbortController>);
 
 pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, String> {
-    let Request { method, url, headers, body } = *request;
-    let controller = AbortController::new();
-    let sent = send(method, url, &json::write(&AsObject(headers)), body, &controller);
+    let controller = AbortController::default();
+    let init = RequestInit::new();
+    init.set_method(request.method);
+    init.set_headers(&js::value_of(&AsObject(request.headers)).map_err(|error| error.to_string())?);
+    init.set_body_opt_str(request.body);
+    init.set_redirect(RequestRedirect::Manual);
+    init.set_signal(Some(&controller.signal()));
+    let sent = global_scope().fetch_with_str_and_init(request.url, &init);
+    // It holds a copy of the body, which need not stay in memory until the server answers.
+    drop(init);
     let connection = Connection(Some(controller));
 
-    let response = js::settled(sent).await.map_err(|error| error.to_string())?;
-    let response: Message = response.unchecked_into();
+    let response = js::settled(Ok(sent)).await.map_err(|error| error.to_string())?;
+    let response: web_sys::Response = response.unchecked_into();
     let (status, headers) = (response.status(), response.headers());
     Ok(Fetched {
         runtime: runtime.clone(),
@@ -82,8 +69,8 @@ impl Response for Fetched {
     }
 
     async fn text(&mut self, limit: usize) -> Result<JsJson, BodyError> {
-        let length = self.headers.framed_length();
-        self.body()?.text(length, limit).await.map(JsJson)
+        let headers = self.headers.clone();
+        self.body()?.text(&headers, limit).await.map(JsJson)
     }
 
     async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
@@ -102,20 +89,34 @@ impl Drop for Fetched {
     fn drop(&mut self) {
         let Some((mut body, mut connection)) = self.open.take() else { return };
         if body.has_ended() {
-            connection.0 = None;
+            connection.release();
         } else if body.is_idle() {
             body.forget_contents();
             let runtime = self.runtime.clone();
             self.runtime.spawn(Box::pin(async move {
                 mcp_shared::within(&runtime, LINGER, body.skip_to_end()).await;
-                connection.0.take_if(|_| body.has_ended());
+                if body.has_ended() {
+                    connection.release();
+                }
             }));
         }
     }
 }
 
+impl Connection {
+    /// Leaves it open for the next request.
+    fn release(&mut self) {
+        self.0 = None;
+    }
+}
+
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = self.0.as_ref().map(AbortController::abort);
+        // The runtime has closed the connections of an object that it stopped.
+        if owner::is_running()
+            && let Some(controller) = self.0.take()
+        {
+            controller.abort();
+        }
     }
 }

@@ -3,8 +3,6 @@
 mod body;
 mod buffer;
 mod fetch;
-mod json_text;
-mod message;
 mod ration;
 mod runtime;
 mod scan;
@@ -14,7 +12,6 @@ mod table;
 mod values;
 
 pub use body::Body;
-pub use message::Message;
 pub use runtime::{Env, Workerd};
 pub use stubs::{HostOfAccount, QueueStub, account_client, new_account};
 pub use table::SqlActions;

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 
 use mcp_shared::limits;
 
-use crate::wait::Wait;
+use crate::owner;
 
 /// A body up to this size never waits.
 pub const UNRATIONED_BYTES: usize = 128 * 1024;
@@ -38,7 +38,7 @@ impl Ration {
         let is_page = bytes > limits::RESPONSE_BYTES + 1;
         let fits = |held: usize, most: usize| held == 0 || held + bytes <= most;
         while !fits(self.0.get(), OBJECT_BYTES) || is_page && !fits(recent_page_bytes(), ISOLATE_BYTES) {
-            if Wait::timer(POLL_MS).await.is_err() {
+            if owner::timer(POLL_MS).await.is_err() {
                 break;
             }
         }

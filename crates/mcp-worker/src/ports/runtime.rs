@@ -1,21 +1,17 @@
+//! The clock, randomness, the log and the Worker's variables. Each object has its own [`Workerd`].
+
 use futures_util::future::LocalBoxFuture;
 use js_sys::Uint8Array;
 use mcp_shared::ports::{Millis, Request, Runtime, Variables};
 use wasm_bindgen::prelude::*;
 
 use super::fetch::{Fetched, fetch};
-use super::message::decode;
 use super::ration::Ration;
 use super::{JsBytes, JsJson};
-use crate::wait::Wait;
-use crate::{js, task};
+use crate::{js, owner};
 
 #[wasm_bindgen]
 extern "C" {
-    #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
-    fn fill_randomly(bytes: &mut [u8]);
-    #[wasm_bindgen(js_namespace = console)]
-    fn log(event: &str);
     #[wasm_bindgen(catch, js_name = String)]
     fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
@@ -38,20 +34,22 @@ impl Runtime for Workerd {
 
     fn random(&self) -> [u8; 32] {
         let mut bytes = [0; 32];
-        fill_randomly(&mut bytes);
+        let crypto = global_scope().crypto();
+        // There is no safe way to go on without randomness, so a failure here is a fault.
+        crypto.and_then(|crypto| crypto.get_random_values_with_u8_array(&mut bytes)).unwrap_throw();
         bytes
     }
 
     async fn sleep(&self, duration: Millis) {
-        let _ = Wait::timer(duration).await;
+        let _ = owner::timer(duration).await;
     }
 
     fn spawn(&self, work: LocalBoxFuture<'static, ()>) {
-        task::spawn(work);
+        owner::spawn(work);
     }
 
     fn log(&self, event: &str) {
-        log(event);
+        worker::console_log!("{event}");
     }
 
     fn fetch(&self, request: &Request) -> impl Future<Output = Result<Fetched, String>> {
@@ -64,12 +62,16 @@ impl Runtime for Workerd {
     }
 
     fn encode(value: &JsJson) -> Option<JsBytes> {
-        js::stringify(&value.0).and_then(|text| js::encode(&text)).ok().map(JsBytes)
+        js_sys::JSON::stringify(&value.0).and_then(|text| js::encode(&text)).ok().map(JsBytes)
     }
 
     async fn decode(text: JsBytes) -> JsJson {
-        JsJson(decode(text.0).await)
+        JsJson(js::decode(text.0).await.unwrap_or_default())
     }
+}
+
+pub fn global_scope() -> web_sys::WorkerGlobalScope {
+    js_sys::global().unchecked_into()
 }
 
 /// What the shell runs in a scratch instance.
@@ -81,7 +83,7 @@ pub fn run_job(job: &str, inputs: Vec<Uint8Array>) -> Option<Vec<Uint8Array>> {
 }
 
 impl Variables for Env {
-    /// A variable may also be a TOML boolean, number or list.
+    /// A variable may also be a TOML boolean, number or list, which `worker::Env::var` would refuse.
     fn get(&self, name: &str) -> Option<String> {
         let value = js::member(&self.0, name);
         if value.is_null_or_undefined() { None } else { to_text(&value).ok() }

@@ -1,9 +1,9 @@
-//! A Durable Object's synchronous key-value storage.
+//! A Durable Object's synchronous key-value storage, `ctx.storage.kv`, which the `worker` crate does not bind.
 
-use js_sys::Promise;
 use mcp_shared::Result;
 use mcp_shared::ports::Store;
 use wasm_bindgen::prelude::*;
+use worker::worker_sys::DurableObjectStorage;
 
 use super::JsBytes;
 use crate::js::{self, Ctx};
@@ -13,15 +13,10 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn storage(this: &Ctx) -> Storage;
 
+    #[wasm_bindgen(extends = DurableObjectStorage)]
     pub type Storage;
     #[wasm_bindgen(method, getter)]
     pub fn kv(this: &Storage) -> Kv;
-    #[wasm_bindgen(method, catch, js_name = setAlarm)]
-    pub fn set_alarm(this: &Storage, at: f64) -> Result<Promise, JsValue>;
-    #[wasm_bindgen(method, catch, js_name = deleteAlarm)]
-    pub fn delete_alarm(this: &Storage) -> Result<Promise, JsValue>;
-    #[wasm_bindgen(method, catch, js_name = deleteAll)]
-    pub fn delete_all(this: &Storage) -> Result<Promise, JsValue>;
 
     pub type Kv;
     #[wasm_bindgen(method, catch, js_name = get)]
@@ -39,7 +34,7 @@ impl Store<JsBytes> for Kv {
     }
 
     fn put(&self, key: &str, json: &str) -> Result<()> {
-        js::parse_str(json).and_then(|value| self.put_value(key, &value)).map_err(js::error)
+        js_sys::JSON::parse(json).and_then(|value| self.put_value(key, &value)).map_err(js::error)
     }
 
     fn get_bytes(&self, key: &str) -> Result<Option<JsBytes>> {

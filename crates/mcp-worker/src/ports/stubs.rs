@@ -1,14 +1,16 @@
-//! RPC to the host, and to an account object.
+//! RPC to the host, and to an account object. The `worker` crate cannot know a stub's methods, so they are
+//! declared here.
 
 use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
-use js_sys::{Array, Date, Promise};
+use js_sys::{Array, Date, Object, Promise};
 use mcp_shared::account::AccountClient;
 use mcp_shared::ports::{AccountHost, AccountLink, Callback, Millis, Queue};
 use mcp_shared::{Result, json};
 use wasm_bindgen::prelude::*;
+use worker::worker_sys::{DurableObjectId, DurableObjectNamespace, DurableObjectState};
 
 use super::{JsBytes, JsJson};
 use crate::js::{self, Ctx};
@@ -39,26 +41,12 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     fn exports(this: &Ctx) -> Exports;
-    #[wasm_bindgen(method, getter)]
-    fn id(this: &Ctx) -> ObjectId;
 
     type Exports;
     #[wasm_bindgen(method, getter, js_name = McpAccount)]
-    fn accounts(this: &Exports) -> Namespace;
+    fn accounts(this: &Exports) -> DurableObjectNamespace;
     #[wasm_bindgen(method, catch, js_name = GatekeeperUserImpl)]
     fn user(this: &Exports, options: &JsValue) -> Result<JsValue, JsValue>;
-
-    type Namespace;
-    #[wasm_bindgen(method, js_name = newUniqueId)]
-    fn new_unique_id(this: &Namespace) -> ObjectId;
-    #[wasm_bindgen(method, catch, js_name = idFromString)]
-    fn id_from_string(this: &Namespace, id: &str) -> Result<ObjectId, JsValue>;
-    #[wasm_bindgen(method, catch)]
-    fn get(this: &Namespace, id: &ObjectId) -> Result<AccountStub, JsValue>;
-
-    type ObjectId;
-    #[wasm_bindgen(method, js_name = toString)]
-    fn text(this: &ObjectId) -> String;
 
     type AccountStub;
     #[wasm_bindgen(method, catch)]
@@ -81,21 +69,30 @@ impl Queue<JsJson> for QueueStub {
 
 /// Fails for an id that the namespace did not make.
 pub fn account_client(ctx: &Ctx, id: &str) -> Result<AccountClient<JsBytes>> {
-    let namespace = ctx.exports().accounts();
-    let id = namespace.id_from_string(id).map_err(js::error)?;
+    let namespace = Accounts(ctx.exports().accounts());
+    let id = namespace.0.id_from_string(id).map_err(js::error)?;
     Ok(AccountClient::new(Rc::new(Link { namespace, id })))
 }
 
 /// Gives the new account's connect link.
 pub async fn new_account(ctx: &Ctx, callback: &JsValue) -> Result<JsValue> {
-    let namespace = ctx.exports().accounts();
-    js::settled(namespace.get(&namespace.new_unique_id()).and_then(|account| account.begin(callback))).await
+    let namespace = Accounts(ctx.exports().accounts());
+    let account = namespace.0.new_unique_id().and_then(|id| namespace.get(&id));
+    js::settled(account.and_then(|account| account.begin(callback))).await
+}
+
+struct Accounts(DurableObjectNamespace);
+
+impl Accounts {
+    fn get(&self, id: &DurableObjectId) -> Result<AccountStub, JsValue> {
+        self.0.get(id).map(JsCast::unchecked_into)
+    }
 }
 
 /// Each call gets a new stub, because one stays broken once its object has been reset.
 struct Link {
-    namespace: Namespace,
-    id: ObjectId,
+    namespace: Accounts,
+    id: DurableObjectId,
 }
 
 impl AccountLink<JsBytes> for Link {
@@ -119,7 +116,8 @@ pub struct HostOfAccount(pub Ctx);
 
 impl HostOfAccount {
     pub fn account_id(&self) -> String {
-        self.0.id().text()
+        let state: &DurableObjectState = self.0.unchecked_ref();
+        state.id().and_then(|id| id.to_string()).expect_throw("a Durable Object has an id")
     }
 
     pub fn keep_callback(&self, callback: &JsValue) -> Result<()> {
@@ -132,7 +130,7 @@ impl HostOfAccount {
         match call {
             Callback::Complete { expires_at } => {
                 let options = format!(r#"{{"props":{{"accountObjectId":"{}"}}}}"#, self.account_id());
-                stub.complete(self.0.exports().user(&js::parse_str(&options)?)?, date(expires_at))
+                stub.complete(self.0.exports().user(&js_sys::JSON::parse(&options)?)?, date(expires_at))
             }
             Callback::ReconnectComplete { stage_id, expires_at } => {
                 stub.reconnect_complete(&stage_id, date(expires_at))
@@ -146,7 +144,10 @@ impl HostOfAccount {
 impl AccountHost for HostOfAccount {
     fn set_alarm(&self, at: Option<Millis>) -> LocalBoxFuture<'static, Result<()>> {
         let storage = self.0.storage();
-        done(at.map_or_else(|| storage.delete_alarm(), |at| storage.set_alarm(at as f64)))
+        done(match at {
+            Some(at) => storage.set_alarm(Date::new(&(at as f64).into()), Object::new()),
+            None => storage.delete_alarm(Object::new()),
+        })
     }
 
     fn erase(&self) -> LocalBoxFuture<'static, Result<()>> {

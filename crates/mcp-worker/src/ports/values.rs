@@ -1,15 +1,16 @@
-//! JSON values and bytes that stay in JavaScript's memory.
+//! JSON values and bytes that stay in JavaScript's memory. Rust holds a handle, and copies only the members
+//! that it asks for, so a large result never passes through wasm memory.
 
 use std::ops::Range;
 
-use js_sys::{Array, Object, Uint8Array};
+use js_sys::{Array, Object, Reflect, Uint8Array};
 use mcp_shared::ports::{Bytes, Field, Json, Kind};
 use wasm_bindgen::prelude::*;
 
-use super::json_text;
-use crate::js::{self, Members};
+use crate::js;
 
 thread_local! {
+    /// The name of each [`Field`] as a JavaScript string, made once.
     static KEYS: Vec<JsValue> = Field::NAMES.iter().map(|name| JsValue::from_str(name)).collect();
 }
 
@@ -25,9 +26,9 @@ impl Json for JsJson {
     }
 
     fn object(members: &[(Field, &Self)]) -> Self {
-        let object: Members = Object::new().unchecked_into();
+        let object = Object::new();
         for (field, value) in members {
-            with_key(*field, |key| object.set_member(key, &value.0));
+            with_key(*field, |key| Reflect::set(&object, key, &value.0));
         }
         Self(object.into())
     }
@@ -43,10 +44,6 @@ impl Json for JsJson {
         }
     }
 
-    fn read(text: &str) -> Option<Self> {
-        js::parse(&json_text::to_js(text)).ok().map(Self)
-    }
-
     fn parse(&self) -> Option<Self> {
         js::parse(&self.0).ok().map(Self)
     }
@@ -59,10 +56,6 @@ impl Json for JsJson {
         with_key(field, |key| js::member_by_key(&self.0, key)).filter(|value| !value.is_undefined()).map(Self)
     }
 
-    fn given(&self, field: Field) -> Option<Self> {
-        with_key(field, |key| js::given_member(&self.0, key))?.map(Self)
-    }
-
     fn items(&self) -> Option<Vec<Self>> {
         Some(self.0.dyn_ref::<Array>()?.iter().map(Self).collect())
     }
@@ -72,8 +65,14 @@ impl Json for JsJson {
     }
 
     fn kind(&self) -> Kind {
-        const KINDS: [Kind; 5] = [Kind::Boolean, Kind::Number, Kind::String, Kind::Array, Kind::Object];
-        KINDS.get(js::kind(&self.0)).copied().unwrap_or(Kind::Null)
+        match &self.0 {
+            value if value.is_array() => Kind::Array,
+            value if value.is_object() => Kind::Object,
+            value if value.is_string() => Kind::String,
+            value if value.as_f64().is_some() => Kind::Number,
+            value if value.as_bool().is_some() => Kind::Boolean,
+            _ => Kind::Null,
+        }
     }
 
     fn as_number(&self) -> Option<f64> {

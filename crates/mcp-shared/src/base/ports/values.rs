@@ -10,7 +10,7 @@ pub trait Json: Clone + 'static {
     /// String values joined by line feeds.
     fn join_lines(lines: &[Self]) -> Self;
 
-    /// Reads JSON text.
+    /// Reads JSON text. For a server's text, which may be long, [`super::Runtime::decode`] is faster.
     fn read(text: &str) -> Option<Self> {
         Self::string(text).parse()
     }

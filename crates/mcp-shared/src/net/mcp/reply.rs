@@ -7,7 +7,7 @@ use sse_core::{SseDecoder, SseEvent};
 
 use super::channel::{EVENT_STREAM, Rpc, StreamActivity};
 use super::{Cause, Channel, Failure};
-use crate::base::ports::{BodyError, Field, Json, Kind, Millis, Response, Runtime};
+use crate::base::ports::{BodyError, Bytes, Field, Json, Kind, Millis, Response, Runtime};
 use crate::base::{json, limits};
 use crate::net::credential::is_header_value;
 use crate::net::http;
@@ -50,12 +50,12 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             return self.read_streams(response).await;
         }
         let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
-        self.read_whole(&body)
+        self.read_whole(&body).await
     }
 
-    fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
+    async fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
         let Some(message) = body.parse() else {
-            return self.read_mislabelled(&body.as_string().unwrap_or_default());
+            return self.read_mislabelled(&body.as_string().unwrap_or_default()).await;
         };
         // The only message in the reply to a POST needs no id to be its answer.
         let unaddressed = || {
@@ -69,20 +69,21 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     }
 
     /// A body that is not JSON may be events under another media type, or a message on each line.
-    fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
+    async fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
         let mut decoder = self.decoder();
-        let as_events = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).break_value();
-        let as_lines = || {
-            let mut messages = body.lines().filter(|line| line.contains("jsonrpc"));
-            messages.try_for_each(|line| self.take_text(line)).break_value()
-        };
-        as_events.or_else(as_lines).unwrap_or_else(|| {
-            Err(Failure::unreadable(match body.trim() {
-                "" => "it is empty",
-                body if http::is_html(body) => "it is an HTML page",
-                _ => "it is not JSON",
-            }))
-        })
+        if let Break(outcome) = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).await {
+            return outcome;
+        }
+        for line in body.lines().filter(|line| line.contains("jsonrpc")) {
+            if let Break(outcome) = self.take_text(line).await {
+                return outcome;
+            }
+        }
+        Err(Failure::unreadable(match body.trim() {
+            "" => "it is empty",
+            body if http::is_html(body) => "it is an HTML page",
+            _ => "it is not JSON",
+        }))
     }
 
     /// Resumes by GET, which only collects the answer. The request itself is never sent again.
@@ -143,7 +144,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
                 plain = Some(lines);
             } else {
                 is_first &= lines.trim_ascii_start().is_empty();
-                self.feed(&mut decoder, &lines)?;
+                self.feed(&mut decoder, &lines).await?;
             }
             for response in std::mem::take(&mut self.owed) {
                 // The answer may still come if the server misses this.
@@ -154,19 +155,19 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         *last_event_id = decoder.last_event_id().map(|id| &**id).filter(usable).map(String::from);
         match plain {
             _ if broken => Continue(()),
-            Some(plain) => Break(self.read_whole(&R::Json::string(&json::lossy(&plain)))),
+            Some(plain) => Break(self.read_whole(&R::Json::string(&json::lossy(&plain))).await),
             // The last event may lack its blank line.
-            None => self.feed(&mut decoder, b"\n\n"),
+            None => self.feed(&mut decoder, b"\n\n").await,
         }
     }
 
-    fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
+    async fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
         while let Some(event) = decoder.next(&mut bytes) {
             match event {
                 Ok(SseEvent::Message(event)) if event.event == "endpoint" && self.is_handshake() => {
                     return Break(Err(Failure::older_transport()));
                 }
-                Ok(SseEvent::Message(event)) => self.take_text(&event.data)?,
+                Ok(SseEvent::Message(event)) => self.take_text(&event.data).await?,
                 Ok(SseEvent::Retry(wait)) => self.retry = Millis::from(wait).max(SHORTEST_RETRY),
                 Err(_) => return Break(Err(self.body_failure(BodyError::TooLarge))),
             }
@@ -175,9 +176,14 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     }
 
     /// Empty events and heartbeats are skipped.
-    fn take_text(&mut self, text: &str) -> Search<R> {
-        let message = text.trim_start().starts_with(['{', '[']).then(|| R::Json::read(text)).flatten();
-        message.map_or(Continue(()), |message| self.take(&message))
+    async fn take_text(&mut self, text: &str) -> Search<R> {
+        if !text.trim_start().starts_with(['{', '[']) {
+            return Continue(());
+        }
+        match json::value::<R>(R::Bytes::copy_of(text.as_bytes())).await {
+            Ok(message) => self.take(&message),
+            Err(_) => Continue(()),
+        }
     }
 
     fn take(&mut self, message: &R::Json) -> Search<R> {
