@@ -4,8 +4,6 @@ mod body;
 mod buffer;
 mod call_error;
 mod fetch;
-mod json_text;
-mod message;
 mod ration;
 mod runtime;
 mod scan;
@@ -15,7 +13,6 @@ mod table;
 mod values;
 
 pub use body::Body;
-pub use message::Message;
 pub use runtime::{Env, Workerd};
 pub use stubs::{HostOfAccount, QueueStub, account_client, new_account};
 pub use table::SqlActions;
