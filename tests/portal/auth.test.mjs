@@ -137,9 +137,7 @@ for (const mode of ["oauth", "token", "none"]) {
     await rig.restart({ vars: { MCP_PORTAL_URL: next.url, MCP_PORTAL_TOKEN: "second-portal-token" } });
     async function assertStopped() {
       await assert.rejects(rig.call(binding, "shop_get_item"), /another portal/);
-      await assert.rejects(read(), {
-        message: 'The RPC receiver does not implement the method "shopGetItem".',
-      });
+      await assert.rejects(read(), /another portal/);
       await assert.rejects(rig.session(binding, "listTools"), /another portal/);
       await assert.rejects(rig.approve(binding, actionId), /not performed.*another portal/);
     }

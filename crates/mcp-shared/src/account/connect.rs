@@ -48,7 +48,7 @@ impl<R: Runtime> Account<R> {
         };
         match outcome {
             Ok(page) => Ok(page),
-            Err(problem) if self.cx.has_form() => {
+            Err(problem) if !self.cx.is_portal() => {
                 self.form(&posted.unwrap_or_default(), existing, Some(problem))
             }
             Err(problem) => Ok(Page::Failed(problem)),

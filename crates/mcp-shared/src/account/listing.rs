@@ -64,7 +64,7 @@ impl<R: Runtime> Account<R> {
         let server = self.checked_server().await?;
         let grant = Grant::of_url(&server.endpoint, resource_url).ok().flatten();
         let names_nothing = |grant: Grant| grant.choice().server.is_none() && grant.choice().tools.is_none();
-        if self.cx.has_form() && grant.is_some_and(names_nothing) {
+        if !self.cx.is_portal() && grant.is_some_and(names_nothing) {
             let account = self.clone();
             let endpoint = server.endpoint.as_str().to_owned();
             self.cx.runtime.spawn(Box::pin(async move {

@@ -1,4 +1,6 @@
 //! The documented limits of size, count and time. A test ties them to the table in `docs/limits.md`.
+//!
+//! A new limit gets a constant here and a row there. It is enforced in the module that does the work.
 
 use crate::base::ports::Millis;
 

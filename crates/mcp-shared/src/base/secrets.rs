@@ -1,4 +1,7 @@
 //! Keeping credentials out of messages.
+//!
+//! A [`Secret`] cannot be printed by accident. Servers echo what they are sent, though, so their words pass
+//! through a [`Redactor`], which knows each secret of the exchange in all the ways that it may be encoded.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -82,9 +85,11 @@ impl Redactor {
 
     pub fn redact(&self, said: &str) -> String {
         let said = text::prefix(said, Self::READ_BYTES);
-        let (long, short): (Vec<_>, Vec<_>) = self.spellings().partition(|it| it.len() >= Self::PIECE);
-        let long: Vec<_> = long.iter().map(|it| it.to_ascii_lowercase()).collect();
-        let mut pieces: Vec<_> = long.iter().flat_map(|it| it.as_bytes().windows(Self::PIECE)).collect();
+        let (long, short): (Vec<_>, Vec<_>) =
+            self.spellings().partition(|spelling| spelling.len() >= Self::PIECE);
+        let long: Vec<_> = long.iter().map(|spelling| spelling.to_ascii_lowercase()).collect();
+        let mut pieces: Vec<_> =
+            long.iter().flat_map(|spelling| spelling.as_bytes().windows(Self::PIECE)).collect();
         pieces.sort_unstable();
 
         let folded = said.to_ascii_lowercase();
@@ -93,8 +98,11 @@ impl Redactor {
             let is_piece = folded
                 .as_bytes()
                 .get(at..at + Self::PIECE)
-                .is_some_and(|it| pieces.binary_search(&it).is_ok());
-            let whole = short.iter().filter(|it| said.get(at..at + it.len()) == Some(it)).map(String::len);
+                .is_some_and(|spelling| pieces.binary_search(&spelling).is_ok());
+            let whole = short
+                .iter()
+                .filter(|spelling| said.get(at..at + spelling.len()) == Some(spelling))
+                .map(String::len);
             if let Some(length) = whole.chain(is_piece.then_some(Self::PIECE)).max() {
                 shown.extend((at >= hidden_until).then_some(REDACTED));
                 hidden_until = hidden_until.max(at + length);
@@ -114,19 +122,22 @@ impl Redactor {
         const SHORTEST: usize = 16;
         // Wasm memory never shrinks, so a document is searched in overlapping slices.
         const SLICE: usize = 128 * 1024;
-        let sought: Vec<_> =
-            self.spellings().filter(|it| it.len() >= SHORTEST).map(|it| in_json(&it)).collect();
+        let sought: Vec<_> = self
+            .spellings()
+            .filter(|spelling| spelling.len() >= SHORTEST)
+            .map(|spelling| in_json(&spelling))
+            .collect();
         let Some(overlap) = sought.iter().map(String::len).max() else { return document };
         let is_found = (0..document.size()).step_by(SLICE).any(|start| {
             let slice = document.slice(start..document.size().min(start + SLICE + overlap)).to_vec();
             let slice = String::from_utf8_lossy(&slice);
-            sought.iter().any(|it| slice.contains(it))
+            sought.iter().any(|spelling| slice.contains(spelling))
         });
         if !is_found {
             return document;
         }
         let whole = document.to_text();
-        B::copy_of(sought.iter().fold(whole, |whole, it| whole.replace(it, REDACTED)).as_bytes())
+        B::copy_of(sought.iter().fold(whole, |whole, spelling| whole.replace(spelling, REDACTED)).as_bytes())
     }
 
     fn spellings(&self) -> impl Iterator<Item = String> {
@@ -150,7 +161,7 @@ fn spellings(secret: &str) -> BTreeSet<String> {
     for shifted in (0..3).filter_map(|skipped| secret.as_bytes().get(skipped..)) {
         let groups = shifted.as_chunks::<3>().0.as_flattened();
         let encoded = [BASE64_STANDARD.encode(groups), BASE64_URL_SAFE.encode(groups)];
-        spellings.extend(encoded.into_iter().filter(|it| it.len() >= SHORTEST_ENCODED));
+        spellings.extend(encoded.into_iter().filter(|spelling| spelling.len() >= SHORTEST_ENCODED));
     }
     spellings
 }

@@ -1,4 +1,7 @@
 //! The grant check. Nothing can be queued or sent without the value that it leaves behind.
+//!
+//! A call is [`Admitted`] if the grant covers its name, the server lists the tool, the grant's conditions let
+//! it through, and its arguments keep to the grant's limits. Otherwise it gets a [`Refusal`].
 
 use std::rc::Rc;
 
@@ -32,11 +35,34 @@ pub struct Refusal {
 }
 
 impl<R: Runtime> Binding<R> {
+    /// For a call that a Gadget has just made. An action's arguments are validated too.
     pub(super) async fn admit(
         self: &Rc<Self>,
         name: &str,
         arguments: Arguments,
     ) -> Result<Admitted, Refusal> {
+        let (call, catalog) = self.check_grant(name, arguments).await?;
+        if !call.is_read() {
+            self.validate(&catalog, &call)?;
+        }
+        Ok(call)
+    }
+
+    /// For a call that was admitted before, and is about to be sent.
+    pub(super) async fn admit_again(
+        self: &Rc<Self>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Admitted, Refusal> {
+        let (call, _) = self.check_grant(name, arguments).await?;
+        Ok(call)
+    }
+
+    async fn check_grant(
+        self: &Rc<Self>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<(Admitted, Rc<Catalog<R>>), Refusal> {
         self.cx.check_serves(self.endpoint())?;
         check_name(name)?;
         if !self.grant.covers(name) {
@@ -53,16 +79,17 @@ impl<R: Runtime> Binding<R> {
             None => arguments,
         };
         let verdict = self.grant.classify(entry.hints(), self.cx.connector.trust());
-        Ok(Admitted { tool, arguments, verdict })
+        Ok((Admitted { tool, arguments, verdict }, catalog))
     }
 
-    /// Spares a person a prompt for a call that the schema clearly forbids. Call it straight after `admit`.
-    pub(super) fn validate(&self, call: &Admitted) -> Result<(), Refusal> {
+    /// Spares a person a prompt for a call that the schema clearly forbids.
+    fn validate(&self, catalog: &Catalog<R>, call: &Admitted) -> Result<(), Refusal> {
         let arguments = call.arguments.as_str();
         if arguments.len() > limits::ACTION_ARGUMENT_BYTES {
             return Err(Arguments::too_large(limits::ACTION_ARGUMENT_BYTES).into());
         }
-        let inputs = [self.catalog.input_schema(&call.tool.entry)?, R::Bytes::copy_of(arguments.as_bytes())];
+        let inputs =
+            [self.catalog.input_schema(catalog, &call.tool.entry)?, R::Bytes::copy_of(arguments.as_bytes())];
         // A schema that brings validation down is left to the server.
         let outputs = Job::Validate.run(&self.cx.runtime, &inputs).unwrap_or_default();
         let Some(refusal) = outputs.first() else { return Ok(()) };
@@ -143,7 +170,7 @@ impl<R: Runtime> Binding<R> {
         if let Some(tool) = prepared.iter().find(|tool| tool.entry.name() == entry.name()) {
             return Ok(tool.clone());
         }
-        let (description, rules) = self.catalog.metadata(entry)?;
+        let (description, rules) = self.catalog.metadata(catalog, entry)?;
         let prompt =
             CallPrompt::new(&self.identity.label, self.endpoint(), entry.name(), description.as_deref());
         let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt });

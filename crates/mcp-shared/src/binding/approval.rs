@@ -61,8 +61,11 @@ impl<R: Runtime> Binding<R> {
         proof: Claimed,
     ) -> Result<Answered<R::Json>, Failure> {
         let arguments = Arguments::new(stored.arguments.clone()).map_err(Failure::not_sent)?;
-        let call =
-            self.admit(&stored.tool, arguments).await.map_err(Refusal::in_full).map_err(Failure::not_sent)?;
+        let call = self
+            .admit_again(&stored.tool, arguments)
+            .await
+            .map_err(Refusal::in_full)
+            .map_err(Failure::not_sent)?;
         let refuse =
             |outcome, why: &str| Err(Failure::not_sent(self.refuse(&stored.tool, outcome, Error::new(why))));
         if call.arguments().as_str() != stored.arguments {

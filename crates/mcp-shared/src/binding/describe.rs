@@ -1,4 +1,6 @@
-//! What the host asks about a binding.
+//! What the host asks about a binding: its title, its types, its methods and what a rule may approve.
+//!
+//! The host asks often, so each answer is made once for a listing and kept with its catalog.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -53,17 +55,19 @@ impl<R: Runtime> Binding<R> {
             );
             let job = Job::Types(self.scope(), [vec![server], self.caveats(&catalog)].concat());
             let described = Vec::from_iter(catalog.granted().take(limits::DESCRIBED_TOOLS));
-            Ok(R::decode(self.catalog.read(&job, &described)?).await)
+            Ok(R::decode(self.catalog.read(&catalog, &job, &described)?).await)
         })
         .await
     }
 
     /// Pairs of a method's name and its tool's: the same value for as long as the listing is the same.
-    /// A session opens even when there is no catalog.
+    /// A session opens even when there is no catalog. It keeps its last methods, so that a call can say why.
     pub async fn methods(self: &Rc<Self>) -> Option<R::Json> {
-        cached(&self.catalog().await.ok()?.methods, async || json::value::<R>(self.catalog.methods()?).await)
-            .await
-            .ok()
+        let stored = async || json::value::<R>(self.catalog.methods()?).await;
+        match self.catalog().await {
+            Ok(catalog) => cached(&catalog.methods, stored).await.ok(),
+            Err(_) => stored().await.ok(),
+        }
     }
 
     /// Never fails, since that would fail the host's list for a whole workspace.
@@ -99,8 +103,11 @@ impl<R: Runtime> Binding<R> {
     }
 
     fn caveats(&self, catalog: &Catalog<R>) -> Vec<String> {
-        let cut = "The server's list of tools is incomplete: it was cut short at a limit.";
-        self.grant.conditions().into_iter().chain((!catalog.is_complete()).then(|| cut.into())).collect()
+        let mut caveats = self.grant.conditions();
+        if !catalog.is_complete() {
+            caveats.push("The server's list of tools is incomplete: it was cut short at a limit.".into());
+        }
+        caveats
     }
 }
 

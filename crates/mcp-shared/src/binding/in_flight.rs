@@ -1,4 +1,4 @@
-//! How much a binding may have in flight.
+//! How many calls, and how many bytes of arguments, a binding may have in flight.
 
 use std::cell::Cell;
 
@@ -10,7 +10,7 @@ pub struct InFlight {
     bytes: Cell<usize>,
 }
 
-/// One call's share, given back when it is dropped.
+/// One call's place, given back when it is dropped.
 pub struct Slot<'a> {
     in_flight: &'a InFlight,
     bytes: usize,

@@ -49,7 +49,7 @@ impl<R: Runtime> Binding<R> {
         observed: &Observed,
         failure: Failure,
     ) -> Result<Answered<R::Json>, Failure> {
-        let again = self.admit(call.name(), call.arguments().clone()).await.ok();
+        let again = self.admit_again(call.name(), call.arguments().clone()).await.ok();
         let is_what_was_observed =
             |again: &Admitted| again.is_read() && again.arguments() == call.arguments();
         let again = again.filter(is_what_was_observed).ok_or(failure)?;

@@ -42,15 +42,11 @@ impl<R: Runtime> Binding<R> {
         arguments: Arguments,
     ) -> Result<R::Json> {
         let _slot = self.in_flight.admit(arguments.as_str().len())?;
-        let refusal = match self.admit(name, arguments).await {
-            Ok(call) if call.is_read() => return self.read(queue, call).await,
-            Ok(call) => match self.validate(&call) {
-                Ok(()) => return self.submit(queue, call).await,
-                Err(refusal) => refusal,
-            },
-            Err(refusal) => refusal,
-        };
-        Err(self.explain(queue, name, refusal).await)
+        match self.admit(name, arguments).await {
+            Ok(call) if call.is_read() => self.read(queue, call).await,
+            Ok(call) => self.submit(queue, call).await,
+            Err(refusal) => Err(self.explain(queue, name, refusal).await),
+        }
     }
 
     pub async fn list_tools(
@@ -112,7 +108,7 @@ impl<R: Runtime> Binding<R> {
             Lookup::Search(_) => Vec::from_iter(catalog.granted()),
         };
         let job = Job::LookUp(self.scope(), lookup.clone());
-        json::value::<R>(self.catalog.read(&job, &needed)?).await
+        json::value::<R>(self.catalog.read(&catalog, &job, &needed)?).await
     }
 
     async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {

@@ -1,6 +1,10 @@
 //! Keeping a binding's catalog in storage, and knowing when to list again.
+//!
+//! The index is in memory, and says where in the stored parts each definition is. A new listing replaces the
+//! parts, so each method that reads them takes the [`Catalog`] that it is for, and fails if that is gone.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -8,7 +12,7 @@ use super::index::{Entry, Index};
 use super::indexing::{Indexed, Indexing};
 use super::{Catalog, Job, Lookup, Rules};
 use crate::base::ports::{Bytes, Millis, Runtime, Store};
-use crate::base::{Result, json, limits};
+use crate::base::{Result, fail, json, limits};
 use crate::net::mcp::Listing;
 use crate::policy::grant::Grant;
 
@@ -40,7 +44,7 @@ impl<R: Runtime> CatalogStore<R> {
         }
     }
 
-    /// The last catalog, however old. Its definitions can be read only until the next await.
+    /// The last catalog, however old.
     pub fn last(&self) -> Result<Option<Rc<Catalog<R>>>> {
         if self.loaded.borrow().is_none()
             && let Some(index) =
@@ -89,9 +93,12 @@ impl<R: Runtime> CatalogStore<R> {
             }
             self.store.put_bytes(HISTORY, history)?;
             self.put(METHODS, methods)?;
-            parts.iter().zip(0..).try_for_each(|(part, number)| self.put(&part_key(number), part))?;
-            (parts.len()..previous.map_or(0, |index| index.parts))
-                .try_for_each(|it| self.store.delete(&part_key(it)))?;
+            for (number, part) in parts.iter().enumerate() {
+                self.put(&part_key(number), part)?;
+            }
+            for unused in parts.len()..previous.map_or(0, |index| index.parts) {
+                self.store.delete(&part_key(unused))?;
+            }
             self.put(INDEX, index)?;
             let index = Index::from_bytes(&index.to_vec()).ok_or_else(json::unreadable)?;
             revision = previous.map(|_| index.revision());
@@ -102,40 +109,51 @@ impl<R: Runtime> CatalogStore<R> {
         Ok(revision)
     }
 
-    /// Pairs of a method's name and its tool's, as JSON.
+    /// Pairs of a method's name and its tool's, as JSON. They outlast an index that cannot be read.
     pub fn methods(&self) -> Result<R::Bytes> {
         self.bytes(METHODS)
     }
 
     /// A tool's description, and its rules.
-    pub fn metadata(&self, entry: &Entry) -> Result<(Option<String>, Rules)> {
+    pub fn metadata(&self, catalog: &Catalog<R>, entry: &Entry) -> Result<(Option<String>, Rules)> {
+        self.check_current(catalog)?;
         let part = self.bytes(&part_key(entry.metadata.part))?;
         let text = |range: Range<usize>| (!range.is_empty()).then(|| part.slice(range).to_text());
         let [_, description, rules] = entry.metadata.ranges();
         Ok((text(description), Rules::read(text(rules).as_deref())?))
     }
 
-    pub fn input_schema(&self, entry: &Entry) -> Result<R::Bytes> {
+    pub fn input_schema(&self, catalog: &Catalog<R>, entry: &Entry) -> Result<R::Bytes> {
+        self.check_current(catalog)?;
         let [schema, ..] = entry.schemas.ranges();
         Ok(self.bytes(&part_key(entry.schemas.part))?.slice(schema))
     }
 
     /// Runs a job on the index and on the definitions of `needed`.
-    pub fn read(&self, job: &Job, needed: &[&Entry]) -> Result<R::Bytes> {
+    pub fn read(&self, catalog: &Catalog<R>, job: &Job, needed: &[&Entry]) -> Result<R::Bytes> {
+        self.check_current(catalog)?;
         let with_schemas = !matches!(job, Job::LookUp(_, Lookup::Search(_)));
-        let mut parts = Vec::new();
-        for entry in needed {
-            for number in [entry.metadata.part].into_iter().chain(with_schemas.then_some(entry.schemas.part))
-            {
-                parts.resize(parts.len().max(number + 1), None);
-                if let Some(part @ None) = parts.get_mut(number) {
-                    *part = Some(self.bytes(&part_key(number))?);
-                }
-            }
+        let mut numbers = BTreeSet::from_iter(needed.iter().map(|entry| entry.metadata.part));
+        if with_schemas {
+            numbers.extend(needed.iter().map(|entry| entry.schemas.part));
         }
         let unneeded = R::Bytes::copy_of(&[]);
-        let parts = parts.into_iter().map(|part| part.unwrap_or_else(|| unneeded.clone()));
-        job.text(&self.runtime, &Vec::from_iter([self.bytes(INDEX)?].into_iter().chain(parts)))
+        let mut inputs = vec![self.bytes(INDEX)?];
+        for number in 0..numbers.last().map_or(0, |last| last + 1) {
+            inputs.push(if numbers.contains(&number) {
+                self.bytes(&part_key(number))?
+            } else {
+                unneeded.clone()
+            });
+        }
+        job.text(&self.runtime, &inputs)
+    }
+
+    fn check_current(&self, catalog: &Catalog<R>) -> Result<()> {
+        if !self.loaded.borrow().as_deref().is_some_and(|loaded| std::ptr::eq(loaded, catalog)) {
+            fail!("The server's tools have just changed. Try again.");
+        }
+        Ok(())
     }
 
     fn bytes(&self, key: &str) -> Result<R::Bytes> {
@@ -155,7 +173,13 @@ impl<R: Runtime> CatalogStore<R> {
         let mut recent = self.recent.borrow_mut();
         recent.insert(0, (key.into(), bytes.clone()));
         let mut room = RECENT_BYTES;
-        recent.retain(|(_, bytes)| room.checked_sub(bytes.size()).map(|left| room = left).is_some());
+        recent.retain(|(_, bytes)| {
+            let fits = bytes.size() <= room;
+            if fits {
+                room -= bytes.size();
+            }
+            fits
+        });
     }
 }
 

@@ -50,9 +50,9 @@ impl<R: Runtime> Context<R> {
         self.connector.preset().inspect_err(|error| audit::wrong_setting(&self.runtime, error))
     }
 
-    /// Whether users choose their own server.
-    pub fn has_form(&self) -> bool {
-        matches!(self.connector.preset(), Ok(None))
+    /// Whether the deployment chooses the server, even if its settings are wrong. Otherwise users do, on a form.
+    pub fn is_portal(&self) -> bool {
+        !matches!(self.connector.preset(), Ok(None))
     }
 
     /// The host asks for these often, so this is where an administrator finds a wrong setting logged.

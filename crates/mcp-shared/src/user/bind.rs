@@ -48,7 +48,7 @@ impl<R: Runtime> User<R> {
 
     /// What can be refused without asking the server.
     pub(super) fn check_shape(&self, grant: &Grant) -> Result<()> {
-        match (grant.choice().server.as_deref(), self.is_portal()?) {
+        match (grant.choice().server.as_deref(), self.cx.preset()?.is_some()) {
             (None, false) => {}
             (Some(_), false) => {
                 fail!("The key server= is for portals. Use the portal connector, or name tools with tool=.")

@@ -1,4 +1,7 @@
 //! An account as its user's host sees it: describing it, choosing a grant, and binding.
+//!
+//! A [`User`] is stateless, and lasts for one call from the host. `picker` answers the page on which a person
+//! chooses a grant, and `bind` checks the resulting URL and makes a binding's props.
 
 mod bind;
 mod picker;
@@ -57,10 +60,6 @@ impl<R: Runtime> User<R> {
         Ok((server, account))
     }
 
-    fn is_portal(&self) -> Result<bool> {
-        Ok(self.cx.preset()?.is_some())
-    }
-
     /// Gives what the listing offers, with those of `names` that it lacks, and whether it is complete.
     async fn summarize(
         &self,
@@ -72,7 +71,7 @@ impl<R: Runtime> User<R> {
         let summary =
             Job::Summarize(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;
         let summary: ListingSummary = json::read(&summary.to_text())?;
-        if summary.hides_tools && summary.servers.is_empty() && self.is_portal()? {
+        if summary.hides_tools && summary.servers.is_empty() && self.cx.is_portal() {
             fail!(
                 "The portal hides its tools behind Code Mode or context optimization, where one tool can reach \
                  every server, so nothing can be granted. An administrator has to add ?codemode=off to \

@@ -45,7 +45,7 @@ impl<R: Runtime> User<R> {
         Ok(PickerDescription {
             name: server.labelled(&server.server_name),
             endpoint: server.endpoint.masked(),
-            portal: self.is_portal()?,
+            portal: self.cx.is_portal(),
             max_named_tools: limits::NAMED_TOOLS,
             max_limited_arguments: limits::LIMITED_ARGUMENTS,
             max_limit_values: limits::LIMIT_VALUES,
@@ -55,13 +55,12 @@ impl<R: Runtime> User<R> {
 
     /// Lists the tools meanwhile, since they are asked for next and show whether the portal hides them.
     pub async fn list_servers(&self) -> Result<Vec<Upstream>> {
-        if !self.is_portal()? {
+        if !self.cx.is_portal() {
             return Ok(Vec::new());
         }
         let (_, account) = self.server().await?;
-        // Each future is large and the Worker's stack is small, so they are joined on the heap.
-        let summarizing = Box::pin(self.summarize(&account, &[], CacheMode::Reuse));
-        let (summarized, directory) = join(summarizing, Box::pin(self.directory(&account))).await;
+        let (summarized, directory) =
+            join(self.summarize(&account, &[], CacheMode::Reuse), self.directory(&account)).await;
         let (summary, complete) = summarized?;
         let directory = directory_of_portal(directory, &summary)?;
         let mut servers = match (directory.complete, complete) {

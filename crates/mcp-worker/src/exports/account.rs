@@ -41,9 +41,9 @@ impl AccountState {
     pub fn list(&self, question: String) -> Answer {
         let account = self.account.clone();
         Answer::of(async move {
-            let (flags, pages) = account.list(&question).await?;
+            let (listed, pages) = account.list(&question).await?;
             Ok(Array::from_iter(
-                [JsValue::from(flags)].into_iter().chain(pages.into_iter().map(|it| it.0.into())),
+                [JsValue::from(listed)].into_iter().chain(pages.into_iter().map(|page| page.0.into())),
             )
             .into())
         })

@@ -46,7 +46,7 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = isPortal)]
     pub fn is_portal(&self) -> Answer {
-        Answer::ready(Ok((!self.cx.has_form()).into()))
+        Answer::ready(Ok(self.cx.is_portal().into()))
     }
 
     /// Gives the connect link.

@@ -45,7 +45,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &Request) -> Result<Re
             Ok(headers(200, &[("content-type", "application/json")])?.fixed(body))
         }
         ("GET", ["", id, nonce]) if is_link(id, nonce) => show(cx, open(ctx, id, nonce, None).await?),
-        ("POST", ["", id, nonce]) if is_link(id, nonce) && cx.has_form() => {
+        ("POST", ["", id, nonce]) if is_link(id, nonce) && !cx.is_portal() => {
             let Some(fields) = read_form(cx, request).await else {
                 return outcome::notice(
                     413,
@@ -57,7 +57,7 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &Request) -> Result<Re
             show(cx, open(ctx, id, nonce, Some(fields)).await?)
         }
         (_, ["", id, nonce]) if is_link(id, nonce) => {
-            not_allowed(if cx.has_form() { "GET, POST" } else { "GET" })
+            not_allowed(if cx.is_portal() { "GET" } else { "GET, POST" })
         }
         (_, ["", "oauth" | "client-metadata.json"]) => not_allowed("GET"),
         _ => outcome::notice(404, "Not found", "There is no page at this address.").send(cx),
@@ -108,7 +108,7 @@ fn show(cx: &Context<Workerd>, page: Page) -> Result<Response> {
         Page::Form(form) => form::page(&form),
         Page::Done(handoff) => outcome::done(handoff.as_ref()),
         Page::Failed(problem) => {
-            let audience = if cx.has_form() { Audience::Owner } else { Audience::PortalUser };
+            let audience = if cx.is_portal() { Audience::PortalUser } else { Audience::Owner };
             let redirect_uri = cx.application().map(|application| application.redirect_uri());
             outcome::failed(&problem, audience, &redirect_uri.unwrap_or_default())
         }

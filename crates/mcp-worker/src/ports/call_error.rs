@@ -5,15 +5,14 @@ use js_sys::Promise;
 use mcp_shared::ports::{CallError, CallErrorKind};
 use wasm_bindgen::JsValue;
 
-use crate::js;
-use crate::wait::Wait;
+use crate::{js, owner};
 
 /// The runtime marks a missing method only by these words, both in production and locally.
 const MISSING_METHOD: &str = "The RPC receiver does not implement ";
 
 /// Waits for the answer to an RPC call.
 pub fn called(call: Result<Promise, JsValue>) -> impl Future<Output = Result<JsValue, CallError>> {
-    Wait::promise(call).map(|outcome| outcome.map_err(call_error))
+    owner::promise(call).map(|outcome| outcome.map_err(call_error))
 }
 
 fn call_error(thrown: JsValue) -> CallError {
