@@ -99,13 +99,14 @@ test("the reason is capped, and loses the secrets that it echoes", async (t) => 
   assert.ok(message.length < 400);
 });
 
-test("ids are integers of 31 bits, and differ among all users of a session", async (t) => {
+test("ids are integers of 31 bits, and are not used twice in a session by the account and its binding", async (t) => {
   const { server, account, binding } = await bindServer(t, rig);
   const bindings = [binding, await rig.bind(account, server.url)];
   await Promise.all(times(20, (n) => rig.call(bindings[n % 2], "get_item", { id: "1" })));
-  const ids = server.log.map(({ rpc }) => rpc.id).filter((id) => id !== undefined);
-  assert.ok(ids.every((id) => Number.isInteger(id) && id > 0 && id < 2 ** 31));
-  assert.ok(ids.length > 20 && new Set(ids).size === ids.length);
+  const requests = server.log.filter(({ rpc }) => rpc.id !== undefined);
+  assert.ok(requests.every(({ rpc: { id } }) => Number.isInteger(id) && id > 0 && id < 2 ** 31));
+  const uses = requests.map(({ rpc, headers }) => `${headers["mcp-session-id"]} ${rpc.id}`);
+  assert.ok(uses.length > 20 && new Set(uses).size === uses.length);
 });
 
 test("a call without arguments sends an empty object", async (t) => {

@@ -147,7 +147,8 @@ test("a form over 128 KiB gets 413, sends nothing, and leaves the link working",
   const server = await serve(t);
   const { account, url } = await rig.connectLink();
   const formOfSize = (bytes) => `${new URLSearchParams({ url: server.url })}&padding=`.padEnd(bytes, "x");
-  const headers = { "content-type": "application/x-www-form-urlencoded" };
+  // The runtime closes a connection whose body was not read, so none is used twice.
+  const headers = { "content-type": "application/x-www-form-urlencoded", connection: "close" };
   const send = (body) => fetch(url, { method: "POST", headers, body, duplex: "half" });
 
   const tooLarge = formOfSize(128 * KIB + 1);
