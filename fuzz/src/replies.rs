@@ -6,12 +6,15 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use mcp_shared::clearance::{self, Clearance};
 use mcp_shared::mcp::{AuthFailure, Client, Lease, LeaseSource, Protocol, Revision, Session, ToolCall};
+use mcp_shared::memory::Memory;
+use mcp_shared::ports::Bytes as _;
 use mcp_shared::records::Records;
-use mcp_shared::{AddressPolicy, Arguments, Credential, Endpoint, Error, Http, Result, Secret};
+use mcp_shared::{AddressPolicy, Credential, Endpoint, Error, Http, Result, Secret};
 use serde_json::Value;
 
 use crate::support::runtime::{Reply, Replying};
-use crate::support::storage::Memory;
+use crate::support::storage::Storage;
+use crate::support::values::Bytes;
 use crate::support::{SECRET, assert_readable, endpoint};
 
 const EVENTS: &str = "text/event-stream";
@@ -50,17 +53,21 @@ pub fn check(input: &[u8]) {
 fn outcome(runtime: &Replying, revision: Revision) -> Result<Value, String> {
     let account = Account::new();
     let lease = account.lease().now_or_never().unwrap().unwrap();
-    let arguments = Arguments::new("{}".into()).unwrap();
+    let arguments = Bytes::copy_of(b"{}");
     let call = ToolCall { name: "tool", arguments: &arguments, header_parameters: &[] };
-    let claimed = Clearance::Write(clearance::claim(&Memory::default(), 1, 0).unwrap());
+    let claimed = Clearance::Write(clearance::claim(&Storage::default(), 1, 0).unwrap());
     let ended = client(runtime, revision).call_tool(&account, lease, &call, claimed).now_or_never().unwrap();
     ended.map(|answered| answered.result.for_gadget().0).map_err(|failure| failure.message)
 }
 
 /// A client that has shaken hands.
 fn client(runtime: &Replying, revision: Revision) -> Rc<Client<Replying>> {
-    let http = Http { runtime: runtime.clone(), address_policy: AddressPolicy::PublicHttps };
-    let client = Client::new(http, "Fuzzer".into(), Records::new(Rc::new(Memory::default())));
+    let http = Http {
+        runtime: runtime.clone(),
+        memory: Memory::of_entrypoint(runtime.clone()),
+        address_policy: AddressPolicy::PublicHttps,
+    };
+    let client = Client::new(http, "Fuzzer".into(), Records::new(Rc::new(Storage::default())));
     client.keep(Session::open(String::new(), Protocol::sessionless(revision))).unwrap();
     client
 }

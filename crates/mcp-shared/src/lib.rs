@@ -36,16 +36,16 @@ pub mod user;
 pub use account::Account;
 pub use base::deadline::within;
 pub use base::secrets::{Secret, is_secret_name};
-pub use base::{Error, Result, clearance, json, limits, ports, records, text};
+pub use base::{Error, Result, clearance, json, limits, memory, ports, records, text};
 pub use binding::Binding;
-pub use catalog::{Tool, ToolInfo, run_job, tool_info, tool_summary};
+pub use catalog::{Tool, ToolInfo, tool_info, tool_summary};
 pub use config::connector::{self, Connector};
 pub use config::context::Context;
 pub use config::props::{Identity, Props};
 pub use config::settings::Settings;
 pub use net::credential::Credential;
 pub use net::http::Http;
-pub use net::{mcp, oauth};
+pub use net::{body, mcp, oauth};
 pub use policy::address_policy::AddressPolicy;
 pub use policy::arguments::Arguments;
 pub use policy::endpoint::Endpoint;
@@ -56,3 +56,8 @@ pub use policy::trust::{
     Classification, ClassifiedBy, Hints, Mode, Reason, ServerTrust, catalog_revision, classify_tool,
 };
 pub use user::User;
+
+/// What [`ports::Runtime::isolate`] must run.
+pub fn run_job<B: ports::Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
+    mcp::events::run_job(job, inputs).or_else(|| catalog::run_job(job, inputs))
+}

@@ -5,21 +5,25 @@ import * as workers from "cloudflare:workers";
 import makeGlue from "core:glue";
 import module from "./core.wasm";
 import type { Owner } from "./owner.ts";
-import { encode, plainJson } from "./values.ts";
+import { encode, parseExactly, plainJson } from "./values.ts";
 
 export type Rust = ReturnType<typeof makeGlue>;
 
-/** Wasm memory never shrinks, so an instance that has grown past this is replaced. */
-const RETIREMENT_BYTES = 24 << 20;
+// Wasm memory never shrinks, so an instance that has grown past its size here is replaced.
+/** Nothing waits in the scratch instance, so it is cheap to replace. */
+const LARGEST_SCRATCH_BYTES = 14 << 20;
+/** No load within the limits takes the shared one this far. Its successor starts with an empty memory budget. */
+const LARGEST_SHARED_BYTES = 32 << 20;
 
 export class Instance {
   /** Whom Rust is running for. */
   #owner: Owner | undefined;
   #imports = {
     encode,
+    parseExactly,
     runInScratch,
-    plainJson: (value: unknown, maxDepth: number, maxSize: number): unknown =>
-      plainJson(value, maxDepth, maxSize, this.#rust.Flaw),
+    plainJson: (value: unknown, size: number, depth: number, values: number, keys: number): unknown =>
+      plainJson(value, { size, depth, values, keys }, this.#rust.Flaw),
     suspend: (key: number) => this.#owner!.suspend(key),
     finish: (key: number, answer: unknown) => this.#owner!.finish(key, answer),
     watchPromise: (key: number, promise: PromiseLike<unknown>) => this.#owner!.watchPromise(key, promise),
@@ -34,8 +38,10 @@ export class Instance {
   #stackTop = this.#wasm.__stack_pointer.value;
   /** Stays above zero after a trap, or after a termination that no `catch` sees. */
   #unfinishedEntries = 0;
+  #largestBytes: number;
 
-  constructor() {
+  constructor(largestBytes: number) {
+    this.#largestBytes = largestBytes;
     this.#rust.setup();
   }
 
@@ -44,7 +50,7 @@ export class Instance {
   }
 
   get isRetired(): boolean {
-    return this.hasTrapped || this.#wasm.memory.buffer.byteLength > RETIREMENT_BYTES;
+    return this.hasTrapped || this.#wasm.memory.buffer.byteLength > this.#largestBytes;
   }
 
   /** Never nested, so after a trap the stack can be put back to its top for the calls that remain. */
@@ -65,12 +71,12 @@ export class Instance {
   }
 }
 
-let shared: Instance | undefined = new Instance();
+let shared: Instance | undefined = new Instance(LARGEST_SHARED_BYTES);
 let scratch: Instance | undefined;
 
 export function sharedInstance(): Instance {
   forgetRetiredInstance();
-  return (shared ??= new Instance());
+  return (shared ??= new Instance(LARGEST_SHARED_BYTES));
 }
 
 export function forgetRetiredInstance(): void {
@@ -78,7 +84,7 @@ export function forgetRetiredInstance(): void {
 }
 
 function runInScratch(job: string, inputs: Uint8Array[]): Uint8Array[] | undefined {
-  if (!scratch || scratch.isRetired) scratch = new Instance();
+  if (!scratch || scratch.isRetired) scratch = new Instance(LARGEST_SCRATCH_BYTES);
   try {
     return scratch.enter((rust) => rust.runJob(job, inputs));
   } finally {

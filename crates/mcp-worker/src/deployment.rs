@@ -21,6 +21,6 @@ impl Deployment {
     }
 
     pub(crate) fn context(self) -> Context<Workerd> {
-        Context::new(Workerd::default(), self.settings, self.connector)
+        Context::new(Workerd, self.settings, self.connector)
     }
 }

@@ -5,7 +5,7 @@
 use futures_util::FutureExt;
 use js_sys::{JsString, Promise, Reflect, Uint8Array};
 use mcp_shared::ports::Bytes;
-use mcp_shared::{Error, Result, json, text};
+use mcp_shared::{Error, Result, json, limits, text};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -32,7 +32,15 @@ extern "C" {
     pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
     /// Gives JSON text, or a [`Flaw`].
     #[wasm_bindgen(catch, js_name = plainJson)]
-    pub fn plain_json(value: &JsValue, depth: usize, size: usize) -> Result<JsValue, JsValue>;
+    fn write_plain_json(
+        value: &JsValue,
+        size: usize,
+        depth: usize,
+        values: usize,
+        keys: usize,
+    ) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = parseExactly)]
+    pub fn parse_exactly(text: &JsValue, is_verbatim: bool) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, js_name = runInScratch)]
     pub fn run_in_scratch(job: &str, inputs: Vec<Uint8Array>) -> Result<Option<Vec<Uint8Array>>, JsValue>;
 }
@@ -42,8 +50,20 @@ extern "C" {
 #[derive(Clone, Copy)]
 pub enum Flaw {
     TooLarge,
+    TooManyValues,
     TooDeep,
     NotJson,
+}
+
+/// A caller's value as a string of JSON text of at most `size` characters, or a [`Flaw`].
+pub fn plain_json(value: &JsValue, size: usize) -> Result<JsValue, JsValue> {
+    write_plain_json(
+        value,
+        size,
+        limits::ARGUMENT_DEPTH,
+        limits::ARGUMENT_VALUES,
+        limits::TOP_LEVEL_ARGUMENTS,
+    )
 }
 
 /// Waits for a promise that a call gave. What is thrown becomes an error with the same message.

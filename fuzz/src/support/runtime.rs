@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use mcp_shared::ports::{BodyError, Json as _, Millis, Request, Response, Runtime};
+use mcp_shared::memory::Budget;
+use mcp_shared::ports::{BrokenBody, Bytes as _, Millis, Request, Response, Runtime};
 
 use super::values::{Bytes, Json};
 
@@ -49,7 +50,11 @@ impl Runtime for Replying {
 
     fn log(&self, _: &str) {}
 
-    async fn fetch(&self, request: &Request<'_>) -> Result<Reply, String> {
+    fn budget(&self) -> Rc<Budget> {
+        Rc::default()
+    }
+
+    async fn fetch(&self, request: Request<'_>) -> Result<Reply, String> {
         assert!(request.headers.iter().all(|(_, value)| !value.contains(char::is_control)));
         let sent = request.body.map(|body| body.parse::<serde_json::Value>().unwrap());
         let reply = self.reply.take();
@@ -64,6 +69,7 @@ impl Runtime for Replying {
 
 impl Response for Reply {
     type Json = Json;
+    type Bytes = Bytes;
 
     fn status(&self) -> u16 {
         self.status
@@ -73,13 +79,16 @@ impl Response for Reply {
         (name == "content-type").then(|| self.media_type.into())
     }
 
-    async fn text(&mut self, _: usize) -> Result<Json, BodyError> {
-        Ok(Json::string(&String::from_utf8_lossy(&self.body)))
+    fn length(&self) -> Option<usize> {
+        None
     }
 
-    async fn lines(&mut self, _: usize) -> Result<Option<Vec<u8>>, BodyError> {
-        let line_end = self.body.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(self.body.len());
-        let arrived = (line_end + 1).next_multiple_of(self.packet).min(self.body.len());
-        Ok((arrived > 0).then(|| self.body.drain(..arrived).collect()))
+    async fn text(&mut self) -> Result<Json, BrokenBody> {
+        unreachable!("the length is not known")
+    }
+
+    async fn read(&mut self, least: usize, most: usize) -> Result<Option<Bytes>, BrokenBody> {
+        let arrived = least.next_multiple_of(self.packet).min(most).min(self.body.len());
+        Ok((arrived > 0).then(|| Bytes::copy_of(self.body.drain(..arrived).as_slice())))
     }
 }

@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 
 use mcp_shared::Result;
-use mcp_shared::ports::{ActionTable, Millis, Outcome, Row, Store, Summary};
+use mcp_shared::ports::{ActionTable, Millis, Outcome, Row, Store, StoredArguments, Summary};
 
 use super::values::Bytes;
 
 #[derive(Default)]
-pub struct Memory(RefCell<Option<String>>);
+pub struct Storage(RefCell<Option<String>>);
 
-impl Store<Bytes> for Memory {
+impl Store<Bytes> for Storage {
     fn get(&self, _: &str) -> Result<Option<String>> {
         Ok(self.0.borrow().clone())
     }
@@ -33,7 +33,7 @@ impl Store<Bytes> for Memory {
     }
 }
 
-impl ActionTable for Memory {
+impl ActionTable for Storage {
     fn claim(&self, _: u64, _: Millis) -> Result<()> {
         Ok(())
     }
@@ -46,7 +46,11 @@ impl ActionTable for Memory {
         unreachable!()
     }
 
-    fn insert(&self, _: &str, _: &str, _: bool, _: Millis) -> Result<u64> {
+    fn insert(&self, _: &str, _: &StoredArguments, _: bool, _: Millis) -> Result<u64> {
+        unreachable!()
+    }
+
+    fn forget_result(&self, _: u64) -> Result<()> {
         unreachable!()
     }
 
@@ -54,7 +58,7 @@ impl ActionTable for Memory {
         unreachable!()
     }
 
-    fn settle(&self, _: u64, _: &Outcome, _: u64) -> Result<()> {
+    fn settle(&self, _: u64, _: &Outcome, _: u64, _: usize) -> Result<()> {
         unreachable!()
     }
 

@@ -16,7 +16,7 @@ use super::{Account, Server};
 use crate::base::ports::{Field, Json, Millis, Runtime};
 use crate::base::single_flight::SingleFlight;
 use crate::base::{Result, fail, limits};
-use crate::net::mcp::Listing;
+use crate::net::mcp::{Listing, SpooledListing};
 use crate::policy::grant::Grant;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,16 +29,16 @@ pub(crate) enum CacheMode {
     Consume,
 }
 
-pub(super) struct ListingCache<B> {
-    running: SingleFlight<Result<Listing<B>>>,
+pub(super) struct ListingCache<R: Runtime> {
+    running: SingleFlight<Result<SpooledListing<R>>>,
     /// Whether the listing that is running is to be left for a later step.
     keeps_running: Cell<bool>,
-    kept: RefCell<Option<Kept<B>>>,
+    kept: RefCell<Option<Kept<R>>>,
 }
 
-struct Kept<B> {
+struct Kept<R: Runtime> {
     listed_at: Millis,
-    listing: Listing<B>,
+    listing: SpooledListing<R>,
     /// Stopped when the listing goes, since a waiting timer would keep the object awake.
     timer: AbortHandle,
 }
@@ -53,7 +53,7 @@ impl<R: Runtime> Account<R> {
                 endpoint.into()
             }
         };
-        let Listing { pages, complete, modern } = self.listing(&endpoint, asked.cache_mode).await?;
+        let Listing { pages, complete, modern } = self.listing(&endpoint, asked.cache_mode).await?.load()?;
         let handover = if asked.cache_mode == CacheMode::Consume { self.mcp.hand_over()? } else { None };
         Ok((Listed { complete, modern, handover }, pages))
     }
@@ -80,14 +80,14 @@ impl<R: Runtime> Account<R> {
     pub(super) async fn list_portal_servers(self: &Rc<Self>, endpoint: &str) -> Result<PortalServers> {
         let account = LocalAccount { account: self.clone(), connection: self.connection_to(endpoint)? };
         let result = self.mcp.list_portal_servers(&account).await?;
-        if result.is_error() {
+        if result.is_error() || result.reply_bytes > limits::DOCUMENT_BYTES {
             fail!("The portal could not list its servers.");
         }
-        let structured = result.0.get(Field::StructuredContent).and_then(|value| value.stringify());
+        let structured = result.value.get(Field::StructuredContent).and_then(|value| value.stringify());
         Ok(PortalServers { structured, text: result.text() })
     }
 
-    async fn listing(self: &Rc<Self>, endpoint: &str, cache_mode: CacheMode) -> Result<Listing<R::Bytes>> {
+    async fn listing(self: &Rc<Self>, endpoint: &str, cache_mode: CacheMode) -> Result<SpooledListing<R>> {
         let connection = self.connection_to(endpoint)?;
         if let Some(listing) = self.listings.recent(cache_mode, self.cx.runtime.now()) {
             return Ok(listing);
@@ -104,7 +104,7 @@ impl<R: Runtime> Account<R> {
         Ok(listing)
     }
 
-    fn keep_listing(self: &Rc<Self>, listing: Listing<R::Bytes>) {
+    fn keep_listing(self: &Rc<Self>, listing: SpooledListing<R>) {
         let account = self.clone();
         let (expiry, timer) = abortable(async move {
             account.cx.runtime.sleep(limits::LISTING_SHARED).await;
@@ -115,15 +115,15 @@ impl<R: Runtime> Account<R> {
     }
 }
 
-impl<B: Clone> ListingCache<B> {
+impl<R: Runtime> ListingCache<R> {
     pub fn forget(&self) {
         self.running.forget();
         self.kept.take();
     }
 
-    fn recent(&self, cache_mode: CacheMode, now: Millis) -> Option<Listing<B>> {
+    fn recent(&self, cache_mode: CacheMode, now: Millis) -> Option<SpooledListing<R>> {
         let if_recent =
-            |kept: &Kept<B>| (now < kept.listed_at + limits::LISTING_SHARED).then(|| kept.listing.clone());
+            |kept: &Kept<R>| (now < kept.listed_at + limits::LISTING_SHARED).then(|| kept.listing.clone());
         match cache_mode {
             CacheMode::Reuse => self.kept.borrow().as_ref().and_then(if_recent),
             CacheMode::Consume => self.kept.take().as_ref().and_then(if_recent),
@@ -132,13 +132,13 @@ impl<B: Clone> ListingCache<B> {
     }
 }
 
-impl<B> Default for ListingCache<B> {
+impl<R: Runtime> Default for ListingCache<R> {
     fn default() -> Self {
         Self { running: SingleFlight::default(), keeps_running: Cell::default(), kept: RefCell::default() }
     }
 }
 
-impl<B> Drop for Kept<B> {
+impl<R: Runtime> Drop for Kept<R> {
     fn drop(&mut self) {
         self.timer.abort();
     }

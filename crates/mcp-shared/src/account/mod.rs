@@ -56,7 +56,7 @@ pub struct Account<R: Runtime> {
     mcp: Rc<mcp::Client<R>>,
     refreshes: Refreshes,
     host_notices: HostNotices,
-    listings: ListingCache<R::Bytes>,
+    listings: ListingCache<R>,
 }
 
 impl<R: Runtime> Account<R> {
@@ -66,6 +66,7 @@ impl<R: Runtime> Account<R> {
         store: Rc<dyn Store<R::Bytes>>,
         host: Box<dyn AccountHost>,
     ) -> Rc<Self> {
+        let cx = cx.for_object(&id, store.clone());
         Rc::new(Self {
             id,
             mcp: cx.mcp_client(store.clone()),

@@ -210,3 +210,8 @@ impl<'de> Deserialize<'de> for Lossy<'de> {
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
+
+/// A body as the Fetch standard decodes it: without a byte order mark.
+pub fn text_of_body(body: &[u8]) -> String {
+    lossy(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).into_owned()
+}

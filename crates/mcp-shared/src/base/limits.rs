@@ -26,8 +26,6 @@ pub const SEARCH_RESULTS: usize = 20;
 pub const LISTING_PAGES: usize = 50;
 pub const LISTING_TOOLS: usize = 5000;
 pub const LISTING_PAGE_BYTES: usize = 8 * MIB;
-/// Parsed, a page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
-pub const LISTING_PAGE_VALUES: usize = 600_000;
 pub const LISTING_BYTES: usize = 16 * MIB;
 /// Names stay in memory and share one storage row.
 pub const LISTING_NAME_BYTES: usize = 768 * KIB;
@@ -37,19 +35,26 @@ pub const CATALOG_FRESH: Millis = 5 * MINUTE;
 pub const CATALOG_RETRY: Millis = 30 * SECOND;
 pub const LISTING_SHARED: Millis = MINUTE;
 
-pub const RESPONSE_BYTES: usize = MIB;
-pub const ACTION_ARGUMENT_BYTES: usize = 64 * KIB;
-pub const READ_ARGUMENT_BYTES: usize = MIB;
+pub const REPLY_BYTES: usize = 8_000_000;
+pub const REPLY_VALUES: usize = 600_000;
+/// With [`BODY_PIECES`], this bounds the time that one reply can take.
+pub const REPLY_MESSAGES: usize = 20_000;
+pub const BODY_PIECES: usize = 100_000;
+/// A reply that is neither a call's nor a listing's.
+pub const DOCUMENT_BYTES: usize = MIB;
+pub const ARGUMENT_BYTES: usize = 4 * MIB;
 pub const ARGUMENT_DEPTH: usize = 100;
-pub const RETAINED_RESULT_BYTES: usize = 128 * KIB;
-/// SQLite checks a stored result, and reads JSON only to a depth of 1,000.
-pub const RESULT_DEPTH: usize = 500;
+pub const ARGUMENT_VALUES: usize = 600_000;
+pub const TOP_LEVEL_ARGUMENTS: usize = 10_000;
+/// Validation builds a tree of the arguments, at about 100 bytes a value.
+pub const VALIDATED_VALUES: usize = 100_000;
+pub const RETAINED_RESULT_BYTES: usize = 64 * MIB;
+pub const UNABRIDGED_STRING_BYTES: usize = 4 * KIB;
 pub const PROMPT_BYTES: usize = 96 * KIB;
 pub const OBSERVED_ARGUMENT_BYTES: usize = 4 * KIB;
 
 pub const CALLS_IN_FLIGHT: usize = 256;
-/// Arguments are held in memory that all objects of an isolate share.
-pub const ARGUMENT_BYTES_IN_FLIGHT: usize = 8 * MIB;
+pub const MEMORY_BUDGET_BYTES: usize = 32 * MIB;
 pub const WAITING_ACTIONS: usize = 50;
 pub const RETAINED_ACTIONS: usize = 100;
 /// How long an action that the host may never have heard of counts as waiting.
@@ -79,6 +84,7 @@ pub const REFRESH_RETRY: Millis = 5 * MINUTE;
 /// A byte limit as messages spell it.
 pub fn size(bytes: usize) -> String {
     match bytes {
+        _ if bytes.is_multiple_of(1_000_000) => format!("{} MB", bytes / 1_000_000),
         MIB.. => format!("{} MiB", bytes / MIB),
         _ => format!("{} KiB", bytes / KIB),
     }

@@ -10,17 +10,22 @@
 //! No method waits, so each change of state is atomic within the object.
 
 use std::cell::{RefCell, RefMut};
+use std::cmp::Reverse;
 
+use super::payloads::{Payload, Payloads};
 use crate::base::clearance::{self, Claimed};
-use crate::base::ports::Millis;
 use crate::base::ports::{ActionTable, Outcome, Phase, Row, State, Summary};
+use crate::base::ports::{Bytes, Millis, StoredArguments};
 use crate::base::{Error, Result, fail, limits};
-use crate::policy::arguments::Arguments;
 
 pub const OUTCOME_UNKNOWN: &str = "It may or may not have taken effect, so it will not be sent again. Check on the server before you repeat it.";
 
-pub struct Actions {
+/// Larger arguments are stored apart from their row.
+const LARGEST_ARGUMENTS_IN_ROW: usize = 64 * 1024;
+
+pub struct Actions<B> {
     table: Box<dyn ActionTable>,
+    payloads: Payloads<B>,
     /// A cache of the table, dropped when a write fails.
     summaries: RefCell<Option<Vec<Summary>>>,
     /// Claims held by this activation. Any other row that is applying was interrupted.
@@ -30,29 +35,30 @@ pub struct Actions {
 }
 
 /// An action that storage says is being applied, by the holder and no one else.
-pub struct Claim<'a> {
-    pub call: StoredCall,
+pub struct Claim<'a, B> {
+    pub call: StoredCall<B>,
     pub proof: Claimed,
-    pub running: Running<'a>,
+    pub running: Running<'a, B>,
 }
 
 /// A call as it was queued.
-pub struct StoredCall {
+pub struct StoredCall<B> {
     pub tool: String,
-    pub arguments: String,
+    pub arguments: B,
     pub was_auto_approvable: bool,
 }
 
 /// Marks a claimed action as running. If it is dropped unsettled, the action counts as interrupted.
-pub struct Running<'a> {
-    actions: &'a Actions,
+pub struct Running<'a, B> {
+    actions: &'a Actions<B>,
     id: u64,
 }
 
-impl Actions {
-    pub fn new(table: Box<dyn ActionTable>) -> Self {
+impl<B: Bytes> Actions<B> {
+    pub fn new(table: Box<dyn ActionTable>, payloads: Payloads<B>) -> Self {
         Self {
             table,
+            payloads,
             summaries: RefCell::default(),
             running: RefCell::default(),
             accepted: RefCell::default(),
@@ -67,13 +73,7 @@ impl Actions {
         Ok(row)
     }
 
-    pub fn stage(
-        &self,
-        tool: &str,
-        arguments: &Arguments,
-        auto_approvable: bool,
-        now: Millis,
-    ) -> Result<u64> {
+    pub fn stage(&self, tool: &str, arguments: &B, auto_approvable: bool, now: Millis) -> Result<u64> {
         let mut waiting = self.running.borrow().len();
         let mut abandoned = Vec::new();
         for summary in self.summaries()?.iter() {
@@ -91,14 +91,23 @@ impl Actions {
         }
         abandoned.iter().rev().skip(limits::ABANDONED_ACTIONS).try_for_each(|id| self.delete(*id))?;
 
-        let id = self.write(|table| table.insert(tool, arguments.as_str(), auto_approvable, now))?;
+        let stored = match arguments.size() {
+            ..=LARGEST_ARGUMENTS_IN_ROW => StoredArguments::InRow(arguments.to_text()),
+            size => StoredArguments::Apart(size),
+        };
+        let id = self.write(|table| table.insert(tool, &stored, auto_approvable, now))?;
         self.summaries()?.push(Summary {
             id,
             phase: Phase::Pending,
             submitted_at: now,
             confirmed: false,
             settled_order: 0,
+            argument_bytes: stored.bytes_apart(),
+            result_bytes: 0,
         });
+        if stored.bytes_apart() > 0 {
+            self.payloads.put(id, Payload::Arguments, arguments)?;
+        }
         Ok(id)
     }
 
@@ -129,7 +138,7 @@ impl Actions {
     }
 
     /// `None` if the action has already been applied.
-    pub fn claim(&self, id: u64, now: Millis) -> Result<Option<Claim<'_>>> {
+    pub fn claim(&self, id: u64, now: Millis) -> Result<Option<Claim<'_, B>>> {
         let Row { tool, arguments, auto_approvable, state } =
             self.get(id)?.ok_or_else(|| unknown_action(id))?;
         match state {
@@ -139,6 +148,10 @@ impl Actions {
             State::Settled(Outcome::Rejected) => fail!("Action {id} was rejected, so it cannot be applied."),
             State::Settled(Outcome::Failed { error, .. }) => return Err(Error::new(error)),
         }
+        let arguments = match arguments {
+            StoredArguments::InRow(text) => B::copy_of(text.as_bytes()),
+            StoredArguments::Apart(size) => self.payloads.get(id, Payload::Arguments, size)?,
+        };
         let proof = self.write(|table| clearance::claim(table, id, now))?;
         self.update(id, |summary| summary.phase = Phase::Applying)?;
         self.running.borrow_mut().push(id);
@@ -159,28 +172,70 @@ impl Actions {
                 fail!("Action {id} has been applied, so it cannot be rejected.")
             }
         };
-        self.settle(id, &outcome).map(|()| Some(tool))
+        self.settle(id, &outcome, None).map(|()| Some(tool))
     }
 
-    fn settle(&self, id: u64, outcome: &Outcome) -> Result<()> {
-        self.record(id, outcome)?;
+    pub fn argument_bytes(&self, id: u64) -> Result<usize> {
+        Ok(self.summary(id)?.map_or(0, |summary| summary.argument_bytes))
+    }
+
+    pub fn result_bytes(&self, id: u64) -> Result<usize> {
+        Ok(self.summary(id)?.map_or(0, |summary| summary.result_bytes))
+    }
+
+    pub fn result_apart(&self, id: u64) -> Result<Option<B>> {
+        match self.result_bytes(id)? {
+            0 => Ok(None),
+            size => self.payloads.get(id, Payload::Result, size).map(Some),
+        }
+    }
+
+    fn settle(&self, id: u64, outcome: &Outcome, result_apart: Option<&B>) -> Result<()> {
+        // A result that cannot be stored whole must not cost the action its outcome.
+        let result_apart =
+            result_apart.filter(|result| self.payloads.put(id, Payload::Result, result).is_ok());
+        self.record(id, outcome, result_apart.map_or(0, B::size))?;
+        self.drop_oldest_results()?;
         while let Some((oldest, phase)) = self.oldest_past_retention()? {
             match phase {
                 // A crash gave it no place in the order, and its warning may not have been read yet.
-                Phase::Applying => self.record(oldest, &interrupted())?,
+                Phase::Applying => self.record(oldest, &interrupted(), 0)?,
                 _ => self.delete(oldest)?,
             }
         }
         Ok(())
     }
 
-    fn record(&self, id: u64, outcome: &Outcome) -> Result<()> {
+    fn record(&self, id: u64, outcome: &Outcome, result_bytes: usize) -> Result<()> {
         let order = self.summaries()?.iter().map(|summary| summary.settled_order).max().unwrap_or(0) + 1;
-        self.write(|table| table.settle(id, outcome, order))?;
+        self.write(|table| table.settle(id, outcome, order, result_bytes))?;
         self.update(id, |summary| {
             summary.phase = outcome.phase();
             summary.settled_order = order;
-        })
+            summary.result_bytes = result_bytes;
+        })?;
+        if outcome.phase() == Phase::Settled {
+            self.payloads.delete(id, Payload::Arguments, self.argument_bytes(id)?)?;
+            self.update(id, |summary| summary.argument_bytes = 0)?;
+        }
+        Ok(())
+    }
+
+    /// Those past the limit are left with the truncated form in their rows.
+    fn drop_oldest_results(&self) -> Result<()> {
+        let mut kept =
+            Vec::from_iter(self.summaries()?.iter().filter(|summary| summary.result_bytes > 0).cloned());
+        kept.sort_by_key(|summary| Reverse(summary.settled_order));
+        let mut bytes = 0;
+        for Summary { id, result_bytes, .. } in kept {
+            bytes += result_bytes;
+            if bytes > limits::RETAINED_RESULT_BYTES {
+                self.write(|table| table.forget_result(id))?;
+                self.update(id, |summary| summary.result_bytes = 0)?;
+                self.payloads.delete(id, Payload::Result, result_bytes)?;
+            }
+        }
+        Ok(())
     }
 
     /// Only an action that can never be sent again is dropped.
@@ -204,9 +259,15 @@ impl Actions {
     }
 
     fn delete(&self, id: u64) -> Result<()> {
+        let Some(Summary { argument_bytes, result_bytes, .. }) = self.summary(id)? else { return Ok(()) };
         self.write(|table| table.delete(id))?;
         self.summaries()?.retain(|summary| summary.id != id);
-        Ok(())
+        self.payloads.delete(id, Payload::Arguments, argument_bytes)?;
+        self.payloads.delete(id, Payload::Result, result_bytes)
+    }
+
+    fn summary(&self, id: u64) -> Result<Option<Summary>> {
+        Ok(self.summaries()?.iter().rfind(|summary| summary.id == id).cloned())
     }
 
     fn is_running(&self, id: u64) -> bool {
@@ -235,15 +296,15 @@ impl Actions {
     }
 }
 
-impl Running<'_> {
-    pub fn settle(self, outcome: &Outcome) -> Result<()> {
+impl<B: Bytes> Running<'_, B> {
+    pub fn settle(self, outcome: &Outcome, result_apart: Option<&B>) -> Result<()> {
         let (actions, id) = (self.actions, self.id);
         drop(self);
-        actions.settle(id, outcome)
+        actions.settle(id, outcome, result_apart)
     }
 }
 
-impl Drop for Running<'_> {
+impl<B> Drop for Running<'_, B> {
     fn drop(&mut self) {
         self.actions.running.borrow_mut().retain(|id| *id != self.id);
     }

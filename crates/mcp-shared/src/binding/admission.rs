@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::{Binding, UNLISTED};
 use crate::base::clearance::Clearance;
+use crate::base::json_values::has_more_values_than;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
@@ -20,9 +21,11 @@ use crate::policy::trust::{Classification, Mode};
 const PREPARED_TOOLS: usize = 32;
 
 /// A call that the grant allows.
-pub struct Admitted {
+pub struct Admitted<B> {
     tool: Rc<Prepared>,
-    arguments: Arguments,
+    /// Their JSON text. It may be large, so it is in our own memory only while it is being looked at.
+    arguments: B,
+    was_filled_in: bool,
     verdict: Classification,
 }
 
@@ -39,8 +42,8 @@ impl<R: Runtime> Binding<R> {
     pub(super) async fn admit(
         self: &Rc<Self>,
         name: &str,
-        arguments: Arguments,
-    ) -> Result<Admitted, Refusal> {
+        arguments: R::Bytes,
+    ) -> Result<Admitted<R::Bytes>, Refusal> {
         let (call, catalog) = self.check_grant(name, arguments).await?;
         if !call.is_read() {
             self.validate(&catalog, &call)?;
@@ -52,8 +55,8 @@ impl<R: Runtime> Binding<R> {
     pub(super) async fn admit_again(
         self: &Rc<Self>,
         name: &str,
-        arguments: Arguments,
-    ) -> Result<Admitted, Refusal> {
+        arguments: R::Bytes,
+    ) -> Result<Admitted<R::Bytes>, Refusal> {
         let (call, _) = self.check_grant(name, arguments).await?;
         Ok(call)
     }
@@ -61,10 +64,11 @@ impl<R: Runtime> Binding<R> {
     async fn check_grant(
         self: &Rc<Self>,
         name: &str,
-        arguments: Arguments,
-    ) -> Result<(Admitted, Rc<Catalog<R>>), Refusal> {
+        arguments: R::Bytes,
+    ) -> Result<(Admitted<R::Bytes>, Rc<Catalog<R>>), Refusal> {
         self.cx.check_serves(self.endpoint())?;
         check_name(name)?;
+        Arguments::check_outline(&arguments)?;
         if !self.grant.covers(name) {
             return Err(self.refuse(name, "outside-grant", self.not_covered(name)).into());
         }
@@ -72,24 +76,25 @@ impl<R: Runtime> Binding<R> {
         let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
         self.check_grant_status(entry)?;
         let tool = self.prepare(&catalog, entry)?;
+        let given_bytes = arguments.size();
         let arguments = match &tool.rules.limited {
             Some(limited) => {
-                limited.apply(arguments).map_err(|error| self.refuse(name, "argument-limit", error))?
+                let limited = limited.apply(Arguments::stringified(arguments.to_text())?);
+                let limited = limited.map_err(|error| self.refuse(name, "argument-limit", error))?;
+                R::Bytes::copy_of(limited.as_str().as_bytes())
             }
             None => arguments,
         };
         let verdict = self.grant.classify(entry.hints(), self.cx.connector.trust());
-        Ok((Admitted { tool, arguments, verdict }, catalog))
+        Ok((Admitted { tool, was_filled_in: arguments.size() != given_bytes, arguments, verdict }, catalog))
     }
 
     /// Spares a person a prompt for a call that the schema clearly forbids.
-    fn validate(&self, catalog: &Catalog<R>, call: &Admitted) -> Result<(), Refusal> {
-        let arguments = call.arguments.as_str();
-        if arguments.len() > limits::ACTION_ARGUMENT_BYTES {
-            return Err(Arguments::too_large(limits::ACTION_ARGUMENT_BYTES).into());
+    fn validate(&self, catalog: &Catalog<R>, call: &Admitted<R::Bytes>) -> Result<(), Refusal> {
+        if has_more_values_than(limits::VALIDATED_VALUES, &call.arguments) {
+            return Ok(());
         }
-        let inputs =
-            [self.catalog.input_schema(catalog, &call.tool.entry)?, R::Bytes::copy_of(arguments.as_bytes())];
+        let inputs = [self.catalog.input_schema(catalog, &call.tool.entry)?, call.arguments.clone()];
         // A schema that brings validation down is left to the server.
         let outputs = Job::Validate.run(&self.cx.runtime, &inputs).unwrap_or_default();
         let Some(refusal) = outputs.first() else { return Ok(()) };
@@ -101,7 +106,7 @@ impl<R: Runtime> Binding<R> {
     /// The one way from a binding to `tools/call`. It needs proof of the grant check, and a clearance.
     pub(super) async fn send(
         &self,
-        call: &Admitted,
+        call: &Admitted<R::Bytes>,
         lease: Lease,
         clearance: Clearance<'_>,
     ) -> Result<Answered<R::Json>, Failure> {
@@ -180,13 +185,18 @@ impl<R: Runtime> Binding<R> {
     }
 }
 
-impl Admitted {
+impl<B: Bytes> Admitted<B> {
     pub fn name(&self) -> &str {
         self.tool.entry.name()
     }
 
-    pub fn arguments(&self) -> &Arguments {
+    pub fn arguments(&self) -> &B {
         &self.arguments
+    }
+
+    /// Whether the grant's limits have added an argument. They change nothing else.
+    pub fn was_filled_in(&self) -> bool {
+        self.was_filled_in
     }
 
     pub fn verdict(&self) -> Classification {
@@ -198,7 +208,7 @@ impl Admitted {
     }
 
     pub fn describe(&self) -> Result<Description> {
-        describe_call(&self.tool.prompt, self.verdict, &self.arguments)
+        describe_call(&self.tool.prompt, self.verdict, &Arguments::stringified(self.arguments.to_text())?)
     }
 }
 

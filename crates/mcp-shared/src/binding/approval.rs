@@ -8,39 +8,42 @@ use std::rc::Rc;
 use super::Binding;
 use super::actions::{Claim, OUTCOME_UNKNOWN, StoredCall};
 use super::admission::Refusal;
+use super::retained::{Retained, retain};
 use crate::base::clearance::{Claimed, Clearance};
-use crate::base::ports::{Json, Outcome, Runtime};
-use crate::base::{Error, Result, json, limits, text};
+use crate::base::ports::{Outcome, Runtime};
+use crate::base::{Error, Result};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, Failure, LeaseSource, ToolResult};
-use crate::policy::arguments::Arguments;
+use crate::net::mcp::{Answered, Cause, Failure, LeaseSource};
 
 impl<R: Runtime> Binding<R> {
     /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.
     pub async fn apply_action(self: &Rc<Self>, id: u64) -> Result<()> {
+        // Waiting comes before the claim, where a crash still leaves the action unsent.
+        let _memory = self.cx.memory().wait_to_admit_call(self.actions.argument_bytes(id)?).await?;
         let began = self.cx.runtime.now();
         let Some(Claim { call, proof, running }) = self.actions.claim(id, began)? else { return Ok(()) };
-        let sent = self.send_claimed(&call, proof).await;
-        let (outcome, event, logged) = match &sent {
-            Ok(Answered { result, .. }) => {
-                let logged = if result.is_error() { "tool-error" } else { "ok" };
-                (Outcome::Applied(retained(result)), "action.applied", logged)
-            }
-            Err(failure) if failure.cause.proves_not_run() => {
-                let error = format!("The call was not performed. {failure}");
-                (Outcome::Failed { error, retryable: true }, "action.failed", "not-run")
-            }
-            Err(failure) => {
-                let error = format!("{failure} {OUTCOME_UNKNOWN}");
-                (Outcome::Failed { error, retryable: false }, "action.failed", "unknown")
-            }
+        let log = |event, outcome| {
+            Event::new(event, self.endpoint(), outcome)
+                .tool(&call.tool)
+                .action(id)
+                .log(&self.cx.runtime, began);
         };
-        Event::new(event, self.endpoint(), logged).tool(&call.tool).action(id).log(&self.cx.runtime, began);
-        running.settle(&outcome)?;
-        if let Ok(answered) = &sent {
-            self.account.report_success(&answered.lease, &call.tool).await;
-        }
-        if let Outcome::Failed { error, .. } = outcome { Err(Error::new(error)) } else { Ok(()) }
+        let failure = match self.send_claimed(&call, proof).await {
+            Ok(Answered { result, lease }) => {
+                log("action.applied", if result.is_error() { "tool-error" } else { "ok" });
+                let Retained { in_row, apart } = retain::<R>(&result);
+                running.settle(&Outcome::Applied(in_row), apart.as_ref())?;
+                drop((result, apart));
+                self.account.report_success(&lease, &call.tool).await;
+                return Ok(());
+            }
+            Err(failure) => failure,
+        };
+        let retryable = failure.cause.proves_not_run();
+        log("action.failed", if retryable { "not-run" } else { "unknown" });
+        let error = explain_failure(&failure);
+        running.settle(&Outcome::Failed { error: error.clone(), retryable }, None)?;
+        Err(Error::new(error))
     }
 
     pub fn reject_action(&self, id: u64) -> Result<()> {
@@ -57,18 +60,17 @@ impl<R: Runtime> Binding<R> {
     /// The approval may come days later, so the grant and the server's hints are checked again.
     async fn send_claimed(
         self: &Rc<Self>,
-        stored: &StoredCall,
+        stored: &StoredCall<R::Bytes>,
         proof: Claimed,
     ) -> Result<Answered<R::Json>, Failure> {
-        let arguments = Arguments::new(stored.arguments.clone()).map_err(Failure::not_sent)?;
         let call = self
-            .admit_again(&stored.tool, arguments)
+            .admit_again(&stored.tool, stored.arguments.clone())
             .await
             .map_err(Refusal::in_full)
             .map_err(Failure::not_sent)?;
         let refuse =
             |outcome, why: &str| Err(Failure::not_sent(self.refuse(&stored.tool, outcome, Error::new(why))));
-        if call.arguments().as_str() != stored.arguments {
+        if call.was_filled_in() {
             return refuse(
                 "argument-limit",
                 "The grant's limits would now change the arguments that were approved.",
@@ -83,23 +85,12 @@ impl<R: Runtime> Binding<R> {
     }
 }
 
-/// The JSON text to store: the whole result if it is small enough, or else the start of its text.
-fn retained<J: Json>(result: &ToolResult<J>) -> String {
-    const MARK_BYTES: usize = 512;
-    // The limit is on what the server sent. A Gadget's copy has the text twice.
-    let fits = |text: &str| text.len() <= limits::RETAINED_RESULT_BYTES;
-    let whole = result.for_gadget().stringify().filter(|whole| {
-        (fits(whole) || result.0.stringify().is_some_and(|sent| fits(&sent)))
-            && json::depth(whole) <= limits::RESULT_DEPTH
-    });
-    whole.unwrap_or_else(|| {
-        let limit = limits::size(limits::RETAINED_RESULT_BYTES);
-        let text = result.text();
-        let start = text::prefix(&text, limits::RETAINED_RESULT_BYTES - MARK_BYTES);
-        let text = format!(
-            "{start}\n\n[Cut: the call succeeded, but its result is too large to keep. The limit is {limit}.]"
-        );
-        let is_error = if result.is_error() { r#","isError":true"# } else { "" };
-        format!(r#"{{"status":"ok","content":[],"text":{}{is_error}}}"#, json::write(text.trim_start()))
-    })
+fn explain_failure(failure: &Failure) -> String {
+    match &failure.cause {
+        cause if cause.proves_not_run() => format!("The call was not performed. {failure}"),
+        Cause::TooLarge => {
+            format!("The server answered, so the call probably ran, and it will not be sent again. {failure}")
+        }
+        _ => format!("{failure} {OUTCOME_UNKNOWN}"),
+    }
 }

@@ -1,41 +1,37 @@
-//! How many calls, and how many bytes of arguments, a binding may have in flight.
+//! How much a binding may have in flight: a number of calls, and what the isolate's memory allows.
 
 use std::cell::Cell;
 
+use super::Binding;
+use crate::base::memory::Charge;
+use crate::base::ports::Runtime;
 use crate::base::{Result, fail, limits};
 
 #[derive(Default)]
-pub struct InFlight {
-    calls: Cell<usize>,
-    bytes: Cell<usize>,
-}
+pub struct InFlight(Cell<usize>);
 
 /// One call's place, given back when it is dropped.
 pub struct Slot<'a> {
     in_flight: &'a InFlight,
-    bytes: usize,
+    _memory: Charge,
 }
 
-impl InFlight {
-    pub fn admit(&self, bytes: usize) -> Result<Slot<'_>> {
-        if self.calls.get() == limits::CALLS_IN_FLIGHT
-            || self.bytes.get() + bytes > limits::ARGUMENT_BYTES_IN_FLIGHT
-        {
+impl<R: Runtime> Binding<R> {
+    pub(super) fn take_slot(&self, argument_bytes: usize) -> Result<Slot<'_>> {
+        if self.in_flight.0.get() == limits::CALLS_IN_FLIGHT {
             fail!(
-                "Too many calls are in flight: the limit is {}, with {} of arguments in all. Wait for some to finish.",
-                limits::CALLS_IN_FLIGHT,
-                limits::size(limits::ARGUMENT_BYTES_IN_FLIGHT)
+                "Too many calls are in flight: the limit is {}. Wait for some to finish.",
+                limits::CALLS_IN_FLIGHT
             );
         }
-        self.calls.update(|calls| calls + 1);
-        self.bytes.update(|held| held + bytes);
-        Ok(Slot { in_flight: self, bytes })
+        let memory = self.cx.memory().admit_call(argument_bytes)?;
+        self.in_flight.0.update(|calls| calls + 1);
+        Ok(Slot { in_flight: &self.in_flight, _memory: memory })
     }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        self.in_flight.calls.update(|calls| calls - 1);
-        self.in_flight.bytes.update(|held| held - self.bytes);
+        self.in_flight.0.update(|calls| calls - 1);
     }
 }

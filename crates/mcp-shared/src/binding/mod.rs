@@ -15,7 +15,9 @@ mod describe;
 mod in_flight;
 mod lease_batch;
 mod listing;
+mod payloads;
 mod read;
+mod retained;
 mod session;
 mod submission;
 
@@ -36,6 +38,7 @@ use crate::policy::grant::Grant;
 use actions::Actions;
 use in_flight::InFlight;
 use lease_batch::LeaseBatch;
+use payloads::Payloads;
 
 const UNLISTED: &str = "Could not list the server's tools.";
 
@@ -58,7 +61,7 @@ pub struct Binding<R: Runtime> {
     identity: Identity,
     catalog: CatalogStore<R>,
     listing: SingleFlight<Result<()>>,
-    actions: Actions,
+    actions: Actions<R::Bytes>,
     in_flight: InFlight,
     lease_batch: LeaseBatch,
 }
@@ -71,15 +74,16 @@ impl<R: Runtime> Binding<R> {
         store: Rc<dyn Store<R::Bytes>>,
         table: Box<dyn ActionTable>,
     ) -> Result<Rc<Self>> {
+        let cx = cx.for_object(&props.account_object_id, store.clone());
         let grant = props.grant()?;
         let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
             identity: cx.connector.identity(props, &grant),
             mcp: cx.mcp_client(store.clone()),
-            catalog: CatalogStore::new(cx.runtime.clone(), store),
+            catalog: CatalogStore::new(cx.runtime.clone(), store.clone()),
             account,
             listing: SingleFlight::default(),
-            actions: Actions::new(table),
+            actions: Actions::new(table, Payloads::new(store.clone())),
             in_flight: InFlight::default(),
             lease_batch: LeaseBatch::default(),
             grant,

@@ -11,6 +11,7 @@ use super::Binding;
 use super::admission::Admitted;
 use crate::base::Result;
 use crate::base::clearance::{self, Clearance, Observed};
+use crate::base::memory::SMALL_BYTES;
 use crate::base::ports::{Millis, Queue, Runtime};
 use crate::net::mcp::{Answered, Cause, Failure, LeaseSource};
 
@@ -21,7 +22,7 @@ impl<R: Runtime> Binding<R> {
     pub(super) async fn read(
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
-        call: Admitted,
+        call: Admitted<R::Bytes>,
     ) -> Result<R::Json> {
         let runtime = &self.cx.runtime;
         let description = call.describe()?.for_observation();
@@ -38,20 +39,26 @@ impl<R: Runtime> Binding<R> {
             }
             outcome => outcome?,
         };
-        self.account.report_success(&answered.lease, call.name()).await;
-        Ok(answered.result.for_gadget())
+        let Answered { result, lease } = answered;
+        if lease.is_expired {
+            let account = self.account.clone();
+            let tool = call.name().to_owned();
+            let report = async move { account.report_success(&lease, &tool).await };
+            // Nothing is charged for a result, so a large one must not wait here.
+            if result.reply_bytes <= SMALL_BYTES { report.await } else { runtime.spawn(Box::pin(report)) }
+        }
+        Ok(result.for_gadget())
     }
 
     /// The server wants other headers than the old catalog named, so the same read is tried with a new one.
     async fn read_again(
         self: &Rc<Self>,
-        call: &Admitted,
+        call: &Admitted<R::Bytes>,
         observed: &Observed,
         failure: Failure,
     ) -> Result<Answered<R::Json>, Failure> {
         let again = self.admit_again(call.name(), call.arguments().clone()).await.ok();
-        let is_what_was_observed =
-            |again: &Admitted| again.is_read() && again.arguments() == call.arguments();
+        let is_what_was_observed = |again: &Admitted<_>| again.is_read() && !again.was_filled_in();
         let again = again.filter(is_what_was_observed).ok_or(failure)?;
         let lease = self.account.lease().await.map_err(Failure::not_sent)?;
         self.send(&again, lease, Clearance::Read(observed)).await

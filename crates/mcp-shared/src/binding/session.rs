@@ -17,7 +17,6 @@ use crate::base::ports::{Bytes, Json, Queue, Runtime};
 use crate::base::ports::{Outcome, Row, State};
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
-use crate::policy::arguments::Arguments;
 use crate::policy::prompt::{Description, code};
 
 /// The argument of `listTools`.
@@ -34,14 +33,14 @@ struct Notice<'a> {
 }
 
 impl<R: Runtime> Binding<R> {
-    /// A read runs once the host has authorised it. Anything else is queued.
+    /// A read runs once the host has authorised it. Anything else is queued. `arguments` is JSON text.
     pub async fn call_tool(
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
         name: &str,
-        arguments: Arguments,
+        arguments: R::Bytes,
     ) -> Result<R::Json> {
-        let _slot = self.in_flight.admit(arguments.as_str().len())?;
+        let _slot = self.take_slot(arguments.size())?;
         match self.admit(name, arguments).await {
             Ok(call) if call.is_read() => self.read(queue, call).await,
             Ok(call) => self.submit(queue, call).await,
@@ -54,7 +53,7 @@ impl<R: Runtime> Binding<R> {
         queue: &impl Queue<R::Json>,
         options: ListOptions,
     ) -> Result<R::Json> {
-        let _slot = self.in_flight.admit(0)?;
+        let _slot = self.take_slot(0)?;
         self.cx.check_serves(self.endpoint())?;
         let ListOptions(lookup) = options;
         let found = self.look_up(&lookup).await;
@@ -72,29 +71,27 @@ impl<R: Runtime> Binding<R> {
     }
 
     pub async fn action_result(&self, queue: &impl Queue<R::Json>, id: u64) -> Result<R::Json> {
-        let _slot = self.in_flight.admit(0)?;
+        let _slot = self.take_slot(0)?;
         self.cx.check_serves(self.endpoint())?;
         let Row { tool, state, .. } = self.actions.get(id)?.ok_or_else(|| unknown_action(id))?;
-        let answer = match state {
+        let outcome = match state {
             State::Pending | State::Applying => {
                 return notice("pending", Some(id), "The action has no outcome yet.");
             }
             State::Settled(Outcome::Rejected) => {
                 return notice("rejected", None, "The user rejected the action. Nothing was sent.");
             }
-            // A failure may quote the server, so it is an observation too.
-            State::Settled(Outcome::Failed { error, .. }) => notice("failed", None, &error)?,
-            State::Settled(Outcome::Applied(result)) => {
-                json::value::<R>(R::Bytes::copy_of(result.as_bytes())).await?
-            }
+            State::Settled(Outcome::Failed { error, .. }) => Err(error),
+            // The result waits for the host outside our own memory.
+            State::Settled(Outcome::Applied(in_row)) => Ok(self.spool_row(&in_row)?),
         };
-        self.observe(
-            queue,
-            &format!("result of {tool}"),
-            &format!("Read the outcome of action {id}, {},", code(&tool)),
-        )
-        .await?;
-        Ok(answer)
+        // A failure may quote the server, so it is an observation too.
+        let what = format!("Read the outcome of action {id}, {},", code(&tool));
+        self.observe(queue, &format!("result of {tool}"), &what).await?;
+        match outcome {
+            Ok(in_row) => self.retained_result(id, in_row).await,
+            Err(error) => notice("failed", None, &error),
+        }
     }
 
     async fn look_up(self: &Rc<Self>, lookup: &Lookup) -> Result<R::Json> {

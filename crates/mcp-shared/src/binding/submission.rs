@@ -17,7 +17,7 @@ impl<R: Runtime> Binding<R> {
     pub(super) async fn submit(
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
-        call: Admitted,
+        call: Admitted<R::Bytes>,
     ) -> Result<R::Json> {
         let began = self.cx.runtime.now();
         let description = call.describe()?.for_action(call.verdict(), self.identity.action_kind(call.name()));

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::base::memory::Memory;
 use crate::base::ports::{Runtime, Store};
 use crate::base::records::Records;
 use crate::base::{Result, fail};
@@ -14,7 +15,7 @@ use crate::net::oauth::Application;
 use crate::policy::endpoint::Endpoint;
 
 #[derive(Clone)]
-pub struct Context<R> {
+pub struct Context<R: Runtime> {
     pub runtime: R,
     pub settings: Settings,
     pub connector: Rc<dyn Connector>,
@@ -23,8 +24,22 @@ pub struct Context<R> {
 
 impl<R: Runtime> Context<R> {
     pub fn new(runtime: R, settings: Settings, connector: Rc<dyn Connector>) -> Self {
-        let http = Http { runtime: runtime.clone(), address_policy: settings.address_policy() };
+        let http = Http {
+            runtime: runtime.clone(),
+            memory: Memory::of_entrypoint(runtime.clone()),
+            address_policy: settings.address_policy(),
+        };
         Self { runtime, settings, connector, http }
+    }
+
+    /// The same for a Durable Object, which works for one account and has storage.
+    pub(crate) fn for_object(mut self, account_id: &str, store: Rc<dyn Store<R::Bytes>>) -> Self {
+        self.http.memory = Memory::of_object(self.runtime.clone(), account_id, store);
+        self
+    }
+
+    pub fn memory(&self) -> &Rc<Memory<R>> {
+        &self.http.memory
     }
 
     pub fn base_url(&self) -> Result<String> {

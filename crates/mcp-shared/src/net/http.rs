@@ -3,10 +3,13 @@
 //! The platform follows no redirect by itself. [`Http::send`] follows those that are safe, and never lets
 //! a credential or a body reach another origin.
 
+use std::rc::Rc;
+
 use url::Url;
 
 use crate::base::json::Object;
-use crate::base::ports::{Json, Request, Response, Runtime};
+use crate::base::memory::Memory;
+use crate::base::ports::{Request, Response, Runtime};
 use crate::base::secrets::Redactor;
 use crate::base::{limits, text};
 use crate::policy::address_policy::AddressPolicy;
@@ -17,8 +20,10 @@ const NOT_A_URL: &str = "The server redirected to something that is not a URL.";
 
 /// The network, and the addresses on it that may be contacted.
 #[derive(Clone)]
-pub struct Http<R> {
+pub struct Http<R: Runtime> {
     pub runtime: R,
+    /// Where the bodies of responses are kept.
+    pub memory: Rc<Memory<R>>,
     pub address_policy: AddressPolicy,
 }
 
@@ -28,8 +33,8 @@ pub struct Outbound<'a> {
     pub accept: &'static str,
     /// Sent only to the origin of `url`.
     pub headers: Vec<(&'a str, &'a str)>,
-    /// A media type and the text.
-    pub body: Option<(&'static str, &'a str)>,
+    /// A media type, and what writes the text. That is called for each try, so that no copy is held meanwhile.
+    pub body: Option<(&'static str, &'a dyn Fn() -> String)>,
 }
 
 pub struct Arrived<T> {
@@ -62,8 +67,9 @@ impl<R: Runtime> Http<R> {
             sent.push(("content-type", media_type));
         }
         sent.extend(headers);
-        let request = Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, text)| text) };
-        self.runtime.fetch(&request).await.map_err(|cause| unreachable(url, &cause))
+        let request =
+            Request { method, url: url.as_str(), headers: &sent, body: body.map(|(_, write)| write()) };
+        self.runtime.fetch(request).await.map_err(|cause| unreachable(url, &cause))
     }
 
     async fn follow_redirects(
@@ -117,11 +123,6 @@ impl<R: Runtime> Http<R> {
 
 fn location(response: &impl Response) -> Option<String> {
     matches!(response.status(), 301..=303 | 307 | 308).then(|| response.header("location")).flatten()
-}
-
-/// The body of a reply that is read whole, or nothing if it is broken or too large.
-pub async fn body_text<T: Response<Json: Json>>(response: &mut T) -> Option<String> {
-    response.text(limits::RESPONSE_BYTES).await.ok()?.as_string()
 }
 
 pub fn has_type(response: &impl Response, media_type: &str) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! This layer knows nothing of settings, accounts or bindings. Its callers hand it what it needs.
 
+pub mod body;
 pub mod credential;
 pub mod http;
 pub mod mcp;

@@ -4,6 +4,7 @@
 //! person approves is, byte for byte, what the server gets.
 
 use crate::base::json::{self, Object};
+use crate::base::ports::Bytes;
 use crate::base::{Error, Result, limits};
 
 /// The one serialisation of a call's arguments: what is checked, shown, stored and sent.
@@ -19,15 +20,21 @@ impl Arguments {
 
     /// Takes what `JSON.stringify` has just written, which need not be parsed to be known as JSON.
     pub fn stringified(json: String) -> Result<Self> {
-        if json.len() > limits::READ_ARGUMENT_BYTES {
-            return Err(Self::too_large(limits::READ_ARGUMENT_BYTES));
-        }
-        if json.starts_with('{') { Ok(Self(json)) } else { Err(not_an_object()) }
+        check_outline(json.len(), json.as_bytes())?;
+        Ok(Self(json))
     }
 
-    /// The refusal of arguments that take more than `limit` bytes.
-    pub fn too_large(limit: usize) -> Error {
-        Error::new(format!("The arguments are too large: the limit is {} of JSON.", limits::size(limit)))
+    /// The same check, on text that stays in the platform's memory.
+    pub fn check_outline(json: &impl Bytes) -> Result<()> {
+        check_outline(json.size(), &json.start(1))
+    }
+
+    /// The refusal of arguments that are over the limit.
+    pub fn too_large() -> Error {
+        Error::new(format!(
+            "The arguments are too large: the limit is {} of JSON.",
+            limits::size(limits::ARGUMENT_BYTES)
+        ))
     }
 
     /// The JSON text.
@@ -42,8 +49,18 @@ impl Arguments {
     /// Adds a member in front, and leaves every other byte as it is.
     pub(crate) fn fill(&mut self, name: &str, value: &str) {
         let is_empty = self.0.trim_start_matches('{').trim_start().starts_with('}');
-        self.0.insert_str(1, &format!("{}:{value}{}", json::write(name), if is_empty { "" } else { "," }));
+        let member = format!("{}:{value}{}", json::write(name), if is_empty { "" } else { "," });
+        // A string that grows by itself doubles, and this one may have megabytes.
+        self.0.reserve_exact(member.len());
+        self.0.insert_str(1, &member);
     }
+}
+
+fn check_outline(size: usize, start: &[u8]) -> Result<()> {
+    if size > limits::ARGUMENT_BYTES {
+        return Err(Arguments::too_large());
+    }
+    if start.starts_with(b"{") { Ok(()) } else { Err(not_an_object()) }
 }
 
 fn not_an_object() -> Error {

@@ -83,7 +83,7 @@ impl<R: Runtime> User<R> {
     /// The tools to choose from.
     pub async fn list_tools(&self, upstream: Option<String>) -> Result<R::Json> {
         let (offering, pages) = self.offering(upstream).await?;
-        json::value::<R>(Job::Offer(offering).text(&self.cx.runtime, &pages)?).await
+        self.run_job(&Job::Offer(offering), pages).await
     }
 
     /// Takes a `PreviewRequest` as JSON text. Gives the verdict on each tool, and the search's matches.
@@ -94,8 +94,7 @@ impl<R: Runtime> User<R> {
         let (offering, pages) = self.offering(grant.choice().server.clone()).await?;
         // What cannot be searched for, such as an empty field, filters nothing.
         let query = Query::new(&query).ok();
-        let job = Job::Preview(Previewing { offering, grant, query, version });
-        json::value::<R>(job.text(&self.cx.runtime, &pages)?).await
+        self.run_job(&Job::Preview(Previewing { offering, grant, query, version }), pages).await
     }
 
     /// `None` for a pattern, or a URL of another endpoint.
@@ -109,6 +108,13 @@ impl<R: Runtime> User<R> {
         let grant = Grant::new(json::read(choice).map_err(|_| malformed_choice())?)?;
         self.check_shape(&grant)?;
         Ok(grant.resource_url(&self.server().await?.0.endpoint))
+    }
+
+    async fn run_job(&self, job: &Job, pages: Vec<R::Bytes>) -> Result<R::Json> {
+        let answer = job.text(&self.cx.runtime, &pages)?;
+        // Nothing is charged for the pages, so they go before the next await.
+        drop(pages);
+        json::value::<R>(answer).await
     }
 
     /// The tools of the server, or of one of a portal's servers, with the pages that list them.

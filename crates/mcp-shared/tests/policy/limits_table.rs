@@ -4,8 +4,14 @@ use std::collections::BTreeMap;
 
 const DOCUMENT: &str = include_str!("../../../../docs/limits.md");
 const SOURCE: &str = include_str!("../../src/base/limits.rs");
-const UNITS: [(&str, usize); 5] =
-    [("kib", 1 << 10), ("mib", 1 << 20), ("second", 1000), ("minute", 60_000), ("hour", 3_600_000)];
+const UNITS: [(&str, usize); 6] = [
+    ("kib", 1 << 10),
+    ("mib", 1 << 20),
+    ("mb", 1_000_000),
+    ("second", 1000),
+    ("minute", 60_000),
+    ("hour", 3_600_000),
+];
 
 #[test]
 fn the_documented_limits_are_those_of_the_code() {

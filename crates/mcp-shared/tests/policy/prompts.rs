@@ -80,10 +80,13 @@ fn invisible_characters_become_escapes_and_nothing_else_is_rewritten() {
 }
 
 #[test]
-fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_call() {
+fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_middle_of_long_strings() {
     let stage = |count: usize| {
         let call = json!({ "list": vec![0; 1000], "text": "\u{200b}".repeat(count) });
-        let Ok(shown) = describe(json!({}), &call) else { return 3 };
+        let shown = describe(json!({}), &call).unwrap();
+        if json!(shown)["descriptionIsComplete"].is_null() {
+            return 3;
+        }
         let (fence, field) = (fence(&shown), json!(shown)["fields"][0]["value"].clone());
         let field_bytes = field.as_str().map_or(0, |value| "Arguments".len() + value.len() + 128);
         assert!(shown.title.len() + shown.description.len() + field_bytes <= 96 * KIB);
@@ -96,7 +99,8 @@ fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_call() {
     let starts = [1, 2, 3].map(|next| counts.partition_point(|count| stage(*count) < next));
     assert_eq!(starts.map(stage), [1, 2, 3]);
     assert!(starts[2] * r"\u200b".len() > 93 * KIB, "{starts:?}");
-    assert!(refusal(describe(json!({}), json!({ "text": "\u{200b}".repeat(20_000) }))).contains("96 KiB"));
+    let short_strings = vec!["x".repeat(4000); 30];
+    assert!(refusal(describe(json!({}), json!({ "texts": short_strings }))).contains("96 KiB"));
 }
 
 #[test]

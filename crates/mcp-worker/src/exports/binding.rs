@@ -4,13 +4,14 @@
 use std::rc::Rc;
 
 use mcp_shared::binding::{ListOptions, NO_REVERT, refuse_observer};
+use mcp_shared::ports::Bytes;
 use mcp_shared::{Arguments, Binding, Error, Props, Result, fail, json, limits};
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use crate::js::{self, Ctx, Flaw};
 use crate::owner::Answer;
-use crate::ports::{QueueStub, SqlActions, Workerd, account_client};
+use crate::ports::{JsBytes, QueueStub, SqlActions, Workerd, account_client};
 use crate::{Deployment, faults};
 
 /// Holds an error if the props cannot be read, which every call then gives.
@@ -78,16 +79,20 @@ impl BindingState {
         self.answer(async move |binding| {
             let name = js::short_string(&name, limits::TOOL_NAME_CHARS).unwrap_or_default();
             faults::trigger("fault:", &name);
-            let text = if arguments.is_null_or_undefined() { "{}".into() } else { plain_json(&arguments)? };
+            let text = if arguments.is_null_or_undefined() {
+                JsBytes::copy_of(b"{}")
+            } else {
+                plain_json(&arguments)?
+            };
             drop(arguments);
-            Ok(binding.call_tool(&queue, &name, Arguments::stringified(text)?).await?.0)
+            Ok(binding.call_tool(&queue, &name, text).await?.0)
         })
     }
 
     #[wasm_bindgen(js_name = listTools)]
     pub fn list_tools(&self, queue: QueueStub, options: JsValue) -> Answer {
         self.answer(async move |binding| {
-            let options = if options.is_null_or_undefined() { None } else { Some(plain_json(&options)?) };
+            let options = options_json(&options)?;
             Ok(binding.list_tools(&queue, ListOptions::parse(options.as_deref())?).await?.0)
         })
     }
@@ -109,21 +114,36 @@ fn action_id(id: &JsValue) -> Result<u64> {
 }
 
 /// A Gadget's value as JSON text, unless that would change or drop part of it.
-fn plain_json(value: &JsValue) -> Result<String> {
-    let written =
-        js::plain_json(value, limits::ARGUMENT_DEPTH, limits::READ_ARGUMENT_BYTES).map_err(js::error)?;
-    if let Some(text) = js::string(&written) {
-        return Ok(text);
+fn plain_json(value: &JsValue) -> Result<JsBytes> {
+    let written = js::plain_json(value, limits::ARGUMENT_BYTES).map_err(js::error)?;
+    if written.is_string() {
+        return js::encode(&written).map(JsBytes).map_err(js::error);
     }
     match Flaw::try_from_js_value(written) {
-        Ok(Flaw::TooLarge) => Err(Arguments::too_large(limits::READ_ARGUMENT_BYTES)),
+        Ok(Flaw::TooLarge) => Err(Arguments::too_large()),
+        Ok(Flaw::TooManyValues) => fail!(
+            "The arguments are too large: the limit is {} values, of which {} at the top level.",
+            limits::ARGUMENT_VALUES,
+            limits::TOP_LEVEL_ARGUMENTS
+        ),
         Ok(Flaw::TooDeep) => fail!(
             "The arguments are not JSON: they are cyclic, or nested more than {} deep.",
             limits::ARGUMENT_DEPTH
         ),
         Ok(Flaw::NotJson) | Err(_) => fail!(
-            "The arguments are not JSON. Use only plain objects, arrays, strings, finite numbers, booleans and null: \
-             no functions, stubs, BigInts, Maps, Sets or binary data."
+            "The arguments are not JSON. Use only plain objects, arrays, strings, finite numbers, bigints, booleans \
+             and null: no NaN, Infinity, functions, stubs, Maps, Sets or binary data."
         ),
+    }
+}
+
+/// The options of a method, as JSON text.
+fn options_json(options: &JsValue) -> Result<Option<String>> {
+    if options.is_null_or_undefined() {
+        return Ok(None);
+    }
+    match plain_json(options)? {
+        text if text.size() <= limits::FIELD_BYTES => Ok(Some(text.to_text())),
+        _ => fail!("The options are too large: the limit is {} of JSON.", limits::size(limits::FIELD_BYTES)),
     }
 }

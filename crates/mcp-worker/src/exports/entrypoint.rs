@@ -103,9 +103,7 @@ impl EntrypointState {
     }
 
     pub fn preview(&self, request: JsValue) -> Answer {
-        let request = js::plain_json(&request, limits::ARGUMENT_DEPTH, RESOURCE_URL_BYTES)
-            .unwrap_or_default()
-            .as_string();
+        let request = js::plain_json(&request, RESOURCE_URL_BYTES).unwrap_or_default().as_string();
         self.as_user(async |user| Ok(user.preview(&request.unwrap_or_default()).await?.0))
     }
 
@@ -116,9 +114,7 @@ impl EntrypointState {
 
     #[wasm_bindgen(js_name = resourceUrl)]
     pub fn resource_url(&self, choice: JsValue) -> Answer {
-        let choice = js::plain_json(&choice, limits::ARGUMENT_DEPTH, RESOURCE_URL_BYTES)
-            .unwrap_or_default()
-            .as_string();
+        let choice = js::plain_json(&choice, RESOURCE_URL_BYTES).unwrap_or_default().as_string();
         self.as_user(async |user| user.resource_url(&choice.unwrap_or_default()).await.map(JsValue::from))
     }
 

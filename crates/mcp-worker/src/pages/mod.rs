@@ -7,14 +7,14 @@ mod problem;
 
 use mcp_shared::account::{Fields, Page, Step};
 use mcp_shared::oauth::Return;
-use mcp_shared::{Context, Error, Result, Secret, json, limits, text};
+use mcp_shared::{Context, Error, Result, Secret, body, json, limits, text};
 use url::Url;
 use wasm_bindgen::JsValue;
 use web_sys::Request;
 use worker::{Response, ResponseBuilder};
 
-use crate::js::{self, Ctx};
-use crate::ports::{Body, Workerd, account_client};
+use crate::js::Ctx;
+use crate::ports::{Fetched, Workerd, account_client};
 use layout::Document;
 use problem::Audience;
 
@@ -66,10 +66,8 @@ async fn route(cx: &Context<Workerd>, ctx: &Ctx, request: &Request) -> Result<Re
 
 /// `None` if the form is too large, or does not arrive whole.
 async fn read_form(cx: &Context<Workerd>, request: &Request) -> Option<Fields> {
-    // `Body` reads a response, so the request's stream is put in one.
-    let carrier = web_sys::Response::new_with_opt_readable_stream(request.body().as_ref()).ok()?;
-    let text = Body::of(carrier, &cx.runtime).text(&request.headers(), FORM_BYTES).await.ok()?;
-    Some(Fields::parse(&js::string(&text)?))
+    let mut request = Fetched::of_request(&cx.runtime, request)?;
+    Some(Fields::parse(&body::read_text(cx.memory(), &mut request, FORM_BYTES).await.ok()?))
 }
 
 async fn open(ctx: &Ctx, id: &str, nonce: &str, posted: Option<Fields>) -> Result<Page> {

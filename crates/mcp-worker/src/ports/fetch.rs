@@ -1,13 +1,14 @@
 //! One outgoing request. Dropping its future or its response aborts it, which is how deadlines cancel a request.
 
-use mcp_shared::ports::{BodyError, Millis, Request, Response, Runtime};
+use mcp_shared::ports::{BrokenBody, Millis, Request, Response, Runtime};
 use serde::{Serialize, Serializer};
 use wasm_bindgen::prelude::*;
 use web_sys::{Headers, RequestInit, RequestRedirect};
 use worker::AbortController;
 
+use super::body::Body;
 use super::runtime::global_scope;
-use super::{Body, JsJson, Workerd};
+use super::{JsBytes, JsJson, Workerd};
 use crate::{js, owner};
 
 /// How long the end of a body is awaited once its answer has been read.
@@ -24,28 +25,23 @@ pub struct Fetched {
 /// Closes the connection when dropped, unless it has been released.
 struct Connection(Option<AbortController>);
 
-pub async fn fetch(runtime: &Workerd, request: &Request<'_>) -> Result<Fetched, String> {
+pub async fn fetch(runtime: &Workerd, request: Request<'_>) -> Result<Fetched, String> {
     let controller = AbortController::default();
     let init = RequestInit::new();
     init.set_method(request.method);
     init.set_headers(&js::value_of(&AsObject(request.headers)).map_err(|error| error.to_string())?);
-    init.set_body_opt_str(request.body);
+    init.set_body_opt_str(request.body.as_deref());
     init.set_redirect(RequestRedirect::Manual);
     init.set_signal(Some(&controller.signal()));
     let sent = global_scope().fetch_with_str_and_init(request.url, &init);
-    // It holds a copy of the body, which need not stay in memory until the server answers.
-    drop(init);
+    // Each holds a copy of the body, which need not stay in memory until the server answers.
+    drop((init, request));
     let connection = Connection(Some(controller));
 
     let response = js::settled(Ok(sent)).await.map_err(|error| error.to_string())?;
     let response: web_sys::Response = response.unchecked_into();
     let (status, headers) = (response.status(), response.headers());
-    Ok(Fetched {
-        runtime: runtime.clone(),
-        status,
-        headers,
-        open: Some((Body::of(response, runtime), connection)),
-    })
+    Ok(Fetched { runtime: runtime.clone(), status, headers, open: Some((Body::of(response), connection)) })
 }
 
 /// The runtime reads headers from an object four times as fast as from a list of pairs.
@@ -59,6 +55,7 @@ impl Serialize for AsObject<'_> {
 
 impl Response for Fetched {
     type Json = JsJson;
+    type Bytes = JsBytes;
 
     fn status(&self) -> u16 {
         self.status
@@ -68,19 +65,32 @@ impl Response for Fetched {
         self.headers.get(name).ok()?
     }
 
-    async fn text(&mut self, limit: usize) -> Result<JsJson, BodyError> {
-        let headers = self.headers.clone();
-        self.body()?.text(&headers, limit).await.map(JsJson)
+    fn length(&self) -> Option<usize> {
+        if self.headers.has("content-encoding").ok()? || self.headers.has("transfer-encoding").ok()? {
+            return None;
+        }
+        self.header("content-length")?.parse().ok()
     }
 
-    async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
-        self.body()?.lines(limit).await
+    async fn text(&mut self) -> Result<JsJson, BrokenBody> {
+        self.body()?.text().await.map(JsJson)
+    }
+
+    async fn read(&mut self, least: usize, most: usize) -> Result<Option<JsBytes>, BrokenBody> {
+        Ok(self.body()?.read(least, most).await?.map(JsBytes))
     }
 }
 
 impl Fetched {
-    fn body(&mut self) -> Result<&mut Body, BodyError> {
-        self.open.as_mut().map(|(body, _)| body).ok_or(BodyError::Broken)
+    /// A request that came to the Worker, so that its body can be read as a response's is.
+    pub fn of_request(runtime: &Workerd, request: &web_sys::Request) -> Option<Self> {
+        let carrier = web_sys::Response::new_with_opt_readable_stream(request.body().as_ref()).ok()?;
+        let open = Some((Body::of(carrier), Connection(None)));
+        Some(Self { runtime: runtime.clone(), status: 200, headers: request.headers(), open })
+    }
+
+    fn body(&mut self) -> Result<&mut Body, BrokenBody> {
+        self.open.as_mut().map(|(body, _)| body).ok_or(BrokenBody)
     }
 }
 

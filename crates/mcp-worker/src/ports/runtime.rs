@@ -1,12 +1,14 @@
-//! The clock, randomness, the log and the Worker's variables. Each object has its own [`Workerd`].
+//! The clock, randomness, the log and the Worker's variables.
+
+use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use js_sys::Uint8Array;
+use mcp_shared::memory::Budget;
 use mcp_shared::ports::{Millis, Request, Runtime, Variables};
 use wasm_bindgen::prelude::*;
 
 use super::fetch::{Fetched, fetch};
-use super::ration::Ration;
 use super::{JsBytes, JsJson};
 use crate::{js, owner};
 
@@ -16,10 +18,13 @@ extern "C" {
     fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
 
-#[derive(Clone, Default)]
-pub struct Workerd {
-    pub ration: Ration,
+thread_local! {
+    /// All objects of an isolate share one wasm instance, and so this.
+    static BUDGET: Rc<Budget> = Rc::default();
 }
+
+#[derive(Clone)]
+pub struct Workerd;
 
 pub struct Env(pub JsValue);
 
@@ -52,7 +57,11 @@ impl Runtime for Workerd {
         worker::console_log!("{event}");
     }
 
-    fn fetch(&self, request: &Request) -> impl Future<Output = Result<Fetched, String>> {
+    fn budget(&self) -> Rc<Budget> {
+        BUDGET.with(Rc::clone)
+    }
+
+    fn fetch(&self, request: Request) -> impl Future<Output = Result<Fetched, String>> {
         fetch(self, request)
     }
 
@@ -63,6 +72,10 @@ impl Runtime for Workerd {
 
     fn encode(value: &JsJson) -> Option<JsBytes> {
         js_sys::JSON::stringify(&value.0).and_then(|text| js::encode(&text)).ok().map(JsBytes)
+    }
+
+    fn encode_text(text: JsJson) -> JsBytes {
+        JsBytes(js::encode(&text.0).unwrap_or_default())
     }
 
     async fn decode(text: JsBytes) -> JsJson {

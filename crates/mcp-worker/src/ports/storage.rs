@@ -1,7 +1,7 @@
 //! A Durable Object's synchronous key-value storage, `ctx.storage.kv`, which the `worker` crate does not bind.
 
 use mcp_shared::Result;
-use mcp_shared::ports::Store;
+use mcp_shared::ports::{Bytes, Store};
 use wasm_bindgen::prelude::*;
 use worker::worker_sys::DurableObjectStorage;
 
@@ -42,6 +42,9 @@ impl Store<JsBytes> for Kv {
     }
 
     fn put_bytes(&self, key: &str, bytes: &JsBytes) -> Result<()> {
+        // The runtime stores the whole buffer behind a slice.
+        let is_slice = bytes.0.buffer().byte_length() > bytes.0.length();
+        let bytes = if is_slice { &bytes.compact() } else { bytes };
         self.put_value(key, &bytes.0).map_err(js::error)
     }
 

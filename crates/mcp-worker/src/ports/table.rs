@@ -1,9 +1,13 @@
-//! The table `mcp_actions`. It is a format: the reference's columns, and three of ours that may be null.
+//! The table `mcp_actions`. It is a format: the reference's columns, and some of ours that may be null.
+//!
+//! After a rollback, no other release may send an action whose arguments are stored apart. So until such an
+//! action is settled for good, its row is *masked*: to them it has failed and cannot be retried, and its real
+//! state is in `masked_state`. If one of them settles the row, that gives it a `settled_order`, which unmasks it.
 
 use std::cell::OnceCell;
 
 use mcp_shared::ports::Millis;
-use mcp_shared::ports::{ActionTable, Outcome, Row, State, Summary};
+use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, StoredArguments, Summary};
 use mcp_shared::{Error, Result, json};
 use wasm_bindgen::JsCast;
 use worker::{SqlStorage, SqlStorageValue as Cell};
@@ -14,8 +18,22 @@ use crate::js::Ctx;
 const CREATE: &str = "CREATE TABLE IF NOT EXISTS mcp_actions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, state TEXT NOT NULL, submitted_at INTEGER NOT NULL, claimed_at INTEGER,
     unconfirmed INTEGER, settled_order INTEGER, auto_approvable INTEGER, retryable INTEGER,
+    argument_bytes INTEGER, result_bytes INTEGER, masked_state TEXT,
     tool_name TEXT NOT NULL, error TEXT, args_json TEXT NOT NULL, result_json TEXT)";
-const OUR_COLUMNS: [&str; 3] = ["unconfirmed", "settled_order", "auto_approvable"];
+const OUR_COLUMNS: [(&str, &str); 6] = [
+    ("unconfirmed", "INTEGER"),
+    ("settled_order", "INTEGER"),
+    ("auto_approvable", "INTEGER"),
+    ("argument_bytes", "INTEGER"),
+    ("result_bytes", "INTEGER"),
+    ("masked_state", "TEXT"),
+];
+/// The real values of `state` and `retryable`, whether the row is masked or not.
+const REAL_STATE: &str = "iif(masked_state NOTNULL AND settled_order ISNULL, masked_state, state),
+    iif(masked_state NOTNULL AND settled_order ISNULL, 1, retryable)";
+/// What another release shows for a masked row.
+const MASKED: &str =
+    "A newer release of the gatekeeper queued this action. This one cannot send it, or tell whether it ran.";
 
 pub struct SqlActions {
     ctx: Ctx,
@@ -49,8 +67,10 @@ impl SqlActions {
         let sql = worker::State::from(state).storage().sql();
         rows(&sql, CREATE, Vec::new())?;
         let columns = rows(&sql, "SELECT name FROM pragma_table_info('mcp_actions')", Vec::new())?.concat();
-        for column in OUR_COLUMNS.into_iter().filter(|column| !columns.contains(&Cell::from(*column))) {
-            rows(&sql, &format!("ALTER TABLE mcp_actions ADD COLUMN {column} INTEGER"), Vec::new())?;
+        for (column, kind) in
+            OUR_COLUMNS.into_iter().filter(|(column, _)| !columns.contains(&Cell::from(*column)))
+        {
+            rows(&sql, &format!("ALTER TABLE mcp_actions ADD COLUMN {column} {kind}"), Vec::new())?;
         }
         Ok(sql)
     }
@@ -58,35 +78,65 @@ impl SqlActions {
 
 impl ActionTable for SqlActions {
     fn summaries(&self) -> Result<Vec<Summary>> {
-        let query = "SELECT id, state, retryable, submitted_at, unconfirmed, settled_order FROM mcp_actions ORDER BY id";
+        let query = format!(
+            "SELECT id, {REAL_STATE}, submitted_at, unconfirmed, settled_order, argument_bytes, result_bytes
+            FROM mcp_actions ORDER BY id"
+        );
         let summary = |row: Vec<Cell>| {
-            let [id, state, retryable, submitted_at, unconfirmed, order] = cells(row)?;
+            let [id, state, retryable, submitted_at, unconfirmed, order, argument_bytes, result_bytes] =
+                cells(row)?;
             Ok(Summary {
                 id: number(&id).unwrap_or(0),
                 phase: State::from_stored(&text(state), number(&retryable), String::new()).phase(),
                 submitted_at: number(&submitted_at).unwrap_or(0),
                 confirmed: number(&unconfirmed).unwrap_or(0) == 0,
                 settled_order: number(&order).unwrap_or(0),
+                argument_bytes: number(&argument_bytes).unwrap_or(0) as usize,
+                result_bytes: number(&result_bytes).unwrap_or(0) as usize,
             })
         };
-        self.run(query, Vec::new())?.into_iter().map(summary).collect()
+        self.run(&query, Vec::new())?.into_iter().map(summary).collect()
     }
 
     fn get(&self, id: u64) -> Result<Option<Row>> {
-        let query =
-            "SELECT state, tool_name, args_json, auto_approvable, retryable, CAST(coalesce(result_json, error) AS BLOB)
-            FROM mcp_actions WHERE id = ?";
-        let Some(row) = self.run(query, vec![integer(id)])?.pop() else { return Ok(None) };
-        let [state, tool, arguments, auto_approvable, retryable, detail] = cells(row)?;
-        let state = State::from_stored(&text(state), number(&retryable), text(detail));
-        let auto_approvable = number(&auto_approvable) == Some(1);
-        Ok(Some(Row { tool: text(tool), arguments: text(arguments), auto_approvable, state }))
+        let query = format!(
+            "SELECT {REAL_STATE}, tool_name, args_json, argument_bytes, auto_approvable,
+            CAST(coalesce(result_json, error) AS BLOB) FROM mcp_actions WHERE id = ?"
+        );
+        let Some(row) = self.run(&query, vec![integer(id)])?.pop() else { return Ok(None) };
+        let [state, retryable, tool, arguments, argument_bytes, auto_approvable, detail] = cells(row)?;
+        Ok(Some(Row {
+            tool: text(tool),
+            arguments: match number(&argument_bytes) {
+                Some(bytes) => StoredArguments::Apart(bytes as usize),
+                None => StoredArguments::InRow(text(arguments)),
+            },
+            auto_approvable: number(&auto_approvable) == Some(1),
+            state: State::from_stored(&text(state), number(&retryable), text(detail)),
+        }))
     }
 
-    fn insert(&self, tool: &str, arguments: &str, auto_approvable: bool, now: Millis) -> Result<u64> {
-        let query = "INSERT INTO mcp_actions (state, unconfirmed, tool_name, args_json, auto_approvable, submitted_at)
-            VALUES ('pending', 1, ?, ?, ?, ?) RETURNING id";
-        let values = vec![tool.into(), arguments.into(), integer(auto_approvable.into()), integer(now)];
+    fn insert(
+        &self,
+        tool: &str,
+        arguments: &StoredArguments,
+        auto_approvable: bool,
+        now: Millis,
+    ) -> Result<u64> {
+        let mut values = vec![tool.into(), integer(auto_approvable.into()), integer(now)];
+        let query = match arguments {
+            StoredArguments::InRow(text) => {
+                values.push(text.as_str().into());
+                "INSERT INTO mcp_actions (tool_name, auto_approvable, submitted_at, args_json, state, unconfirmed)
+                VALUES (?, ?, ?, ?, 'pending', 1) RETURNING id"
+            }
+            StoredArguments::Apart(bytes) => {
+                values.extend([integer(*bytes as u64), MASKED.into()]);
+                "INSERT INTO mcp_actions (tool_name, auto_approvable, submitted_at, argument_bytes, error,
+                args_json, state, retryable, masked_state, unconfirmed)
+                VALUES (?, ?, ?, ?, ?, '{}', 'failed', 0, 'pending', 1) RETURNING id"
+            }
+        };
         self.run(query, values)?.concat().first().and_then(number).ok_or_else(json::unreadable)
     }
 
@@ -95,25 +145,39 @@ impl ActionTable for SqlActions {
     }
 
     fn claim(&self, id: u64, now: Millis) -> Result<()> {
-        let query = "UPDATE mcp_actions SET state = 'applying', claimed_at = ?, retryable = NULL, error = NULL WHERE id = ?";
-        self.change(query, vec![integer(now), integer(id)])
+        let query =
+            "UPDATE mcp_actions SET claimed_at = ?, state = iif(masked_state ISNULL, 'applying', state),
+            retryable = iif(masked_state ISNULL, NULL, 0), error = iif(masked_state ISNULL, NULL, ?),
+            masked_state = iif(masked_state ISNULL, NULL, 'applying') WHERE id = ?";
+        self.change(query, vec![integer(now), MASKED.into(), integer(id)])
     }
 
-    fn settle(&self, id: u64, outcome: &Outcome, order: u64) -> Result<()> {
+    fn settle(&self, id: u64, outcome: &Outcome, order: u64, result_bytes: usize) -> Result<()> {
         let (state, retryable, result, error) = match outcome {
+            Outcome::Failed { error, .. } if outcome.phase() == Phase::Retryable => {
+                let query =
+                    "UPDATE mcp_actions SET state = 'failed', retryable = masked_state ISNULL, error = ?,
+                    masked_state = iif(masked_state ISNULL, NULL, 'failed') WHERE id = ?";
+                return self.change(query, vec![error.as_str().into(), integer(id)]);
+            }
+            Outcome::Failed { error, .. } => ("failed", integer(0), Cell::Null, error.as_str().into()),
             Outcome::Applied(result) => {
                 ("applied", Cell::Null, Cell::Blob(result.clone().into()), Cell::Null)
             }
             Outcome::Rejected => ("rejected", Cell::Null, Cell::Null, Cell::Null),
-            Outcome::Failed { error, retryable } => {
-                ("failed", integer((*retryable).into()), Cell::Null, error.as_str().into())
-            }
         };
         // A result crosses as bytes, since making a JavaScript string of it costs more than storing it.
-        let query =
-            "UPDATE mcp_actions SET state = ?, retryable = ?, result_json = CAST(? AS TEXT), error = ?,
-            settled_order = ? WHERE id = ?";
-        self.change(query, vec![state.into(), retryable, result, error, integer(order), integer(id)])
+        let query = "UPDATE mcp_actions SET state = ?, retryable = ?, result_json = CAST(? AS TEXT), error = ?,
+            settled_order = ?, result_bytes = nullif(?, 0), argument_bytes = NULL, masked_state = NULL WHERE id = ?";
+        let result_bytes = integer(result_bytes as u64);
+        self.change(
+            query,
+            vec![state.into(), retryable, result, error, integer(order), result_bytes, integer(id)],
+        )
+    }
+
+    fn forget_result(&self, id: u64) -> Result<()> {
+        self.change("UPDATE mcp_actions SET result_bytes = NULL WHERE id = ?", vec![integer(id)])
     }
 
     fn delete(&self, id: u64) -> Result<()> {

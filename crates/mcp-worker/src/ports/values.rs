@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use js_sys::{Array, Object, Reflect, Uint8Array};
-use mcp_shared::ports::{Bytes, Field, Json, Kind};
+use mcp_shared::ports::{Bytes, Field, Json, Kind, LargeIntegers};
 use wasm_bindgen::prelude::*;
 
 use crate::js;
@@ -46,6 +46,10 @@ impl Json for JsJson {
 
     fn parse(&self) -> Option<Self> {
         js::parse(&self.0).ok().map(Self)
+    }
+
+    fn parse_exactly(&self, large_integers: LargeIntegers) -> Option<Self> {
+        js::parse_exactly(&self.0, large_integers == LargeIntegers::Verbatim).ok().map(Self)
     }
 
     fn stringify(&self) -> Option<String> {
@@ -91,6 +95,16 @@ impl Bytes for JsBytes {
 
     fn size(&self) -> usize {
         self.0.length() as usize
+    }
+
+    fn concat(parts: &[Self]) -> Self {
+        let whole = Uint8Array::new_with_length(parts.iter().map(|part| part.0.length()).sum());
+        let mut offset = 0;
+        for Self(part) in parts {
+            whole.set(part, offset);
+            offset += part.length();
+        }
+        Self(whole)
     }
 
     fn slice(&self, range: Range<usize>) -> Self {

@@ -10,11 +10,20 @@ pub trait ActionTable {
     fn summaries(&self) -> Result<Vec<Summary>>;
     fn get(&self, id: u64) -> Result<Option<Row>>;
     /// Adds a pending, unconfirmed row under an id that was never used before.
-    fn insert(&self, tool: &str, arguments: &str, auto_approvable: bool, now: Millis) -> Result<u64>;
+    fn insert(
+        &self,
+        tool: &str,
+        arguments: &StoredArguments,
+        auto_approvable: bool,
+        now: Millis,
+    ) -> Result<u64>;
     fn confirm(&self, id: u64) -> Result<()>;
     /// Sets the state to applying, and clears any earlier outcome.
     fn claim(&self, id: u64, now: Millis) -> Result<()>;
-    fn settle(&self, id: u64, outcome: &Outcome, order: u64) -> Result<()>;
+    /// `result_bytes` is the size of a result that is stored apart, or zero.
+    fn settle(&self, id: u64, outcome: &Outcome, order: u64, result_bytes: usize) -> Result<()>;
+    /// Notes that a result is no longer stored apart.
+    fn forget_result(&self, id: u64) -> Result<()>;
     fn delete(&self, id: u64) -> Result<()>;
 }
 
@@ -40,10 +49,18 @@ pub enum Outcome {
 #[derive(Clone, Debug)]
 pub struct Row {
     pub tool: String,
-    pub arguments: String,
+    pub arguments: StoredArguments,
     /// As the host was told when the action was queued.
     pub auto_approvable: bool,
     pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StoredArguments {
+    /// Their JSON text.
+    InRow(String),
+    /// Their size. No other release can read them, so the row must look to those as one that cannot be sent.
+    Apart(usize),
 }
 
 /// A [`State`] without its outcome.
@@ -65,6 +82,9 @@ pub struct Summary {
     pub confirmed: bool,
     /// Rises with each row that settles. Zero where the reference settled it, or a crash did.
     pub settled_order: u64,
+    /// The sizes of the arguments and of the result, if they are stored apart. Otherwise zero.
+    pub argument_bytes: usize,
+    pub result_bytes: usize,
 }
 
 impl State {
@@ -95,5 +115,11 @@ impl State {
 impl Outcome {
     pub fn phase(&self) -> Phase {
         if matches!(self, Self::Failed { retryable: true, .. }) { Phase::Retryable } else { Phase::Settled }
+    }
+}
+
+impl StoredArguments {
+    pub fn bytes_apart(&self) -> usize {
+        if let Self::Apart(bytes) = self { *bytes } else { 0 }
     }
 }

@@ -1,8 +1,11 @@
 //! The clock, randomness, background work, the log and the network.
 
+use std::rc::Rc;
+
 use futures_util::future::LocalBoxFuture;
 
 use super::{Bytes, Json, Request, Response};
+use crate::base::memory::Budget;
 
 /// Milliseconds: a duration, or a time since the Unix epoch.
 pub type Millis = u64;
@@ -10,7 +13,7 @@ pub type Millis = u64;
 pub trait Runtime: Clone + 'static {
     type Json: Json;
     type Bytes: Bytes;
-    type Response: Response<Json = Self::Json>;
+    type Response: Response<Json = Self::Json, Bytes = Self::Bytes>;
 
     fn now(&self) -> Millis;
     fn random(&self) -> [u8; 32];
@@ -19,9 +22,11 @@ pub trait Runtime: Clone + 'static {
     fn spawn(&self, work: LocalBoxFuture<'static, ()>);
     /// Writes one JSON object to the log.
     fn log(&self, event: &str);
+    /// The one budget that all objects of the isolate share.
+    fn budget(&self) -> Rc<Budget>;
 
     /// Sends one request and follows no redirect. Dropping the future or the response cancels it.
-    fn fetch(&self, request: &Request) -> impl Future<Output = Result<Self::Response, String>>;
+    fn fetch(&self, request: Request) -> impl Future<Output = Result<Self::Response, String>>;
 
     /// Runs [`crate::run_job`] where a crash or a large allocation harms nothing else.
     fn isolate(&self, job: &str, inputs: &[Self::Bytes]) -> Option<Vec<Self::Bytes>>;
@@ -31,9 +36,14 @@ pub trait Runtime: Clone + 'static {
         Some(Self::Bytes::copy_of(value.stringify()?.as_bytes()))
     }
 
-    /// UTF-8 as a string value.
+    /// A string value as UTF-8.
+    fn encode_text(text: Self::Json) -> Self::Bytes {
+        Self::Bytes::copy_of(text.as_string().unwrap_or_default().as_bytes())
+    }
+
+    /// UTF-8 as a string value. Bytes that are not UTF-8 become replacement characters.
     fn decode(text: Self::Bytes) -> impl Future<Output = Self::Json> {
-        std::future::ready(Self::Json::string(&text.to_text()))
+        std::future::ready(Self::Json::string(&crate::base::json::text_of_body(&text.to_vec())))
     }
 }
 

@@ -17,6 +17,10 @@ pub trait Json: Clone + 'static {
 
     /// Reads this string value as JSON text.
     fn parse(&self) -> Option<Self>;
+    /// The same for a server's text, in which no integer may change.
+    fn parse_exactly(&self, _: LargeIntegers) -> Option<Self> {
+        self.parse()
+    }
     /// `None` when the value nests too deeply to be written.
     fn stringify(&self) -> Option<String>;
 
@@ -33,6 +37,15 @@ pub trait Json: Clone + 'static {
     fn given(&self, field: Field) -> Option<Self> {
         self.get(field).filter(|value| value.kind() != Kind::Null)
     }
+}
+
+/// What becomes of a number that the platform's own numbers cannot hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LargeIntegers {
+    /// A string of its digits.
+    AsStrings,
+    /// A value that is only good for being written as JSON again.
+    Verbatim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +95,39 @@ fields! {
 pub trait Bytes: Clone + 'static {
     fn copy_of(bytes: &[u8]) -> Self;
     fn size(&self) -> usize;
+    /// A copy of all the parts in a row.
+    fn concat(parts: &[Self]) -> Self;
+    /// It may share the memory of the whole.
     fn slice(&self, range: Range<usize>) -> Self;
     fn to_vec(&self) -> Vec<u8>;
+
+    /// All the parts in a row, with no copy if there is only one.
+    fn join(parts: Vec<Self>) -> Self {
+        match parts.as_slice() {
+            [only] => only.clone(),
+            _ => Self::concat(&parts),
+        }
+    }
+
+    /// A copy of a slice, which lets the whole be freed.
+    fn compact(&self) -> Self {
+        Self::concat(std::slice::from_ref(self))
+    }
+
+    /// Slices of at most `size` bytes.
+    fn chunks(&self, size: usize) -> impl Iterator<Item = Self> {
+        (0..self.size()).step_by(size).map(move |start| self.slice(start..self.size().min(start + size)))
+    }
+
+    /// The bytes a little at a time, so that looking through them takes none of our own memory to speak of.
+    fn pieces(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.chunks(64 * 1024).map(|chunk| chunk.to_vec())
+    }
+
+    /// At most the first `most` bytes.
+    fn start(&self, most: usize) -> Vec<u8> {
+        self.slice(0..self.size().min(most)).to_vec()
+    }
 
     /// For UTF-8 that we encoded ourselves.
     fn to_text(&self) -> String {

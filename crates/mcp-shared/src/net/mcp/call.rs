@@ -11,22 +11,22 @@ use mcp_schema::HeaderParameter;
 use serde_json::value::RawValue;
 
 use super::channel::{LastHeard, Rpc};
-use super::message::{self, Method, Notification};
+use super::message::{self, Method, Notification, Verbatim};
 use super::retry::Purpose;
 use super::{Cause, Channel, Client, Failure, Lease, LeaseSource, Revision, ToolResult};
 use crate::base::clearance::Clearance;
 use crate::base::deadline::{before, within};
 use crate::base::json::{self, Object};
-use crate::base::ports::{Field, Json, Millis, Runtime};
+use crate::base::ports::{Bytes, Field, Json, Millis, Runtime};
 use crate::base::{limits, text};
-use crate::policy::arguments::Arguments;
 use crate::policy::portal;
 
 const CANCEL_PATIENCE: Millis = 2000;
 
-pub struct ToolCall<'a> {
+pub struct ToolCall<'a, B> {
     pub name: &'a str,
-    pub arguments: &'a Arguments,
+    /// The text of a JSON object.
+    pub arguments: &'a B,
     pub header_parameters: &'a [HeaderParameter],
 }
 
@@ -39,7 +39,7 @@ pub struct Answered<J> {
 
 /// How one round of a call ended.
 enum Round<J> {
-    Complete(J),
+    Complete(ToolResult<J>),
     /// The server wants the call again, with this state.
     Unfinished(Box<RawValue>),
 }
@@ -50,7 +50,7 @@ impl<R: Runtime> Client<R> {
         self: &Rc<Self>,
         account: &impl LeaseSource,
         lease: Lease,
-        call: &ToolCall<'_>,
+        call: &ToolCall<'_, R::Bytes>,
         clearance: Clearance<'_>,
     ) -> Result<Answered<R::Json>, Failure> {
         let purpose = match clearance {
@@ -65,7 +65,7 @@ impl<R: Runtime> Client<R> {
         self: &Rc<Self>,
         account: &impl LeaseSource,
     ) -> Result<ToolResult<R::Json>, Failure> {
-        let arguments = &Arguments::new("{}".into()).map_err(Failure::not_sent)?;
+        let arguments = &R::Bytes::copy_of(b"{}");
         let call = ToolCall { name: portal::LIST_SERVERS, arguments, header_parameters: &[] };
         let lease = account.lease().await.map_err(Failure::not_sent)?;
         let calling = self.run_rounds(account, lease, &call, Purpose::Listing);
@@ -79,7 +79,7 @@ impl<R: Runtime> Client<R> {
         self: &Rc<Self>,
         account: &impl LeaseSource,
         mut lease: Lease,
-        call: &ToolCall<'_>,
+        call: &ToolCall<'_, R::Bytes>,
         purpose: Purpose<'_>,
     ) -> Result<Answered<R::Json>, Failure> {
         let began = self.runtime().now();
@@ -87,7 +87,7 @@ impl<R: Runtime> Client<R> {
         for _ in 0..=limits::CONTINUATIONS {
             let round = async |channel: &Channel<R>| send_round(channel, call, state.as_deref(), began).await;
             match self.send_with_retry(account, &mut lease, purpose, round).await {
-                Ok(Round::Complete(result)) => return Ok(Answered { result: ToolResult(result), lease }),
+                Ok(Round::Complete(result)) => return Ok(Answered { result, lease }),
                 Ok(Round::Unfinished(next)) => state = Some(next),
                 // Once the server has asked to be continued, the tool has started.
                 Err(failure) if state.is_some() => return Err(failure.after_dispatch()),
@@ -104,7 +104,7 @@ impl<R: Runtime> Client<R> {
 
 async fn send_round<R: Runtime>(
     channel: &Channel<'_, R>,
-    call: &ToolCall<'_>,
+    call: &ToolCall<'_, R::Bytes>,
     request_state: Option<&RawValue>,
     began: Millis,
 ) -> Result<Round<R::Json>, Failure> {
@@ -117,10 +117,10 @@ async fn send_round<R: Runtime>(
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
-    let arguments = json::read(call.arguments.as_str()).map_err(Failure::not_sent)?;
-    let mirrored = if revision.is_modern() { mirrored_headers(call) } else { Vec::new() };
+    let arguments = Verbatim(&|| call.arguments.to_text());
+    let mirrored = if revision.is_modern() { mirrored_headers(call)? } else { Vec::new() };
     let method = Method::CallTool { name: call.name, arguments, request_state };
-    let rpc = Rpc { mirrored: &mirrored, ..channel.rpc(method) };
+    let rpc = Rpc { mirrored: &mirrored, reply_limit: limits::REPLY_BYTES, ..channel.rpc(method) };
 
     let last_heard = LastHeard::new(runtime.now());
     let last_moment = began + limits::CALL_TOTAL;
@@ -134,7 +134,8 @@ async fn send_round<R: Runtime>(
         // The server wants other headers than the listed schema named, so that listing is out of date.
         channel.client.tools_changed.set(true);
     }
-    read_round(reply?.result, revision)
+    let reply = reply.map_err(advise)?;
+    read_round::<R>(ToolResult { value: reply.result, reply_bytes: reply.bytes }, revision)
 }
 
 /// A legacy server must be told (2025-11-25, "Cancellation"). A modern one goes by the closed connection.
@@ -145,14 +146,27 @@ async fn cancel<R: Runtime>(channel: &Channel<'_, R>, request_id: u32) {
     }
 }
 
-fn read_round<J: Json>(result: J, revision: Revision) -> Result<Round<J>, Failure> {
-    let Some(kind) = result.given(Field::ResultType) else { return Ok(Round::Complete(result)) };
+fn advise(failure: Failure) -> Failure {
+    match failure.cause {
+        Cause::TooLarge => failure.with_advice("Ask for less at a time: a page, a range, or fewer fields."),
+        _ => failure,
+    }
+}
+
+fn read_round<R: Runtime>(
+    result: ToolResult<R::Json>,
+    revision: Revision,
+) -> Result<Round<R::Json>, Failure> {
+    let Some(kind) = result.value.given(Field::ResultType) else { return Ok(Round::Complete(result)) };
     match kind.as_string().as_deref() {
         Some("complete") => Ok(Round::Complete(result)),
         Some("input_required") => {
-            let requests = result.given(Field::InputRequests).and_then(|requests| requests.stringify());
-            let asks_nothing = matches!(requests.as_deref(), None | Some("{}" | "[]"));
-            match result.given(Field::RequestState).and_then(|state| message::verbatim(&state)) {
+            let requests = result.value.given(Field::InputRequests);
+            let is_empty = |requests: R::Json| {
+                message::verbatim::<R>(&requests).is_some_and(|text| matches!(text.get(), "{}" | "[]"))
+            };
+            let asks_nothing = requests.is_none_or(is_empty);
+            match result.value.given(Field::RequestState).and_then(|state| message::verbatim::<R>(&state)) {
                 Some(state) if asks_nothing => Ok(Round::Unfinished(state)),
                 _ => Err(Failure::new(
                     Cause::Refused,
@@ -166,15 +180,29 @@ fn read_round<J: Json>(result: J, revision: Revision) -> Result<Round<J>, Failur
 }
 
 /// The tool's name, and each argument marked `x-mcp-header`, are sent as headers too (2026-07-28, "Streamable HTTP").
-fn mirrored_headers(call: &ToolCall) -> Vec<(String, String)> {
-    let mirror = |HeaderParameter { path, header }: &HeaderParameter| {
-        let raw =
-            path.iter().try_fold(call.arguments.as_str(), |parent, key| Object::parse(parent)?.raw(key))?;
-        let value = json::text(raw).or_else(|| (!raw.starts_with(['{', '['])).then(|| raw.into()))?;
-        Some((format!("mcp-param-{header}"), header_value(&value)))
-    };
-    let name = ("mcp-name".into(), header_value(call.name));
-    [name].into_iter().chain(call.header_parameters.iter().filter_map(mirror)).collect()
+fn mirrored_headers(call: &ToolCall<impl Bytes>) -> Result<Vec<(String, String)>, Failure> {
+    let mut headers = vec![("mcp-name".into(), header_value(call.name))];
+    if call.header_parameters.is_empty() {
+        return Ok(headers);
+    }
+    let arguments = call.arguments.to_text();
+    let mut bytes = 0;
+    for HeaderParameter { path, header } in call.header_parameters {
+        let raw = path.iter().try_fold(arguments.as_str(), |parent, key| Object::parse(parent)?.raw(key));
+        let Some(raw) = raw.filter(|raw| !raw.starts_with(['{', '['])) else { continue };
+        bytes += raw.len();
+        if bytes > limits::FIELD_BYTES {
+            let limit = limits::size(limits::FIELD_BYTES);
+            let message =
+                format!("The arguments that this tool also takes as headers can have at most {limit}.");
+            return Err(Failure::new(Cause::NotSent, message));
+        }
+        headers.push((
+            format!("mcp-param-{header}"),
+            header_value(&json::text(raw).unwrap_or_else(|| raw.into())),
+        ));
+    }
+    Ok(headers)
 }
 
 fn header_value(value: &str) -> String {

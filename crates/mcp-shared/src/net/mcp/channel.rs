@@ -12,7 +12,8 @@ use super::{Cause, Client, Failure, Protocol};
 use crate::base::deadline::{before, within};
 use crate::base::limits;
 use crate::base::ports::{Millis, Response, Runtime};
-use crate::base::secrets::Redactor;
+use crate::base::secrets::{Redactor, is_secret_name};
+use crate::net::body;
 use crate::net::credential::Credential;
 use crate::net::http::{self, HttpError, Outbound};
 use crate::net::oauth::Challenge;
@@ -42,6 +43,8 @@ pub(super) struct Rpc<'a> {
 
 pub(super) struct Reply<J> {
     pub result: J,
+    /// The size of the whole reply.
+    pub bytes: usize,
     /// The `Mcp-Session-Id` of a reply to `initialize`.
     pub session: Option<String>,
 }
@@ -52,7 +55,7 @@ pub(super) type LastHeard = Cell<Millis>;
 impl<R: Runtime> Channel<'_, R> {
     /// A request for `method`, under a new id.
     pub fn rpc<'a>(&self, method: Method<'a>) -> Rpc<'a> {
-        Rpc { id: self.client.next_request_id(), method, mirrored: &[], reply_limit: limits::RESPONSE_BYTES }
+        Rpc { id: self.client.next_request_id(), method, mirrored: &[], reply_limit: limits::DOCUMENT_BYTES }
     }
 
     /// A request that shares its deadline with the rest of a handshake or listing, which began at `began`.
@@ -74,15 +77,16 @@ impl<R: Runtime> Channel<'_, R> {
         }
         let client = ClientInfo::new(&self.client.name);
         let response =
-            self.post(headers, &rpc.method.request(rpc.id, self.protocol.revision, client)).await?;
+            self.post(headers, &|| rpc.method.request(rpc.id, self.protocol.revision, client)).await?;
         let session = if is_initialize { response.header("mcp-session-id") } else { None };
-        let result = ReplyReader::new(self, rpc, last_heard).read(response).await;
-        Ok(Reply { result: result.map_err(Failure::after_dispatch)?, session })
+        let mut reader = ReplyReader::new(self, rpc, last_heard);
+        let result = reader.read(response).await.map_err(Failure::after_dispatch)?;
+        Ok(Reply { result, bytes: reader.bytes_read(), session })
     }
 
     /// Sends a notification or a response. Any 2xx acknowledges it, so the body is not read.
     pub async fn tell(&self, members: &impl Serialize, patience: Millis) -> Result<(), Failure> {
-        let message = message::write(members);
+        let message = || message::write(members);
         let told = within(self.client.runtime(), patience, self.post(self.headers(), &message)).await;
         told.unwrap_or_else(|| Err(Failure::timed_out(patience))).map(drop)
     }
@@ -105,7 +109,24 @@ impl<R: Runtime> Channel<'_, R> {
         redactor
     }
 
-    async fn post(&self, headers: Vec<(&str, &str)>, message: &str) -> Result<R::Response, Failure> {
+    /// Knows only the credentials. Other values of the endpoint's query, such as a project's id, may rightly be
+    /// part of a schema or a result.
+    pub fn credentials_sent(&self) -> Redactor {
+        let mut redactor = Redactor::default();
+        self.credential.hide_in(&mut redactor);
+        for (name, value) in self.endpoint.url().query_pairs() {
+            if is_secret_name(&name) {
+                redactor.add(&value);
+            }
+        }
+        redactor
+    }
+
+    async fn post(
+        &self,
+        headers: Vec<(&str, &str)>,
+        message: &dyn Fn() -> String,
+    ) -> Result<R::Response, Failure> {
         let accept = "application/json, text/event-stream";
         let url = self.endpoint.url();
         self.send(Outbound { method: "POST", url, accept, headers, body: Some((JSON, message)) }).await
@@ -138,8 +159,8 @@ impl<R: Runtime> Channel<'_, R> {
         }
         let challenge = Challenge::parse(&arrived.response.header("www-authenticate").unwrap_or_default());
         let body =
-            within(self.client.runtime(), REFUSAL_PATIENCE, http::body_text(&mut arrived.response)).await;
-        let body = body.flatten().unwrap_or_default();
+            within(self.client.runtime(), REFUSAL_PATIENCE, body::read_start(&mut arrived.response)).await;
+        let body = body.unwrap_or_default();
         Failure::from_http(status, challenge, &body, self.protocol, &redactor)
     }
 

@@ -93,8 +93,20 @@ impl Failure {
     }
 
     pub fn too_large(limit: usize) -> Self {
-        let message = format!("The server's reply is too large: the limit is {}.", limits::size(limit));
-        Self::new(Cause::TooLarge, message)
+        Self::over_limit(&limits::size(limit))
+    }
+
+    pub fn too_many_values() -> Self {
+        Self::over_limit(&format!("{} JSON values", limits::REPLY_VALUES))
+    }
+
+    fn over_limit(limit: &str) -> Self {
+        Self::new(Cause::TooLarge, format!("The server's reply is too large: the limit is {limit}."))
+    }
+
+    /// The server's reply came, and a fault of ours lost it.
+    pub fn lost_reply(error: Error) -> Self {
+        Self::new(Cause::Unavailable, format!("The server's reply could not be kept. {error}"))
     }
 
     /// A JSON-RPC error in a reply that was otherwise fine.

@@ -9,7 +9,7 @@ use super::{Cause, Channel, Client, Failure, Protocol, Revision};
 use crate::base::deadline::within;
 use crate::base::json::Object;
 use crate::base::limits;
-use crate::base::ports::{Json, Millis, Runtime};
+use crate::base::ports::{Bytes, Millis, Runtime};
 use crate::net::credential::{Credential, is_header_value};
 use crate::policy::endpoint::Endpoint;
 
@@ -133,7 +133,13 @@ impl<'a, R: Runtime> Handshake<'a, R> {
     async fn speaks_http_sse(&self) -> bool {
         let protocol = Protocol::sessionless(Revision::November2024);
         let probe = async {
-            Some(opens_with_endpoint_event(self.channel(&protocol).open_stream(None).await.ok()?).await)
+            Some(
+                opens_with_endpoint_event(
+                    &self.client.http,
+                    self.channel(&protocol).open_stream(None).await.ok()?,
+                )
+                .await,
+            )
         };
         within(self.client.runtime(), TRANSPORT_PROBE, probe).await == Some(Some(true))
     }
@@ -146,7 +152,7 @@ impl<'a, R: Runtime> Handshake<'a, R> {
     ) -> Result<(String, Option<String>), Failure> {
         let channel = self.channel(protocol);
         let reply = channel.step(self.began, channel.rpc(method)).await?;
-        Ok((reply.result.stringify().unwrap_or_default(), reply.session))
+        Ok((R::encode(&reply.result).map(|result| result.to_text()).unwrap_or_default(), reply.session))
     }
 
     fn name_in(&self, protocol: &Protocol, info: Option<Object>) -> Option<String> {

@@ -11,9 +11,12 @@ use super::channel::Rpc;
 use super::message::{self, Method};
 use super::retry::Purpose;
 use super::{Cause, Channel, Client, Failure, LeaseSource};
-use crate::base::limits;
+use crate::base::memory::Spool;
 use crate::base::ports::{Bytes, Field, Json, Kind, Millis, Runtime};
-use crate::base::secrets::{Redactor, is_secret_name};
+use crate::base::{Result, limits};
+
+/// A listing at rest, which takes memory only while the budget has some to spare.
+pub type SpooledListing<R> = Listing<Rc<Spool<R>>>;
 
 #[derive(Clone)]
 pub struct Listing<B> {
@@ -27,7 +30,8 @@ pub struct Listing<B> {
 struct Page<B> {
     tools: B,
     tool_count: usize,
-    next_cursor: Option<Box<RawValue>>,
+    /// It holds `None` if the cursor is too long to send back.
+    next_cursor: Option<Option<Box<RawValue>>>,
     is_modern: bool,
 }
 
@@ -35,7 +39,7 @@ impl<R: Runtime> Client<R> {
     pub async fn list_tools(
         self: &Rc<Self>,
         account: &impl LeaseSource,
-    ) -> Result<Listing<R::Bytes>, Failure> {
+    ) -> Result<SpooledListing<R>, Failure> {
         self.tools_changed.set(false);
         let mut lease = account.lease().await.map_err(Failure::not_sent)?;
         // A handshake has a deadline of its own.
@@ -59,23 +63,34 @@ impl<R: Runtime> Client<R> {
             };
             tool_count += page.tool_count;
             bytes += page.tools.size();
-            listing.pages.push(page.tools);
+            let mut spool = Spool::new(&self.http.memory);
+            spool.push(page.tools).map_err(Failure::lost_reply)?;
+            listing.pages.push(Rc::new(spool));
             listing.modern = page.is_modern;
 
             let Some(next) = page.next_cursor else { break };
+            let Some(next) = next else { return Ok(listing) };
             if cursors.iter().any(|used| used.get() == next.get()) {
                 break;
             }
             let is_full = listing.pages.len() == limits::LISTING_PAGES
                 || tool_count > limits::LISTING_TOOLS
                 || bytes >= limits::LISTING_BYTES;
-            if is_full || next.get().len() > limits::FIELD_BYTES {
+            if is_full {
                 return Ok(listing);
             }
             cursors.push(next);
             lease = lease.renew(account).await?;
         }
         Ok(Listing { complete: true, ..listing })
+    }
+}
+
+impl<R: Runtime> SpooledListing<R> {
+    /// The pages in memory. Use them at once, since nothing is charged for them.
+    pub fn load(self) -> Result<Listing<R::Bytes>> {
+        let pages = self.pages.iter().map(|page| page.load().map(R::Bytes::join)).collect::<Result<_>>()?;
+        Ok(Listing { pages, complete: self.complete, modern: self.modern })
     }
 }
 
@@ -96,10 +111,14 @@ async fn list_page<R: Runtime>(
         return Err(Failure::too_large(reply_limit));
     }
     let next_cursor = result.given(Field::NextCursor).filter(|cursor| cursor.kind() != Kind::Boolean);
+    // A listing goes into types and prompts, so a credential that it echoes is taken out.
     Ok(Page {
-        tools: credentials_sent(channel).scrub(tools),
+        tools: match channel.credentials_sent().thorough_scrubber() {
+            Some(scrubber) => scrubber.scrub(tools),
+            None => tools,
+        },
         tool_count,
-        next_cursor: next_cursor.as_ref().and_then(message::verbatim),
+        next_cursor: next_cursor.as_ref().map(message::verbatim::<R>),
         is_modern: channel.protocol.revision.is_modern(),
     })
 }
@@ -110,17 +129,4 @@ fn encode_tools<R: Runtime>(tools: &R::Json) -> Option<R::Bytes> {
         let writable: Vec<_> = tools.items()?.into_iter().filter(|tool| R::encode(tool).is_some()).collect();
         R::encode(&R::Json::array(&writable))
     })
-}
-
-/// A listing goes into types and prompts, so a credential that it echoes is taken out. Other values of the
-/// endpoint's query, such as a project's id, may rightly be part of a schema.
-fn credentials_sent<R: Runtime>(channel: &Channel<R>) -> Redactor {
-    let mut redactor = Redactor::default();
-    channel.credential.hide_in(&mut redactor);
-    for (name, value) in channel.endpoint.url().query_pairs() {
-        if is_secret_name(&name) {
-            redactor.add(&value);
-        }
-    }
-    redactor
 }

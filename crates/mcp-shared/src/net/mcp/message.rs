@@ -1,11 +1,12 @@
 //! The JSON-RPC messages that we send.
 
 use serde::Serialize;
+use serde::ser::{Error, Serializer};
 use serde_json::value::RawValue;
 
 use super::Revision;
-use crate::base::json;
-use crate::base::ports::Json;
+use crate::base::ports::{Bytes, Runtime};
+use crate::base::{json, limits};
 
 const JSON_RPC: &str = "2.0";
 const METHOD_NOT_FOUND: i64 = -32601;
@@ -26,12 +27,16 @@ pub(super) enum Method<'a> {
     },
     CallTool {
         name: &'a str,
-        /// Raw, so that the bytes which were shown and approved are the bytes that are sent.
-        arguments: &'a RawValue,
+        arguments: Verbatim<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
         request_state: Option<&'a RawValue>,
     },
 }
+
+/// JSON text that is sent byte for byte as it was shown and approved. It may be large, so it is fetched only
+/// while the message is being written.
+#[derive(Clone, Copy)]
+pub(super) struct Verbatim<'a>(pub &'a dyn Fn() -> String);
 
 /// A message that gets no answer.
 #[derive(Serialize)]
@@ -131,6 +136,12 @@ impl Method<'_> {
     }
 }
 
+impl Serialize for Verbatim<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        RawValue::from_string(self.0()).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
 impl Response {
     /// A `ping` must get an empty result (2025-11-25, "Ping"). We offer no other method.
     pub fn to(method: &str, id: Box<RawValue>) -> Self {
@@ -153,7 +164,8 @@ pub(super) fn write(members: &impl Serialize) -> String {
     json::write(&Message { jsonrpc: JSON_RPC, members })
 }
 
-/// A value that a server gave, in the form in which it is sent back.
-pub(super) fn verbatim(value: &impl Json) -> Option<Box<RawValue>> {
-    RawValue::from_string(value.stringify()?).ok()
+/// A value that a server gave, in the form in which it is sent back. `None` if it is too long to hold.
+pub(super) fn verbatim<R: Runtime>(value: &R::Json) -> Option<Box<RawValue>> {
+    let text = R::encode(value).filter(|text| text.size() <= limits::FIELD_BYTES)?;
+    RawValue::from_string(text.to_text()).ok()
 }

@@ -5,7 +5,7 @@
 //! - `call` and `listing` are the two things that a client does: `tools/call` and `tools/list`.
 //! - `retry` sends a request on a [`Lease`] of the account's credential, and decides when it may go again.
 //! - `client` opens a `session` by a `handshake` when there is none, and keeps it in storage.
-//! - `channel` posts one JSON-RPC `message`, and `reply` finds the answer in what comes back.
+//! - `channel` posts one JSON-RPC `message`, and `reply`, `events` and `incoming` find the answer in what comes back.
 //! - `failure` sorts whatever goes wrong by what may be done next.
 //!
 //! "Legacy" revisions, up to 2025-11-25, have a handshake and may have sessions. "Modern" ones have neither.
@@ -14,8 +14,10 @@
 mod call;
 mod channel;
 mod client;
+pub(crate) mod events;
 mod failure;
 mod handshake;
+mod incoming;
 mod lease;
 mod listing;
 mod message;
@@ -33,7 +35,7 @@ pub use client::{Client, Handover};
 pub use failure::{Cause, Failure};
 pub(crate) use lease::RECONNECTED;
 pub use lease::{AuthFailure, Lease, LeaseSource};
-pub use listing::Listing;
+pub use listing::{Listing, SpooledListing};
 pub use result::ToolResult;
 pub use revision::{Protocol, Revision};
 pub use session::Session;

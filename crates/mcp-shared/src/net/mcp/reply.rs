@@ -1,92 +1,96 @@
 //! Finding the answer to a request in a JSON body or an event stream.
 //!
-//! A server may answer a POST in either form (2025-11-25, "Sending Messages to the Server"). Before its
-//! answer, a stream may carry notifications and the server's own requests. Real servers mislabel both
-//! forms, so a body that is not what it says is tried as the other.
+//! A server may answer a POST in either form (2025-11-25, "Sending Messages to the Server"). Real servers
+//! mislabel both, so a body that is not what it says is tried as the other. This module turns bytes into
+//! messages, and `incoming` decides what each one is.
 
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow::{self, Break, Continue};
-
-use sse_core::{SseDecoder, SseEvent};
+use std::rc::Rc;
 
 use super::channel::{EVENT_STREAM, LastHeard, Rpc};
-use super::message;
+use super::events::{EventEnds, Events};
+use super::incoming::{Incoming, Outcome, Search};
+use super::message::Method;
 use super::{Cause, Channel, Failure};
-use crate::base::ports::{BodyError, Bytes, Field, Json, Kind, Millis, Response, Runtime};
-use crate::base::{json, limits};
+use crate::base::json_values::has_more_values_than;
+use crate::base::memory::{Memory, Spool};
+use crate::base::ports::{Bytes, Json, LargeIntegers, Millis, Runtime};
+use crate::base::{Result, json, limits};
+use crate::net::body::{BodyError, BodyReader};
 use crate::net::credential::is_header_value;
-use crate::net::http;
+use crate::net::http::{self, Http};
 
 const DEFAULT_RETRY: Millis = 500;
 const SHORTEST_RETRY: Millis = 20;
 const ENDED_EARLY: &str = "The server's event stream ended before its answer.";
 
-type Outcome<R> = Result<<R as Runtime>::Json, Failure>;
-/// Breaks once the request has its outcome.
-type Search<R> = ControlFlow<Outcome<R>>;
-
 pub(super) struct ReplyReader<'a, R: Runtime> {
     channel: &'a Channel<'a, R>,
     rpc: &'a Rpc<'a>,
     last_heard: &'a LastHeard,
-    bytes_left: usize,
+    memory: &'a Rc<Memory<R>>,
+    body: BodyReader<'a, R>,
+    incoming: Incoming<'a, R>,
+    last_event_id: Option<String>,
     retry: Millis,
-    /// Responses to the server's own requests, not yet sent.
-    owed: Vec<message::Response>,
-    server_requests: usize,
 }
 
 impl<'a, R: Runtime> ReplyReader<'a, R> {
     pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>, last_heard: &'a LastHeard) -> Self {
-        let bytes_left = rpc.reply_limit;
+        let memory = &channel.client.http.memory;
         Self {
             channel,
             rpc,
             last_heard,
-            bytes_left,
+            memory,
+            body: BodyReader::new(memory, rpc.reply_limit),
+            incoming: Incoming::new(channel, rpc),
+            last_event_id: None,
             retry: DEFAULT_RETRY,
-            owed: Vec::new(),
-            server_requests: 0,
         }
     }
 
-    pub async fn read(mut self, mut response: R::Response) -> Outcome<R> {
-        if is_event_stream(&response) {
+    pub fn bytes_read(&self) -> usize {
+        self.body.bytes_read()
+    }
+
+    pub async fn read(&mut self, mut response: R::Response) -> Outcome<R> {
+        if http::has_type(&response, EVENT_STREAM) {
             return self.read_streams(response).await;
         }
-        let body = response.text(self.bytes_left).await.map_err(|error| self.body_failure(error))?;
-        self.read_whole(&body).await
-    }
-
-    async fn read_whole(&mut self, body: &R::Json) -> Outcome<R> {
-        let Some(message) = body.parse() else {
-            return self.read_mislabelled(&body.as_string().unwrap_or_default()).await;
-        };
-        // The only message in the reply to a POST needs no id to be its answer.
-        let unaddressed = || {
-            let result = message.get(Field::Result).filter(|result| result.kind() == Kind::Object);
-            result.filter(|_| message.given(Field::Id).is_none())
-        };
-        let outcome = self.take(&message).break_value();
-        outcome.unwrap_or_else(|| {
-            unaddressed().ok_or_else(|| Failure::unreadable("it does not answer the request"))
-        })
-    }
-
-    /// A body that is not JSON may be events under another media type, or a message on each line.
-    async fn read_mislabelled(&mut self, body: &str) -> Outcome<R> {
-        let mut decoder = self.decoder();
-        if let Break(outcome) = self.feed(&mut decoder, format!("{body}\n\n").as_bytes()).await {
-            return outcome;
+        // A body this short cannot have too many values, so nothing has to look at its bytes.
+        let at_once = self.body.read_at_once(&mut response, 2 * limits::REPLY_VALUES).await;
+        match at_once.map_err(|error| self.body_failure(error))? {
+            Some((text, _room)) => self.take_body(text).await,
+            None => self.read_body(response, Spool::new(self.memory)).await,
         }
-        for line in body.lines().filter(|line| line.contains("jsonrpc")) {
-            if let Break(outcome) = self.take_text(line).await {
+    }
+
+    /// Reads the rest of a JSON body, whose start is in `spool`.
+    async fn read_body(&mut self, mut response: R::Response, mut spool: Spool<R>) -> Outcome<R> {
+        self.body.read_to_end(&mut response, &mut spool).await.map_err(|error| self.body_failure(error))?;
+        let _room = self.memory.room_to_parse(spool.size()).await;
+        let body = R::Bytes::join(spool.load().map_err(Failure::lost_reply)?);
+        drop(spool);
+        let text = self.decode(body).await?;
+        self.take_body(text).await
+    }
+
+    async fn take_body(&mut self, text: R::Json) -> Outcome<R> {
+        if let Some(message) = self.parse(&text) {
+            return self.incoming.take_only(&message);
+        }
+        // A body that is not JSON may be events under another media type, or a message on each line.
+        let body = R::encode_text(text);
+        for split in [Events::decode, Events::from_lines] {
+            let events = split(self.channel.client.runtime(), std::slice::from_ref(&body));
+            if let Break(outcome) = self.take_events(events).await {
                 return outcome;
             }
         }
-        Err(Failure::unreadable(match body.trim() {
+        Err(Failure::unreadable(match json::lossy(&body.start(1024)).trim() {
             "" => "it is empty",
-            body if http::is_html(body) => "it is an HTML page",
+            start if http::is_html(start) => "it is an HTML page",
             _ => "it is not JSON",
         }))
     }
@@ -94,28 +98,23 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     /// Resumes by GET, which only collects the answer. The request itself is never sent again.
     async fn read_streams(&mut self, first: R::Response) -> Outcome<R> {
         let mut response = Some(first);
-        let mut resume_from = None;
         let mut idle_resumptions = 0;
         loop {
-            let mut last_event_id = None;
+            let resumed_from = self.last_event_id.clone();
             if let Some(stream) = response.take()
-                && let Break(outcome) = self.read_stream(stream, &mut last_event_id).await
+                && let Break(outcome) = self.read_stream(stream).await
             {
                 return outcome;
             }
-            if last_event_id.is_some() && last_event_id != resume_from {
-                resume_from = last_event_id;
-                idle_resumptions = 0;
-            }
-            idle_resumptions += 1;
+            idle_resumptions = if self.last_event_id == resumed_from { idle_resumptions + 1 } else { 1 };
             if self.channel.protocol.revision.is_modern() {
                 return Err(Failure::new(Cause::Interrupted, ENDED_EARLY));
             }
-            if resume_from.is_none() || idle_resumptions > limits::IDLE_RESUMPTIONS {
+            if self.last_event_id.is_none() || idle_resumptions > limits::IDLE_RESUMPTIONS {
                 return Err(Failure::new(Cause::Unreadable, ENDED_EARLY));
             }
             self.channel.client.runtime().sleep(self.retry).await;
-            response = match self.channel.open_stream(resume_from.as_deref()).await {
+            response = match self.channel.open_stream(self.last_event_id.as_deref()).await {
                 Err(failure) if failure.cause == Cause::Unavailable => None,
                 Err(failure) => {
                     let message = format!("{ENDED_EARLY} It could not be resumed. {failure}");
@@ -126,152 +125,128 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         }
     }
 
-    async fn read_stream(
-        &mut self,
-        mut stream: R::Response,
-        last_event_id: &mut Option<String>,
-    ) -> Search<R> {
-        let mut decoder = self.decoder();
-        // Holds a JSON body that only calls itself an event stream.
-        let mut plain: Option<Vec<u8>> = None;
-        let mut is_first = true;
-        let broken = loop {
-            let lines = match stream.lines(self.bytes_left).await {
-                Ok(Some(lines)) => lines,
-                Ok(None) => break false,
-                Err(BodyError::Broken) => break true,
+    async fn read_stream(&mut self, mut stream: R::Response) -> Search<R> {
+        let mut event_ends = EventEnds::default();
+        let mut unfinished = Spool::new(self.memory);
+        let mut is_at_start = true;
+        loop {
+            let bytes = match self.body.next(&mut stream, unfinished.size()).await {
+                Ok(Some(bytes)) => bytes,
+                // The last event may lack its blank line.
+                Ok(None) => return self.take_stream(unfinished).await,
+                Err(BodyError::Broken) => return Continue(()),
                 Err(error) => return Break(Err(self.body_failure(error))),
             };
-            self.bytes_left = self.bytes_left.saturating_sub(lines.len());
             self.last_heard.set(self.channel.client.runtime().now());
-            if let Some(plain) = &mut plain {
-                plain.extend(lines);
-            } else if is_first && matches!(lines.trim_ascii_start().first(), Some(b'{' | b'[')) {
-                plain = Some(lines);
-            } else {
-                is_first &= lines.trim_ascii_start().is_empty();
-                self.feed(&mut decoder, &lines).await?;
+            let (first_visible, event_end) = {
+                let piece = bytes.to_vec();
+                (piece.trim_ascii_start().first().copied(), event_ends.last_in(&piece))
+            };
+            if is_at_start && matches!(first_visible, Some(b'{' | b'[')) {
+                // It is a JSON body that only calls itself an event stream.
+                push(&mut unfinished, bytes)?;
+                return Break(self.read_body(stream, unfinished).await);
             }
-            for response in std::mem::take(&mut self.owed) {
-                // The answer may still come if the server misses this.
-                let _ = self.channel.tell(&response, limits::STEP).await;
+            is_at_start &= first_visible.is_none();
+
+            let Some(end) = event_end else {
+                push(&mut unfinished, bytes)?;
+                continue;
+            };
+            let mut finished = std::mem::replace(&mut unfinished, Spool::new(self.memory));
+            push(&mut finished, bytes.slice(0..end))?;
+            if end < bytes.size() {
+                push(&mut unfinished, bytes.slice(end..bytes.size()).compact())?;
             }
-        };
-        let usable = |id: &&str| !id.is_empty() && is_header_value(id);
-        *last_event_id = decoder.last_event_id().map(|id| &**id).filter(usable).map(String::from);
-        match plain {
-            _ if broken => Continue(()),
-            Some(plain) => Break(self.read_whole(&R::Json::string(&json::lossy(&plain))).await),
-            // The last event may lack its blank line.
-            None => self.feed(&mut decoder, b"\n\n").await,
+            drop(bytes);
+            self.take_stream(finished).await?;
+            self.incoming.answer_server_requests().await;
         }
     }
 
-    async fn feed(&mut self, decoder: &mut SseDecoder, mut bytes: &[u8]) -> Search<R> {
-        while let Some(event) = decoder.next(&mut bytes) {
-            match event {
-                Ok(SseEvent::Message(event))
-                    if event.event == "endpoint" && self.rpc.method.is_handshake() =>
-                {
-                    return Break(Err(Failure::older_transport()));
-                }
-                Ok(SseEvent::Message(event)) => self.take_text(&event.data).await?,
-                Ok(SseEvent::Retry(wait)) => self.retry = Millis::from(wait).max(SHORTEST_RETRY),
-                Err(_) => return Break(Err(self.body_failure(BodyError::TooLarge))),
-            }
+    /// Takes some whole events.
+    async fn take_stream(&mut self, stream: Spool<R>) -> Search<R> {
+        if stream.size() == 0 {
+            return Continue(());
+        }
+        let _room = self.memory.room_to_parse(stream.size()).await;
+        let events = stream.load().and_then(|bytes| Events::decode(self.channel.client.runtime(), &bytes));
+        drop(stream);
+        self.take_events(events).await
+    }
+
+    async fn take_events(&mut self, events: Result<Events<R::Bytes>>) -> Search<R> {
+        let Events { fields, messages } = or_fail(events.map_err(Failure::lost_reply))?;
+        if fields.has_endpoint && self.rpc.method.is_handshake() {
+            return Break(Err(Failure::older_transport()));
+        }
+        if let Some(retry) = fields.retry {
+            self.retry = retry.max(SHORTEST_RETRY);
+        }
+        if let Some(id) = fields.last_event_id.filter(|id| !id.is_empty() && is_header_value(id)) {
+            self.last_event_id = Some(id);
+        }
+        for message in messages {
+            let text = or_fail(self.decode(message).await)?;
+            let message = self.parse(&text);
+            self.incoming.take(message.as_ref())?;
         }
         Continue(())
     }
 
-    /// Empty events and heartbeats are skipped.
-    async fn take_text(&mut self, text: &str) -> Search<R> {
-        if !text.trim_start().starts_with(['{', '[']) {
-            return Continue(());
+    async fn decode(&self, message: R::Bytes) -> Result<R::Json, Failure> {
+        if has_more_values_than(limits::REPLY_VALUES, &message) {
+            return Err(Failure::too_many_values());
         }
-        match json::value::<R>(R::Bytes::copy_of(text.as_bytes())).await {
-            Ok(message) => self.take(&message),
-            Err(_) => Continue(()),
-        }
+        Ok(R::decode(message).await)
     }
 
-    fn take(&mut self, message: &R::Json) -> Search<R> {
-        match message.items() {
-            Some(batch) => batch.iter().try_for_each(|message| self.take_one(message)),
-            None => self.take_one(message),
-        }
-    }
-
-    fn take_one(&mut self, message: &R::Json) -> Search<R> {
-        let id = message.given(Field::Id);
-        let is_ours = id.as_ref().is_some_and(|id| {
-            id.as_number().or_else(|| id.as_string()?.parse().ok()) == Some(f64::from(self.rpc.id))
-        });
-        let error = message.given(Field::Error).filter(|_| is_ours || id.is_none());
-        // Some encoders write the unused member too, with an empty value.
-        let is_real =
-            |error: &String| !matches!(&**error, "false" | "\"\"" | "{}" | r#"{"code":0,"message":""}"#);
-        if let Some(error) = error.map(|error| error.stringify().unwrap_or_default())
-            && (is_real(&error) || message.given(Field::Result).is_none())
-        {
-            return Break(Err(Failure::from_rpc(&error, self.channel.protocol, &self.channel.redactor())));
-        }
-        match message.get(Field::Result) {
-            Some(result) if is_ours && result.kind() == Kind::Object => Break(Ok(result)),
-            Some(_) if is_ours => Break(Err(Failure::unreadable("its result is not an object"))),
-            _ => self.take_from_server(message, id),
-        }
-    }
-
-    fn take_from_server(&mut self, message: &R::Json, id: Option<R::Json>) -> Search<R> {
-        let Some(method) = message.get(Field::Method).and_then(|method| method.as_string()) else {
-            return Continue(());
-        };
-        if method == "notifications/tools/list_changed" && !self.rpc.method.is_handshake() {
-            self.channel.client.tools_changed.set(true);
-        }
-        // A modern client never posts a response.
-        let id = id.filter(|_| !self.channel.protocol.revision.is_modern());
-        if let Some(id) = id.as_ref().and_then(message::verbatim) {
-            self.server_requests += 1;
-            if self.server_requests > limits::SERVER_REQUESTS {
-                let flood = format!("it holds more than {} requests of its own", limits::SERVER_REQUESTS);
-                return Break(Err(Failure::unreadable(&flood)));
-            }
-            self.owed.push(message::Response::to(&method, id));
-        }
-        Continue(())
-    }
-
-    fn decoder(&self) -> SseDecoder {
-        SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(self.rpc.reply_limit))
+    /// A call's result goes to a Gadget as values. Any other is written as JSON again.
+    fn parse(&self, text: &R::Json) -> Option<R::Json> {
+        let is_call = matches!(self.rpc.method, Method::CallTool { .. });
+        text.parse_exactly(if is_call { LargeIntegers::AsStrings } else { LargeIntegers::Verbatim })
     }
 
     fn body_failure(&self, error: BodyError) -> Failure {
         match error {
             BodyError::TooLarge => Failure::too_large(self.rpc.reply_limit),
+            BodyError::TooFragmented => {
+                Failure::unreadable(&format!("it came in more than {} pieces", limits::BODY_PIECES))
+            }
             BodyError::Broken => {
                 Failure::new(Cause::Unavailable, "The connection was lost during the server's reply.")
             }
+            BodyError::Storage(error) => Failure::lost_reply(error),
         }
     }
 }
 
 /// Whether a stream opens with the `endpoint` event of the HTTP+SSE transport.
-pub(super) async fn opens_with_endpoint_event(mut stream: impl Response) -> bool {
-    let mut decoder = SseDecoder::new();
-    let mut bytes_left = limits::FIELD_BYTES;
-    while let (true, Ok(Some(lines))) = (is_event_stream(&stream), stream.lines(bytes_left).await) {
-        bytes_left = bytes_left.saturating_sub(lines.len());
-        let mut lines = lines.as_slice();
-        while let Some(Ok(event)) = decoder.next(&mut lines) {
-            if let SseEvent::Message(first) = event {
-                return first.event == "endpoint";
-            }
+pub(super) async fn opens_with_endpoint_event<R: Runtime>(http: &Http<R>, mut stream: R::Response) -> bool {
+    if !http::has_type(&stream, EVENT_STREAM) {
+        return false;
+    }
+    let mut body = BodyReader::new(&http.memory, limits::FIELD_BYTES);
+    let mut start = Vec::new();
+    while let Ok(Some(bytes)) = body.next(&mut stream, 0).await {
+        start.extend(bytes.to_vec());
+        let Some(end) = EventEnds::default().last_in(&start) else { continue };
+        let events = Events::decode(&http.runtime, &[R::Bytes::copy_of(&start).slice(0..end)]);
+        if let Some(events) = events.ok().filter(|events| events.fields.has_any_event) {
+            return events.fields.has_endpoint;
         }
     }
     false
 }
 
-fn is_event_stream(response: &impl Response) -> bool {
-    http::has_type(response, EVENT_STREAM)
+fn push<R: Runtime>(spool: &mut Spool<R>, bytes: R::Bytes) -> Search<R> {
+    or_fail(spool.push(bytes).map_err(Failure::lost_reply))
+}
+
+/// Ends the search with the failure, if there is one.
+fn or_fail<T, J>(outcome: Result<T, Failure>) -> ControlFlow<Result<J, Failure>, T> {
+    match outcome {
+        Ok(value) => Continue(value),
+        Err(failure) => Break(Err(failure)),
+    }
 }

@@ -4,8 +4,12 @@
 
 use crate::base::ports::{Field, Json, Kind};
 
-/// The server's `result`, untouched.
-pub struct ToolResult<J>(pub J);
+pub struct ToolResult<J> {
+    /// The server's `result`, untouched.
+    pub value: J,
+    /// The size of the reply that it came in.
+    pub reply_bytes: usize,
+}
 
 impl<J: Json> ToolResult<J> {
     /// The `ok` result that a Gadget gets. What the server sent is handed on, not copied.
@@ -13,7 +17,7 @@ impl<J: Json> ToolResult<J> {
         let (blocks, content) = self.content();
         let texts: Vec<J> = blocks.iter().filter_map(text_of).collect();
         let (status, text) = (J::string("ok"), J::join_lines(&texts));
-        let structured = self.0.get(Field::StructuredContent);
+        let structured = self.value.get(Field::StructuredContent);
         let is_error = self.error_flag();
 
         let mut members = vec![(Field::Status, &status), (Field::Content, &content), (Field::Text, &text)];
@@ -37,7 +41,7 @@ impl<J: Json> ToolResult<J> {
 
     /// The blocks, one by one and as an array. Some servers send a lone block, or bare text.
     fn content(&self) -> (Vec<J>, J) {
-        let content = self.0.given(Field::Content);
+        let content = self.value.given(Field::Content);
         if let Some(listed) = content.as_ref().and_then(|content| Some((content.items()?, content.clone()))) {
             return listed;
         }
@@ -52,7 +56,7 @@ impl<J: Json> ToolResult<J> {
 
     /// A boolean, even if the server wrote it in quotation marks.
     fn error_flag(&self) -> Option<J> {
-        let flag = self.0.get(Field::IsError)?;
+        let flag = self.value.get(Field::IsError)?;
         let flag = if flag.kind() == Kind::String { flag.parse()? } else { flag };
         (flag.kind() == Kind::Boolean).then_some(flag)
     }

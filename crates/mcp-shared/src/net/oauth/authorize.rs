@@ -140,7 +140,7 @@ impl Authorization {
     }
 }
 
-pub(super) fn usable_url<R>(http: &Http<R>, role: &str, url: &str) -> Result<Url> {
+pub(super) fn usable_url<R: Runtime>(http: &Http<R>, role: &str, url: &str) -> Result<Url> {
     let checked = Url::parse(url).map_err(|_| Error::new("It is not a URL.")).and_then(|url| {
         http.address_policy.check(&url)?;
         Ok(url)

@@ -125,7 +125,7 @@ pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
     one.strip_suffix('/').unwrap_or(one) == other.strip_suffix('/').unwrap_or(other)
 }
 
-struct Search<'a, R> {
+struct Search<'a, R: Runtime> {
     exchange: Exchange<'a, R>,
     misses: Vec<String>,
     /// A document may exist that a passing fault has hidden.

@@ -5,12 +5,13 @@ use url::Url;
 use crate::base::deadline::before;
 use crate::base::json::Object;
 use crate::base::limits;
-use crate::base::ports::{BodyError, Json, Millis, Response, Runtime};
+use crate::base::ports::{Millis, Response, Runtime};
 use crate::base::secrets::Redactor;
+use crate::net::body::{self, BodyError};
 use crate::net::http::{self, Http, HttpError, Outbound};
 
 /// The requests of one step, which share a deadline.
-pub(super) struct Exchange<'a, R> {
+pub(super) struct Exchange<'a, R: Runtime> {
     http: &'a Http<R>,
     pub redactor: Redactor,
     deadline: Millis,
@@ -44,15 +45,20 @@ impl<'a, R: Runtime> Exchange<'a, R> {
             return Err(timed_out());
         }
         let exchange = async {
-            let outbound = Outbound { method, url, accept: "application/json", headers, body };
-            let mut response = self.http.send(outbound).await?.response;
-            let body = response.text(limits::RESPONSE_BYTES).await.map_err(|error| match error {
-                BodyError::TooLarge => {
-                    failed(&format!("sent more than {}", limits::size(limits::RESPONSE_BYTES)))
+            let write = || body.map(|(_, text)| text.to_owned()).unwrap_or_default();
+            let body = body.map(|(media_type, _)| (media_type, &write as &dyn Fn() -> String));
+            let mut response = self
+                .http
+                .send(Outbound { method, url, accept: "application/json", headers, body })
+                .await?
+                .response;
+            match body::read_text(&self.http.memory, &mut response, limits::DOCUMENT_BYTES).await {
+                Ok(body) => Ok(Document { status: response.status(), body }),
+                Err(BodyError::TooLarge) => {
+                    Err(failed(&format!("sent more than {}", limits::size(limits::DOCUMENT_BYTES))))
                 }
-                BodyError::Broken => failed("broke off its reply"),
-            })?;
-            Ok(Document { status: response.status(), body: body.as_string().unwrap_or_default() })
+                Err(_) => Err(failed("broke off its reply")),
+            }
         };
         before(&self.http.runtime, || self.deadline, exchange).await.unwrap_or_else(|| Err(timed_out()))
     }

@@ -141,7 +141,7 @@ impl Issuer<'_> {
         Exchange::new(http, redactor)
     }
 
-    fn token_url<R>(&self, http: &Http<R>) -> Result<Url, TokenError> {
+    fn token_url<R: Runtime>(&self, http: &Http<R>) -> Result<Url, TokenError> {
         let url = usable_url(http, "token", &self.discovery.server().token_endpoint);
         url.map_err(|error| TokenError::Client(error.to_string()))
     }

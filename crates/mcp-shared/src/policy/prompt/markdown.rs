@@ -3,6 +3,7 @@
 //! Nothing is escaped with backslashes, since renderers differ on those. Whatever could be markup goes into
 //! a code span whose fence is longer than any run of backticks inside it.
 
+use super::abridge::Abridged;
 use crate::base::text;
 
 const QUOTED_CHARS: usize = 600;
@@ -27,43 +28,55 @@ pub fn quotation(untrusted: &str) -> String {
 }
 
 /// JSON text with invisible characters as escapes, or `None` if it would take more than `most` bytes.
-/// It is never parsed, so numbers, key order and strings stay as they are sent.
-pub fn json(source: &str, indented: bool, most: usize) -> Option<String> {
-    let mut shown = String::with_capacity(source.len().min(most));
-    let mut depth = 0usize;
+/// It is never parsed, so numbers, key order and strings stay as they are sent, but for the `abridged` ones.
+pub fn json(source: &str, abridged: &[Abridged], indented: bool, most: usize) -> Option<String> {
+    let mut layout = Layout { shown: String::new(), indented, depth: 0, previous: ' ' };
     let mut in_string = false;
     let mut is_escaped = false;
-    let mut previous = ' ';
-    let break_line = |shown: &mut String, depth: usize| {
-        if indented {
-            shown.push('\n');
-            shown.extend(std::iter::repeat_n("  ", depth));
-        }
-    };
-    for character in source.chars() {
+    let mut at = 0;
+    while let Some(character) = source.get(at..)?.chars().next() {
         if in_string {
-            text::push_visible(&mut shown, character);
+            text::push_visible(&mut layout.shown, character);
             in_string = is_escaped || character != '"';
             is_escaped = !is_escaped && character == '\\';
+        } else if let Some(string) = abridged.iter().find(|string| string.literal.start == at) {
+            layout.start_token(character);
+            layout.shown.push_str(&string.shown);
+            at = string.literal.end - character.len_utf8();
         } else if !character.is_ascii_whitespace() {
-            let after_opening = matches!(previous, '{' | '[');
-            let is_closing = matches!(character, '}' | ']');
-            depth = (depth + usize::from(after_opening)).saturating_sub(usize::from(is_closing));
-            if after_opening != is_closing || previous == ',' {
-                break_line(&mut shown, depth);
-            }
-            shown.push(character);
-            if indented && character == ':' {
-                shown.push(' ');
-            }
+            layout.start_token(character);
+            layout.shown.push(character);
             in_string = character == '"';
-            previous = character;
         }
-        if shown.len() > most {
+        at += character.len_utf8();
+        if layout.shown.len() > most {
             return None;
         }
     }
-    Some(shown)
+    Some(layout.shown)
+}
+
+/// The spaces and line breaks between the tokens of JSON text.
+struct Layout {
+    shown: String,
+    indented: bool,
+    depth: usize,
+    previous: char,
+}
+
+impl Layout {
+    fn start_token(&mut self, next: char) {
+        let previous = std::mem::replace(&mut self.previous, next);
+        let has_opened = matches!(previous, '{' | '[');
+        let is_closing = matches!(next, '}' | ']');
+        self.depth = (self.depth + usize::from(has_opened)).saturating_sub(usize::from(is_closing));
+        if self.indented && (has_opened != is_closing || previous == ',') {
+            self.shown.push('\n');
+            self.shown.extend(std::iter::repeat_n("  ", self.depth));
+        } else if self.indented && previous == ':' {
+            self.shown.push(' ');
+        }
+    }
 }
 
 fn is_plain(word: &str) -> bool {

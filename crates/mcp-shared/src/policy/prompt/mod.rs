@@ -1,5 +1,6 @@
 //! What a person is shown of a call: the prompt for an action, and the record of an observation.
 
+mod abridge;
 mod markdown;
 
 use serde::Serialize;
@@ -9,6 +10,7 @@ use crate::base::{Result, fail, limits, text};
 use crate::policy::arguments::Arguments;
 use crate::policy::endpoint::Endpoint;
 use crate::policy::trust::{Classification, Mode, Reason};
+use abridge::Abridged;
 pub(crate) use markdown::code;
 
 pub(crate) const TITLE_PART_CHARS: usize = 120;
@@ -16,6 +18,8 @@ pub(crate) const LABEL_CHARS: usize = 2 * TITLE_PART_CHARS;
 /// What the host charges for a field, on top of its label and value.
 const FIELD_OVERHEAD: usize = 128;
 const ARGUMENTS_LABEL: &str = "Arguments";
+const ABRIDGED_TITLE: &str = "(abridged) ";
+const ABRIDGED: &str = "**Abridged: more is sent than this prompt can show.**\n\n";
 const DESTRUCTIVE: &str =
     "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n";
 
@@ -27,6 +31,8 @@ pub struct Description {
     /// A literal copy of the arguments, which only newer hosts show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fields: Vec<JsonField>,
+    #[serde(skip)]
+    is_abridged: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -41,6 +47,7 @@ struct JsonField {
 pub(crate) struct ActionDescription {
     #[serde(flatten)]
     shown: Description,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     description_is_complete: bool,
     implements_revert: bool,
     await_decision: bool,
@@ -65,7 +72,7 @@ pub struct CallPrompt {
     servers_words: String,
 }
 
-/// An action's arguments are shown whole, or the call is refused. A read's may be shortened.
+/// An action's arguments are shown whole if they fit, and else with long strings abridged. A read's may be shortened.
 pub fn describe_call(
     prompt: &CallPrompt,
     verdict: Classification,
@@ -86,18 +93,47 @@ fn describe_action(
     let reason = why_asked(verdict.reason());
     let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
     let room = limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + around("").len());
-    let Some(json) = whole_json(arguments, room) else {
-        fail!(
-            "The arguments are too large to show whole to the person who approves them: with invisible \
-             characters written out, the limit is {}.",
-            limits::size(limits::PROMPT_BYTES)
-        );
-    };
-    let description = around(&json);
-    let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
-    let fields =
-        Vec::from_iter(fits_twice.then_some(JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }));
-    Ok(Description { title: prompt.title.clone(), description, fields })
+    if let Some(json) = fitting_json(arguments, &[], room) {
+        let description = around(&json);
+        let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
+        let fields = if fits_twice {
+            vec![JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }]
+        } else {
+            Vec::new()
+        };
+        return Ok(Description { title: prompt.title.clone(), description, fields, is_abridged: false });
+    }
+    let json = abridged_json(arguments, room.saturating_sub(ABRIDGED_TITLE.len() + ABRIDGED.len()))?;
+    Ok(Description {
+        title: [ABRIDGED_TITLE, &prompt.title].concat(),
+        description: [ABRIDGED, warning, &prompt.around("these arguments", &json, &reason)].concat(),
+        fields: Vec::new(),
+        is_abridged: true,
+    })
+}
+
+/// Abridges one string after another, the longest first, until the rest fits.
+fn abridged_json(arguments: &Arguments, most: usize) -> Result<String> {
+    let source = arguments.as_str();
+    let mut abridged = Vec::new();
+    let mut size = source.len();
+    for string in
+        abridge::long_strings(source).into_iter().filter_map(|literal| abridge::abridge(source, literal))
+    {
+        size = size + string.shown.len() - string.literal.len();
+        abridged.push(string);
+        if size <= most
+            && let Some(json) = fitting_json(arguments, &abridged, most)
+        {
+            return Ok(json);
+        }
+    }
+    fail!(
+        "The arguments are too large to show to the person who approves them. The limit is {}, with invisible \
+         characters written out and only strings of over {} abridged. Send them in several calls.",
+        limits::size(limits::PROMPT_BYTES),
+        limits::size(limits::UNABRIDGED_STRING_BYTES)
+    )
 }
 
 impl CallPrompt {
@@ -117,7 +153,7 @@ impl CallPrompt {
 
     fn for_read(&self, arguments: &Arguments) -> Description {
         const REASON: &str = "This runs without approval because the server says that the tool is read-only.";
-        let description = match whole_json(arguments, limits::OBSERVED_ARGUMENT_BYTES) {
+        let description = match fitting_json(arguments, &[], limits::OBSERVED_ARGUMENT_BYTES) {
             Some(json) => self.around("these arguments", &json, REASON),
             None => {
                 let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
@@ -126,7 +162,7 @@ impl CallPrompt {
                 self.around(&which, &format!("{start}…"), REASON)
             }
         };
-        Description { title: self.title.clone(), description, fields: Vec::new() }
+        Description { title: self.title.clone(), description, fields: Vec::new(), is_abridged: false }
     }
 
     /// No line of JSON starts with a backtick, so nothing in it can close the fence.
@@ -141,7 +177,7 @@ impl Description {
     /// Something other than a call that a Gadget learns from the server. `what` is our own Markdown.
     pub(crate) fn observation(label: &str, endpoint: &Endpoint, subject: &str, what: &str) -> Self {
         let description = format!("{what} on {} at {}.", server(label), code(&endpoint.masked()));
-        Self { title: title(label, subject), description, fields: Vec::new() }
+        Self { title: title(label, subject), description, fields: Vec::new(), is_abridged: false }
     }
 
     pub(crate) fn for_observation<J: Json>(&self) -> J {
@@ -153,8 +189,8 @@ impl Description {
 
     pub(crate) fn for_action(self, verdict: Classification, action_kind: ActionKind) -> ActionDescription {
         ActionDescription {
+            description_is_complete: !self.is_abridged,
             shown: self,
-            description_is_complete: true,
             implements_revert: false,
             await_decision: true,
             auto_approvable: verdict.is_auto_approvable(),
@@ -175,17 +211,18 @@ fn server(label: &str) -> String {
     code(&text::line(label, LABEL_CHARS))
 }
 
-fn whole_json(arguments: &Arguments, most: usize) -> Option<String> {
-    let shown = |indented| markdown::json(arguments.as_str(), indented, most);
-    if arguments.as_str().len() > most { None } else { shown(true).or_else(|| shown(false)) }
+/// Indented if that fits.
+fn fitting_json(arguments: &Arguments, abridged: &[Abridged], most: usize) -> Option<String> {
+    let shown = |indented| markdown::json(arguments.as_str(), abridged, indented, most);
+    shown(true).or_else(|| shown(false))
 }
 
 fn why_asked(reason: Reason) -> String {
     let reason = match reason {
         Reason::AlwaysAsk => "this binding is set to ask before every call.",
         Reason::StricterBefore => {
-            "the server once listed this tool as needing it, and has since changed its claim. \
-             A new binding would accept the new claim."
+            "the server once listed this tool as needing it, and has since changed its hints. \
+             A new binding would accept the new ones."
         }
         Reason::NotHintedReadOnly | Reason::HintedReadOnly => {
             "the server does not say that this tool is read-only."

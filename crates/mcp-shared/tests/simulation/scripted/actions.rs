@@ -1,8 +1,8 @@
 //! Deciding an action, and what a crash or a failed write leaves of it.
 
 use futures_util::future::join;
-use mcp_shared::ports::State;
-use mcp_shared::{ServerTrust, json};
+use mcp_shared::ServerTrust;
+use mcp_shared::ports::{State, StoredArguments};
 use serde_json::Value;
 
 use super::*;
@@ -11,7 +11,6 @@ use crate::world::host::Submission;
 use crate::world::server::{Hint, refusal};
 
 const CALL: &str = "tools/call";
-const KIB: usize = 1024;
 
 fn slow_answer(sent: &Sent) -> Reply {
     Reply::new(200, sent.answer(r#"{"content":[]}"#)).after(10 * SECOND)
@@ -22,14 +21,6 @@ fn logged(world: &World, event: &str) -> Vec<String> {
     let events =
         log.iter().map(|it| serde_json::from_str::<Value>(it).unwrap()).filter(|it| it["event"] == event);
     events.map(|it| it["outcome"].as_str().unwrap().into()).collect()
-}
-
-/// What a Gadget gets of an action that the server answers with `result`.
-async fn retained(world: &Rc<World>, result: String) -> Value {
-    let action = queue(world, "gh_put").await;
-    world.servers.script(CALL, move |sent| Reply::new(200, sent.answer(&result)));
-    world.approve(action).await.unwrap();
-    world.result_of(action).await.unwrap()
 }
 
 #[test]
@@ -166,27 +157,8 @@ fn an_approval_never_sends_other_arguments_than_were_shown() {
         let Ok(Called::Queued(action)) = world.call(binding, "gh_put").await else { panic!("not queued") };
         let bound = world.binding(binding);
         bound.object.disk.borrow_mut().actions.get_mut(&action.id).unwrap().row.arguments =
-            r#"{"n":0}"#.into();
+            StoredArguments::InRow(r#"{"n":0}"#.into());
         assert_fails(world.approve(action).await, "would now change the arguments");
         assert!(matches!(bound.object.disk.borrow().actions[&action.id].row.state, State::Settled(_)));
-    });
-}
-
-#[test]
-fn a_result_is_kept_whole_up_to_its_limits() {
-    bound(async |world| {
-        let of_size = |size: usize| {
-            let around = r#"{"isError":true,"content":[{"type":"text","text":""}]}"#;
-            around.replace(r#":"""#, &format!(":{}", json::write(&"a".repeat(size - around.len()))))
-        };
-        let whole = retained(world, of_size(128 * KIB)).await;
-        assert_eq!(whole["content"].as_array().unwrap().len(), 1);
-
-        let cut = retained(world, of_size(128 * KIB + 1)).await;
-        let text = cut["text"].as_str().unwrap();
-        assert!(text.starts_with("aaa") && text.ends_with("The limit is 128 KiB.]"));
-        assert!((127 * KIB..=128 * KIB).contains(&cut.to_string().len()));
-        assert_eq!((&cut["isError"], &cut["content"]), (&true.into(), &Value::Array(Vec::new())));
-        assert_eq!(logged(world, "action.applied"), ["tool-error"; 2]);
     });
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod deadlines;
 mod expiry;
 mod links;
+mod memory;
 mod retention;
 mod sessions;
 mod tokens;

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use mcp_shared::binding::ListOptions;
-use mcp_shared::ports::{Json as _, Queue};
-use mcp_shared::{Arguments, Binding, Result, fail};
+use mcp_shared::ports::{Bytes as _, Json as _, Queue};
+use mcp_shared::{Binding, Result, fail};
 use serde_json::Value;
 
 use super::World;
@@ -15,7 +15,7 @@ use super::runtime::Simulated;
 use super::secrets::assert_clean;
 use super::server::SAID;
 use super::terms::GRANTED_REPO;
-use super::values::Json;
+use super::values::{Bytes, Json};
 use crate::chance;
 use crate::scheduler::{self, DAY, Owner, sleep};
 
@@ -47,7 +47,8 @@ impl World {
     ) -> Result<Called> {
         let call = self.ledger.new_call(binding, tool);
         let repo = repo.map(|repo| format!(r#","repo":"{repo}""#)).unwrap_or_default();
-        let (tool, arguments) = (tool.to_owned(), Arguments::new(format!(r#"{{"n":{call}{repo}}}"#))?);
+        let (tool, arguments) =
+            (tool.to_owned(), Bytes::copy_of(format!(r#"{{"n":{call}{repo}}}"#).as_bytes()));
         trace!("binding {binding} is called: {tool} {}", arguments.as_str());
         let answer = self.in_session(binding, Some(call), async move |binding, session| {
             let answer = binding.call_tool(session, &tool, arguments).await?;

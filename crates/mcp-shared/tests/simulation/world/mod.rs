@@ -18,6 +18,7 @@ mod values;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use mcp_shared::memory::Budget;
 use mcp_shared::ports::{CallErrorKind, Millis};
 use mcp_shared::{Account, Binding, Props};
 
@@ -38,6 +39,7 @@ pub struct World {
     pub host: host::Host,
     pub secrets: secrets::Secrets,
     pub ledger: ledger::Ledger,
+    pub budget: Rc<Budget>,
     pub account: Object<Account<Simulated>>,
     /// The next questions to the account fail in these ways, the last first.
     pub link_failures: RefCell<Vec<CallErrorKind>>,
@@ -99,6 +101,7 @@ impl Simulation {
             servers: server::Servers::default(),
             host: host::Host::default(),
             ledger: ledger::Ledger::default(),
+            budget: Rc::default(),
             account: Object::default(),
             link_failures: RefCell::default(),
             bindings: RefCell::default(),
@@ -118,6 +121,7 @@ impl Simulation {
     pub fn drain(&self) {
         while self.step() {}
         assert_eq!(scheduler::unfinished(), [], "stuck: these tasks wait for nothing");
+        assert_eq!(self.0.budget.held(), 0, "memory is charged with nothing in flight");
     }
 
     fn step(&self) -> bool {

@@ -5,11 +5,11 @@ use std::future::pending;
 use std::rc::Rc;
 
 use mcp_shared::json::Object;
-use mcp_shared::ports::{BodyError, Json as _, Millis, Request, Response};
+use mcp_shared::ports::{BrokenBody, Bytes as _, Json as _, Millis, Request, Response};
 
 use super::World;
 use super::secrets::{Purpose, Secret};
-use super::values::Json;
+use super::values::{Bytes, Json};
 use crate::chance;
 use crate::scheduler::{Owner, current, sleep};
 
@@ -59,7 +59,7 @@ enum Mishap {
 }
 
 impl World {
-    pub(super) async fn fetch(self: &Rc<Self>, request: &Request<'_>) -> Result<Reply, String> {
+    pub(super) async fn fetch(self: &Rc<Self>, request: Request<'_>) -> Result<Reply, String> {
         use Mishap::*;
         let mishaps =
             [LostRequest, LostReply, Silence, Cut(Ending::Broken), Cut(Ending::Complete), Cut(Ending::Never)];
@@ -68,7 +68,7 @@ impl World {
             "{} {} {:?} {:?}, mishap {mishap:?}",
             request.method, request.url, request.headers, request.body
         );
-        let sent = Rc::new(self.read(request));
+        let sent = Rc::new(self.read(&request));
         let _in_flight = self.check_request(&sent);
 
         let (world, arriving) = (self.clone(), sent.clone());
@@ -90,7 +90,7 @@ impl World {
     fn read(&self, request: &Request) -> Sent {
         let address = request.url.strip_prefix("https://").expect("only HTTPS is used");
         let (host, path) = address.split_at(address.find('/').unwrap());
-        let body = request.body.unwrap_or_default();
+        let body = request.body.as_deref().unwrap_or_default();
         let (mut secrets, mut echo) = (Vec::new(), String::new());
         for text in request.headers.iter().map(|(_, value)| *value).chain([path, body]) {
             let known = secrets.len();
@@ -132,6 +132,16 @@ impl Sent {
 impl Reply {
     pub fn new(status: u16, body: String) -> Self {
         Self { status, headers: Vec::new(), chunks: [(0, body)].into(), ending: Ending::Complete }
+    }
+
+    /// A body of no stated length. Each chunk comes after a pause.
+    pub fn chunked(chunks: impl IntoIterator<Item = (Millis, String)>) -> Self {
+        Self {
+            status: 200,
+            headers: Vec::new(),
+            chunks: chunks.into_iter().collect(),
+            ending: Ending::Complete,
+        }
     }
 
     pub fn redirect(status: u16, location: &str) -> Self {
@@ -177,6 +187,7 @@ impl Reply {
 
 impl Response for Reply {
     type Json = Json;
+    type Bytes = Bytes;
 
     fn status(&self) -> u16 {
         self.status
@@ -186,25 +197,34 @@ impl Response for Reply {
         self.headers.iter().find(|(it, _)| *it == name).map(|(_, value)| value.clone())
     }
 
-    async fn text(&mut self, limit: usize) -> Result<Json, BodyError> {
-        let mut body = Vec::new();
-        while let Some(chunk) = self.lines(limit - body.len()).await? {
-            body.extend(chunk);
-        }
-        Ok(Json::string(std::str::from_utf8(&body).unwrap()))
+    fn length(&self) -> Option<usize> {
+        let is_framed = self.chunks.len() == 1 && self.ending == Ending::Complete;
+        self.chunks.front().filter(|_| is_framed).map(|(_, body)| body.len())
     }
 
-    async fn lines(&mut self, limit: usize) -> Result<Option<Vec<u8>>, BodyError> {
-        match (self.chunks.pop_front(), self.ending) {
-            (Some((_, chunk)), _) if chunk.len() > limit => Err(BodyError::TooLarge),
-            (Some((0, chunk)), _) => Ok(Some(chunk.into())),
-            (Some((pause, chunk)), _) => {
+    async fn text(&mut self) -> Result<Json, BrokenBody> {
+        let body = self.read(usize::MAX, usize::MAX).await?;
+        Ok(Json::string(body.as_ref().map(Bytes::as_str).unwrap_or_default()))
+    }
+
+    async fn read(&mut self, least: usize, most: usize) -> Result<Option<Bytes>, BrokenBody> {
+        let mut bytes = Vec::new();
+        while bytes.len() < least {
+            let Some((pause, mut chunk)) = self.chunks.pop_front() else {
+                match self.ending {
+                    Ending::Complete => break,
+                    Ending::Broken => return Err(BrokenBody),
+                    Ending::Never => pending().await,
+                }
+            };
+            if pause > 0 {
                 sleep(pause).await;
-                Ok(Some(chunk.into()))
             }
-            (None, Ending::Complete) => Ok(None),
-            (None, Ending::Broken) => Err(BodyError::Broken),
-            (None, Ending::Never) => pending().await,
+            if chunk.len() > most - bytes.len() {
+                self.chunks.push_front((0, chunk.split_off(most - bytes.len())));
+            }
+            bytes.extend(chunk.bytes());
         }
+        Ok((!bytes.is_empty()).then(|| Bytes::copy_of(&bytes)))
     }
 }

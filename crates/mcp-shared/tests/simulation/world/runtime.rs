@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
+use mcp_shared::memory::{Budget, Memory};
 use mcp_shared::ports::{Millis, Request, Runtime};
 use mcp_shared::{Context, Settings};
 
@@ -10,6 +11,7 @@ use super::World;
 use super::deployment::NoVariables;
 use super::network::Reply;
 use super::secrets::assert_clean;
+use super::storage::Storage;
 use super::values::{Bytes, Json};
 use crate::chance;
 use crate::scheduler::{self, Owner};
@@ -21,7 +23,13 @@ pub struct Simulated {
 }
 
 impl World {
-    pub(super) fn context(self: &Rc<Self>, owner: Owner) -> Context<Simulated> {
+    /// The budget, as an object of another account would draw on it.
+    pub fn memory_of(self: &Rc<Self>, account: &str) -> Rc<Memory<Simulated>> {
+        let storage = Storage { world: self.clone(), owner: Owner::Account };
+        Memory::of_object(self.context(Owner::Outside).runtime, account, Rc::new(storage))
+    }
+
+    pub fn context(self: &Rc<Self>, owner: Owner) -> Context<Simulated> {
         let runtime = Simulated { world: self.clone(), owner };
         Context::new(runtime, Settings::new(Rc::new(NoVariables)), Rc::new(self.deployment.borrow().clone()))
     }
@@ -54,7 +62,11 @@ impl Runtime for Simulated {
         self.world.ledger.log.borrow_mut().push(event.into());
     }
 
-    fn fetch(&self, request: &Request) -> impl Future<Output = Result<Reply, String>> {
+    fn budget(&self) -> Rc<Budget> {
+        self.world.budget.clone()
+    }
+
+    fn fetch(&self, request: Request) -> impl Future<Output = Result<Reply, String>> {
         self.world.fetch(request)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mcp_shared::ports::{ActionTable, Outcome, Row, State, Summary};
+use mcp_shared::ports::{ActionTable, Outcome, Row, State, StoredArguments, Summary};
 use mcp_shared::ports::{Bytes as _, Millis, Store};
 use mcp_shared::{Error, Result};
 
@@ -35,6 +35,7 @@ pub struct Stored {
     pub confirmed: bool,
     submitted_at: Millis,
     settled_order: u64,
+    result_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -116,6 +117,8 @@ impl ActionTable for Storage {
             submitted_at: stored.submitted_at,
             confirmed: stored.confirmed,
             settled_order: stored.settled_order,
+            argument_bytes: stored.row.arguments.bytes_apart(),
+            result_bytes: stored.result_bytes,
         };
         Ok(self.with(|disk| disk.actions.iter().map(summary).collect()))
     }
@@ -124,12 +127,19 @@ impl ActionTable for Storage {
         Ok(self.with(|disk| disk.actions.get(&id).map(|stored| stored.row.clone())))
     }
 
-    fn insert(&self, tool: &str, arguments: &str, auto_approvable: bool, now: Millis) -> Result<u64> {
+    fn insert(
+        &self,
+        tool: &str,
+        arguments: &StoredArguments,
+        auto_approvable: bool,
+        now: Millis,
+    ) -> Result<u64> {
         let row =
-            Row { tool: tool.into(), arguments: arguments.into(), auto_approvable, state: State::Pending };
+            Row { tool: tool.into(), arguments: arguments.clone(), auto_approvable, state: State::Pending };
         self.write("a new action", |disk| {
             disk.last_id += 1;
-            let stored = Stored { row, confirmed: false, submitted_at: now, settled_order: 0 };
+            let stored =
+                Stored { row, confirmed: false, submitted_at: now, settled_order: 0, result_bytes: 0 };
             disk.actions.insert(disk.last_id, stored);
             disk.last_id
         })
@@ -143,20 +153,25 @@ impl ActionTable for Storage {
         self.update("a claim", id, |stored| stored.row.state = State::Applying)
     }
 
-    fn settle(&self, id: u64, outcome: &Outcome, order: u64) -> Result<()> {
+    fn settle(&self, id: u64, outcome: &Outcome, order: u64, result_bytes: usize) -> Result<()> {
         if let Outcome::Failed { error, .. } = outcome {
             assert_clean("a stored error", error);
         }
         self.update("an outcome", id, |stored| {
-            self.world.ledger.check_outcome(&stored.row, outcome);
+            stored.result_bytes = result_bytes;
+            self.world.ledger.check_outcome(self.owner, id, outcome);
             (stored.row.state, stored.settled_order) = (State::Settled(outcome.clone()), order);
         })
+    }
+
+    fn forget_result(&self, id: u64) -> Result<()> {
+        self.update("the end of a result", id, |stored| stored.result_bytes = 0)
     }
 
     fn delete(&self, id: u64) -> Result<()> {
         self.write("the removal of an action", |disk| {
             if let Some(stored) = disk.actions.remove(&id) {
-                self.world.ledger.check_removal(&stored.row, disk.actions.len());
+                self.world.ledger.check_removal(self.owner, id, &stored.row, disk.actions.len());
             }
         })
     }

@@ -87,6 +87,10 @@ impl ports::Bytes for Bytes {
         self.0.len()
     }
 
+    fn concat(parts: &[Self]) -> Self {
+        Self(parts.iter().flat_map(|part| part.0.iter().copied()).collect())
+    }
+
     fn slice(&self, range: Range<usize>) -> Self {
         Self(self.0[range].into())
     }

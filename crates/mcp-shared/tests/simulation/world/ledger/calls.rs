@@ -75,8 +75,8 @@ impl Ledger {
         }
     }
 
-    pub fn check_outcome(&self, row: &Row, outcome: &Outcome) {
-        let call = self.call_of(&row.arguments).unwrap();
+    pub fn check_outcome(&self, owner: Owner, id: u64, outcome: &Outcome) {
+        let call = self.call_of_action(owner, id).unwrap();
         match outcome {
             Outcome::Applied(_) => assert_eq!(call.runs, 1, "an action is stored as applied"),
             Outcome::Rejected | Outcome::Failed { retryable: true, .. } => {
@@ -86,15 +86,23 @@ impl Ledger {
         }
     }
 
-    pub fn check_removal(&self, row: &Row, rows_left: usize) {
-        let call = self.call_of(&row.arguments).unwrap();
+    pub fn check_removal(&self, owner: Owner, id: u64, row: &Row, rows_left: usize) {
+        let is_accepted = self.call_of_action(owner, id).is_some_and(|call| call.is_accepted);
         if matches!(row.state, State::Settled(Outcome::Failed { retryable: true, .. })) {
             panic!("an action that may be approved again was dropped");
         } else if row.state == State::Pending {
-            assert!(!call.is_accepted, "an accepted action was lost");
+            assert!(!is_accepted, "an accepted action was lost");
         } else {
             assert!(rows_left >= limits::RETAINED_ACTIONS, "an action's outcome was dropped early");
         }
+    }
+
+    /// `None` if the host has never heard of the action.
+    fn call_of_action(&self, owner: Owner, id: u64) -> Option<RefMut<'_, Call>> {
+        let is_it =
+            |call: &Call| Owner::Binding(call.binding) == owner && call.action.is_some_and(|it| it.0 == id);
+        let found = self.calls.borrow().iter().position(is_it)?;
+        Some(self.call(found))
     }
 
     fn first_round(&self, sent: &Sent) -> Option<RefMut<'_, Call>> {

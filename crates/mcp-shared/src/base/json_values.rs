@@ -1,0 +1,42 @@
+//! Counting the values in JSON text without parsing it.
+//!
+//! Parsed, a text of tiny values takes twenty times its size, so a limit on bytes alone would not bound memory.
+
+use super::ports::Bytes;
+
+pub fn has_more_values_than(most: usize, json: &impl Bytes) -> bool {
+    // Each value but the last takes at least two bytes.
+    if json.size() < 2 * most {
+        return false;
+    }
+    let mut counter = Counter { values: 1, ..Counter::default() };
+    json.pieces().any(|piece| {
+        counter.read(&piece);
+        counter.values > most
+    })
+}
+
+#[derive(Default)]
+struct Counter {
+    values: usize,
+    in_string: bool,
+    is_escaped: bool,
+    has_just_opened: bool,
+}
+
+impl Counter {
+    /// A value starts after each comma, and after each bracket that is not closed at once.
+    fn read(&mut self, piece: &[u8]) {
+        for &byte in piece {
+            if self.in_string {
+                self.in_string = self.is_escaped || byte != b'"';
+                self.is_escaped = !self.is_escaped && byte == b'\\';
+            } else if !byte.is_ascii_whitespace() {
+                let is_first_item = self.has_just_opened && !matches!(byte, b']' | b'}');
+                self.values += usize::from(is_first_item || byte == b',');
+                self.has_just_opened = matches!(byte, b'[' | b'{');
+                self.in_string = byte == b'"';
+            }
+        }
+    }
+}

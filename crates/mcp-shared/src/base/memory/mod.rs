@@ -1,0 +1,116 @@
+//! Keeping an isolate within its memory, whatever its users do.
+//!
+//! Cloudflare ends an isolate at 128 MB, with every user in it. So all objects draw on one [`Budget`], each
+//! through its own [`Memory`]. Three things are charged to it, and each meets a full budget in its own way:
+//!
+//! - A call and its arguments are in memory already. One that does not fit is refused, and the account
+//!   that holds the most is refused first.
+//! - Bytes that a server sends are kept in a [`Spool`]. Those that do not fit go to the object's own storage.
+//! - Parsing takes several times the size of the text. Large texts that do not fit take turns.
+//!
+//! No object ever waits for another's server, so a slow or stalled reply delays nobody else.
+
+mod budget;
+mod spill;
+mod spool;
+mod turns;
+
+use std::rc::Rc;
+
+pub use budget::{Budget, Charge};
+pub use spool::Spool;
+
+use super::ports::{Millis, Runtime, Store};
+use super::{Error, Result, limits};
+use spill::Spill;
+use turns::Turn;
+
+/// A call's own charge covers buffers of this size, so work on less than this never waits or spills.
+pub const SMALL_BYTES: usize = 32 * 1024;
+/// What a call holds beside its arguments: its state, and a small buffer.
+const CALL_BYTES: usize = SMALL_BYTES + 8 * 1024;
+/// Text is held as bytes, then as a string of up to two bytes a character, and then as values.
+const PARSING_FACTOR: usize = 4;
+/// One object cannot wake another, so whoever waits looks again by the clock.
+const POLL: Millis = 4;
+
+/// One object's access to the isolate's budget.
+pub struct Memory<R: Runtime> {
+    runtime: R,
+    budget: Rc<Budget>,
+    /// Fairness is between accounts, so all the objects of one account go by its id.
+    account: Rc<str>,
+    /// An entrypoint has no storage.
+    spill: Option<Rc<Spill<R::Bytes>>>,
+}
+
+/// Leave to parse one text. It is given back when it is dropped.
+pub enum Room {
+    Small,
+    Charged(Charge),
+    Turn(Rc<Turn>),
+}
+
+impl<R: Runtime> Memory<R> {
+    pub fn of_entrypoint(runtime: R) -> Rc<Self> {
+        Rc::new(Self { budget: runtime.budget(), runtime, account: "".into(), spill: None })
+    }
+
+    pub fn of_object(runtime: R, account: &str, store: Rc<dyn Store<R::Bytes>>) -> Rc<Self> {
+        Rc::new(Self {
+            budget: runtime.budget(),
+            runtime,
+            account: account.into(),
+            spill: Some(Spill::open(store)),
+        })
+    }
+
+    /// Charges a call whose arguments have this size.
+    pub fn admit_call(&self, argument_bytes: usize) -> Result<Charge> {
+        self.budget.charge_call(&self.account, CALL_BYTES + argument_bytes).ok_or_else(|| {
+            Error::new(
+                "The gatekeeper has no memory to spare for this account just now, so the call was not sent. \
+                 Let its other calls finish, and try again.",
+            )
+        })
+    }
+
+    /// The same for a call whose arguments are still in storage, and which can therefore wait.
+    pub async fn wait_to_admit_call(&self, argument_bytes: usize) -> Result<Charge> {
+        let deadline = self.runtime.now() + limits::STEP;
+        loop {
+            let admitted = self.admit_call(argument_bytes);
+            if admitted.is_ok() || self.runtime.now() >= deadline {
+                return admitted;
+            }
+            self.runtime.sleep(10 * POLL).await;
+        }
+    }
+
+    /// Charges for bytes that the caller can do without, if the budget has room to spare.
+    pub fn spare(&self, bytes: usize) -> Option<Charge> {
+        self.budget.charge_spare(bytes)
+    }
+
+    /// Room to parse a text of this size, if there is some now.
+    pub fn spare_room(&self, text_bytes: usize) -> Option<Room> {
+        if text_bytes <= SMALL_BYTES {
+            Some(Room::Small)
+        } else {
+            self.spare(PARSING_FACTOR * text_bytes).map(Room::Charged)
+        }
+    }
+
+    /// Waits for room to parse a text of this size. Others may wait for it, so never hold it while waiting
+    /// for a server.
+    pub async fn room_to_parse(&self, text_bytes: usize) -> Room {
+        if let Some(room) = self.spare_room(text_bytes) {
+            return room;
+        }
+        let turn = self.budget.turns.join(&self.account, text_bytes);
+        while !self.budget.turns.try_take(&turn, self.runtime.now()) {
+            self.runtime.sleep(POLL).await;
+        }
+        Room::Turn(turn)
+    }
+}

@@ -1,0 +1,87 @@
+//! An action's result as it is kept, and as a Gadget gets it back.
+//!
+//! A small result is whole in the action's row. A large one is stored apart, as the server sent it, and the row
+//! gets a truncated form. That form is what remains once newer results have taken the room, and it is what an
+//! older release shows after a rollback. Nothing is ever added to a result's own text.
+
+use serde::Serialize;
+
+use super::Binding;
+use crate::base::memory::Spool;
+use crate::base::ports::{Bytes, Field, Json, Runtime};
+use crate::base::{Result, json};
+use crate::net::mcp::ToolResult;
+
+/// The row has the result's text twice, and must stay under 2 MB even if every byte needs an escape.
+const LARGEST_IN_ROW: usize = 128 * 1024;
+/// The reference's table has SQLite check a result, which reads JSON only to a depth of 1,000.
+const DEEPEST_IN_ROW: usize = 500;
+const TRUNCATED_TEXT_BYTES: usize = 4 * 1024;
+
+pub struct Retained<B> {
+    /// JSON text of a result, as a Gadget gets it.
+    pub in_row: String,
+    /// JSON text of the server's whole result, if the row lacks some of it.
+    pub apart: Option<B>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TruncatedResult<'a> {
+    status: &'static str,
+    content: [(); 0],
+    text: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_error: bool,
+    truncated: Truncation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Truncation {
+    kept_bytes: usize,
+    total_bytes: usize,
+}
+
+pub fn retain<R: Runtime>(result: &ToolResult<R::Json>) -> Retained<R::Bytes> {
+    if result.reply_bytes <= LARGEST_IN_ROW
+        && let Some(in_row) =
+            result.for_gadget().stringify().filter(|whole| json::depth(whole) <= DEEPEST_IN_ROW)
+    {
+        return Retained { in_row, apart: None };
+    }
+    // Only a value that nests too deeply to cross RPC cannot be written.
+    let apart = R::encode(&result.value);
+    let total_bytes = apart.as_ref().map_or(result.reply_bytes, Bytes::size);
+    Retained { in_row: truncated::<R>(result, TRUNCATED_TEXT_BYTES, total_bytes), apart }
+}
+
+/// JSON text of a result that has only the start of its text.
+pub fn truncated<R: Runtime>(result: &ToolResult<R::Json>, text_bytes: usize, total_bytes: usize) -> String {
+    let start = result
+        .for_gadget()
+        .get(Field::Text)
+        .map(|text| R::encode_text(text).start(text_bytes))
+        .unwrap_or_default();
+    let text = start.utf8_chunks().next().map(|chunk| chunk.valid()).unwrap_or_default();
+    let truncated = Truncation { kept_bytes: text.len(), total_bytes };
+    json::write(&TruncatedResult { status: "ok", content: [], text, is_error: result.is_error(), truncated })
+}
+
+impl<R: Runtime> Binding<R> {
+    pub(super) fn spool_row(&self, in_row: &str) -> Result<Spool<R>> {
+        let mut spool = Spool::new(self.cx.memory());
+        spool.push(R::Bytes::copy_of(in_row.as_bytes()))?;
+        Ok(spool)
+    }
+
+    /// The result of an applied action, whose row holds `in_row`.
+    pub(super) async fn retained_result(&self, id: u64, in_row: Spool<R>) -> Result<R::Json> {
+        let _room = self.cx.memory().room_to_parse(in_row.size() + self.actions.result_bytes(id)?).await;
+        let Some(apart) = self.actions.result_apart(id)? else {
+            return json::value::<R>(R::Bytes::join(in_row.load()?)).await;
+        };
+        let reply_bytes = apart.size();
+        Ok(ToolResult { value: json::value::<R>(apart).await?, reply_bytes }.for_gadget())
+    }
+}
