@@ -15,13 +15,14 @@ mod describe;
 mod in_flight;
 mod lease_batch;
 mod listing;
+mod lookup;
 mod read;
 mod session;
 mod submission;
 
 use std::rc::Rc;
 
-pub use session::ListOptions;
+pub use lookup::ListOptions;
 
 use crate::account::{AccountClient, RemoteAccount};
 use crate::base::ports::{ActionTable, Runtime, Store};
