@@ -12,6 +12,8 @@ import { exampleOf } from "./example-arguments.mjs";
 const RESERVED_METHODS = `then catch finally dup onRpcBroken constructor toString valueOf hasOwnProperty map
   callTool getActionResult listTools`.split(/\s+/);
 
+const STUB_METHODS = "fetch connect alarm webSocketMessage webSocketClose webSocketError".split(" ");
+
 const folder = process.argv[2];
 if (!folder) {
   console.error("Usage: node bench/catalogs.mjs FOLDER");
@@ -22,8 +24,10 @@ assert.ok(files.length > 0, `There is no .json file in ${folder}.`);
 
 const rig = await start();
 try {
-  console.log("| Catalog | Tools | With a method | Declared | Bytes of `.d.ts` | The word `unknown` |");
-  console.log("| --- | --: | --: | --: | --: | --: |");
+  console.log(
+    "| Catalog | Tools | With a method | Declared | With every argument | Bytes of `.d.ts` | The word `unknown` |",
+  );
+  console.log("| --- | --: | --: | --: | --: | --: | --: |");
   for (const file of files) {
     const name = basename(file, ".json");
     try {
@@ -38,20 +42,32 @@ try {
   await rig.stop();
 }
 
-async function measure(tools) {
+async function measure(listed) {
+  const tools = listed.filter((tool) => tool._meta?.ui?.visibility?.includes("model") ?? true);
   const methods = methodsOf(tools);
-  const types = await check(tools, methods, tools.length);
-  await check(tools, methods, 50);
-  const declared = types.match(/^\t\/\*\* (Read-only|Needs approval)\..*\n\t.*Promise</gm);
-  const counts = [tools.length, methods.filter(Boolean).length, declared?.length ?? 0];
+  const types = await check(listed, tools, methods, listed.length);
+  await check(listed, tools, methods, 50);
+  assert.ok(Buffer.byteLength(types) <= 48 * 1024);
+  const declared = tools.filter(({ name }, index) =>
+    types.includes(methods[index] ? `\t${methods[index]}(` : `name: "${name}"`),
+  );
+  const typed = tools.filter((tool) => hasEveryArgument(types, tool));
+  const counts = [tools.length, methods.filter(Boolean).length, declared.length, typed.length];
   return [...counts, Buffer.byteLength(types), types.match(/\bunknown\b/g).length].map((count) =>
     count.toLocaleString("en"),
   );
 }
 
-/** Serves `tools` in pages of `pageSize`, tries each, and returns the `.d.ts`. */
-async function check(tools, methods, pageSize) {
-  const server = await startServer({ tools, pageSize });
+/** Whether the file names each of a tool's top-level arguments, in its own interface or in one that it shares. */
+function hasEveryArgument(types, { name, inputSchema }) {
+  const keys = Object.keys(inputSchema.properties ?? {});
+  const hasMember = (key) => ["?: ", ": ", '"?: ', '": '].some((end) => types.includes(key + end));
+  return keys.length === 0 || (types.includes(` ${pascalCase(name)}Args`) && keys.every(hasMember));
+}
+
+/** Serves `listed` in pages of `pageSize`, tries each of `tools`, and returns the `.d.ts`. */
+async function check(listed, tools, methods, pageSize) {
+  const server = await startServer({ tools: listed, pageSize });
   try {
     const binding = await rig.bind(await rig.connect(server.url), server.url);
     const sources = { "session.ts": await rig.types(binding) };
@@ -77,11 +93,15 @@ async function check(tools, methods, pageSize) {
   }
 }
 
+function pascalCase(name) {
+  return (name.match(/[A-Za-z0-9]+/g) ?? []).map((word) => word[0].toUpperCase() + word.slice(1)).join("");
+}
+
 /** The documented rule, written apart from the Worker's. */
 function methodsOf(tools) {
-  const capitalized = (word) => word[0].toUpperCase() + word.slice(1);
-  const pascal = ({ name }) => (name.match(/[A-Za-z0-9]+/g) ?? []).map(capitalized).join("");
-  const names = tools.map((tool) => pascal(tool).replace(/^./, (first) => first.toLowerCase()));
+  const names = tools
+    .map(({ name }) => pascalCase(name).replace(/^./, (first) => first.toLowerCase()))
+    .map((name) => (STUB_METHODS.includes(name) ? `${name}_` : name));
   const isUsable = (name) =>
     /^[a-z]/.test(name) &&
     !RESERVED_METHODS.includes(name) &&

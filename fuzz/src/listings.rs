@@ -16,17 +16,18 @@ pub fn check(input: &[u8]) {
     let [page] = texts(input);
     let grant = GRANTS[input.len() % GRANTS.len()];
     let indexed = rows(grant, "", &page);
-    let [history, index, methods, parts @ ..] = &indexed[..] else { panic!("no index") };
-    assert_eq!(rows(grant, history.as_str(), &page)[2].as_str(), methods.as_str(), "listed again");
-    for (method, tool) in serde_json::from_str::<Vec<(String, String)>>(methods.as_str()).unwrap() {
-        assert!(Grant::parse(grant).unwrap().covers(&tool), "{tool}");
-        assert!(method.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c)), "{method}");
+    let [history, index, parts @ ..] = &indexed[..] else { panic!("no index") };
+    assert_eq!(rows(grant, history.as_str(), &page)[1].to_vec(), index.to_vec(), "listed again");
+    for tool in summaries(grant, &indexed) {
+        assert!(Grant::parse(grant).unwrap().covers(tool["name"].as_str().unwrap()), "{tool}");
+        let method = tool["method"].as_str().unwrap_or_default();
+        assert!(method.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'), "{method}");
     }
 
     let stored = [std::slice::from_ref(index), parts].concat();
     let reader = json!({ "grant": grant, "type_name": "S" });
     assert_contained(run(&json!({ "Types": [reader, []] }), &stored)[0].as_str());
-    for lookup in [json!("All"), json!({ "Name": "a_b" }), json!({ "Search": "a" })] {
+    for lookup in [json!("All"), json!({ "Name": "a_b" }), json!({ "Names": ["a", "aB"] })] {
         assert!(
             mcp_shared::json::items(run(&json!({ "LookUp": [reader, lookup] }), &stored)[0].as_str())
                 .is_some()
@@ -50,6 +51,14 @@ fn rows(grant: &str, history: &str, page: &str) -> Vec<Bytes> {
     rows
 }
 
+/// Every granted tool, from the rows of the search index. The shards come first, and are not JSON.
+fn summaries(grant: &str, indexed: &[Bytes]) -> Vec<Value> {
+    let rows = run(&json!({ "SearchIndex": { "grant": grant, "type_name": "S" } }), &indexed[1..]);
+    rows.iter().for_each(|row| assert!(row.size() < STORAGE_ROW_BYTES, "a row of {} bytes", row.size()));
+    let texts = rows.iter().map(Bytes::to_text).filter(|text| text.starts_with(r#"{"name":"#));
+    texts.flat_map(|text| Vec::from_iter(text.lines().map(|line| line.parse().unwrap()))).collect()
+}
+
 #[track_caller]
 fn run(job: &Value, inputs: &[Bytes]) -> Vec<Bytes> {
     run_job(&job.to_string(), inputs).expect("the job failed")
@@ -63,13 +72,12 @@ fn the_largest_header_annotations_fit_in_a_row() {
         let input = json!({ "properties": { parent: { "properties": annotated } } });
         let output = json!({ "title": "a".repeat(mcp_shared::limits::KEPT_SCHEMA_BYTES - 20) });
         let page = json!([{ "name": "a", "inputSchema": input, "outputSchema": output }]);
-        assert_eq!(rows("", "", &page.to_string())[2].as_str() != "[]", is_listed);
+        assert_eq!(summaries("", &rows("", "", &page.to_string())).len(), usize::from(is_listed));
     }
 }
 
 #[test]
-fn the_most_names_fit_in_a_row_beside_their_methods() {
+fn the_most_names_fit_in_a_row() {
     let page = Value::from_iter((0..5000).map(|n| json!({ "name": format!("a{n:0207}") })));
-    let methods = &rows("", "", &page.to_string())[2];
-    assert!((3000..5000).contains(&mcp_shared::json::items(methods.as_str()).unwrap().len()));
+    assert!((3000..5000).contains(&summaries("", &rows("", "", &page.to_string())).len()));
 }

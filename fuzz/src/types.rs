@@ -16,8 +16,8 @@ pub fn check(input: &[u8]) {
     };
     let first = Tool { name: shapes.word(), description: Some(shapes.word()), ..tool("a", &input, &output) };
     let tools = [first, tool("b", &output, &input)];
-    assert_contained(&session_types(&Session { type_name: "S", notes: &[], tools: &tools, further: &[] }));
-    assert_contained(&tool_declaration("S", &tools[0]));
+    assert_contained(&session_types(&Session { type_name: "S", tools: &tools, ..Session::default() }));
+    assert_contained(&tool_declaration("S", &tools[0], 256 * 1024));
 }
 
 pub fn assert_contained(types: &str) {

@@ -24,7 +24,7 @@ test("5,000 tools keep their methods across a restart, and are listed once", asy
   const { server, binding } = await bindServer(t, rig, { tools: sampleTools(5000), pageSize: 200 });
   assert.equal(requestsOf(server, "tools/list").length, 25);
   const types = await rig.types(binding);
-  assert.ok(Buffer.byteLength(types) <= 96 * KIB);
+  assert.ok(Buffer.byteLength(types) <= 48 * KIB);
   assert.doesNotMatch((await rig.describe(binding)).snippet, /incomplete/);
 
   await rig.restart();
@@ -48,7 +48,7 @@ test("a catalog is fresh for five minutes, and then follows the server", async (
 
   await rig.restart({ built: aheadBy(5) });
   assert.equal((await rig.session(binding, "newOne")).status, "ok");
-  await assert.rejects(rig.session(binding, "old"), /does not implement/);
+  await assert.rejects(rig.session(binding, "old"), /Unknown tool "old"/);
   assert.match(await rig.types(binding), /newOne\(/);
   assert.equal(requestsOf(server, "tools/list").length, 2);
 });

@@ -95,7 +95,7 @@ test("tools whose names collide each stay callable, and no method reaches the wr
   const { binding } = await bindServer(t, rig, { tools });
   for (const { name } of tools) assert.equal(echoed(await rig.call(binding, name)).tool, name);
   assert.equal(echoed(await rig.session(binding, "delete")).tool, "delete");
-  await assert.rejects(rig.session(binding, "fooBar"), /does not implement/);
+  await assert.rejects(rig.session(binding, "fooBar"), /Unknown tool "fooBar"/);
   const accepted = ["s.delete()", "s.new()", ...tools.map(({ name }) => `s.callTool("${name}")`)];
   await compileGadget(rig, binding, { accepted, refused: ["s.fooBar()"] });
 });
@@ -201,7 +201,7 @@ test("runaway schemas fit the Worker's stack, and harm neither other tools nor o
     declarations[`${name}.ts`] = (await rig.session(binding, "listTools", { name }))[0].declaration;
   }
   assert.equal((await rig.configurator(account, "listTools")).tools.length, tools.length);
-  assert.ok(Buffer.byteLength(await rig.types(binding)) <= 96 * KIB);
+  assert.ok(Buffer.byteLength(await rig.types(binding)) <= 48 * KIB);
   await compileGadget(rig, binding, { refused: ["s.fine({ a: 1 })"], beside: declarations });
   assert.equal((await neighbour.read()).status, "ok");
   assert.doesNotMatch(JSON.stringify(rig.logs.slice(logged)), /panic|RuntimeError|RangeError/);

@@ -21,7 +21,7 @@ for (const [worker, { rig, bind }] of Object.entries(deployments)) {
     const { binding, call, listed, actions, sent, relist } = await bind(TOOLS, "access=read");
     assert.equal((await rig.session(binding, "hubGet", SITE)).status, "ok");
     await assert.rejects(call("hub_create", SITE), /"hub_create" is not granted.*access=read/);
-    await assert.rejects(rig.session(binding, "hubCreate", SITE), /does not implement/);
+    await assert.rejects(rig.session(binding, "hubCreate", SITE), /"hub_create" is not granted.*access=read/);
     assert.deepEqual([sent(), actions()], [[SITE], []]);
 
     assert.deepEqual(namesOf(await listed()), ["hub_ping", "hub_get", "hub_search"]);

@@ -15,7 +15,10 @@ test("a grant of named tools reaches those and shows no other", async (t) => {
 
   await assert.rejects(rig.call(binding, "get_record_2", { project: "p" }), /grant/i);
   await assert.rejects(rig.call(binding, "create_item", { title: "A" }), /grant/i);
-  await assert.rejects(rig.session(binding, "createItem", { title: "A" }), /does not implement/);
+  await assert.rejects(
+    rig.session(binding, "createItem", { title: "A" }),
+    /not granted: this binding covers only/,
+  );
   assert.deepEqual(namesOf(server.calls()), ["get_item"]);
   assert.deepEqual(actions(), []);
 
@@ -36,7 +39,7 @@ test("two bindings of one account each keep their own grant", async (t) => {
   const narrow = await rig.bind(account, `${server.url}#tool=create_item`);
   assert.deepEqual(await listed(narrow), ["create_item"]);
   assert.deepEqual(await listed(whole), ["get_item", "create_item"]);
-  await assert.rejects(rig.session(narrow, "getItem", { id: "1" }), /does not implement/);
+  await assert.rejects(rig.session(narrow, "getItem", { id: "1" }), /not granted: this binding covers only/);
 });
 
 for (const fragment of ["#tool=", "#tool=+&tool=", "#tools=get_item", "#tools=x&tool=get_item"]) {

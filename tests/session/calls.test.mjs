@@ -84,14 +84,14 @@ test("each tool has a method, unless its name is reserved, taken twice or no ide
     assert.deepEqual(echoed(await rig.session(binding, method)), { tool: name, args: {} });
   }
   for (const name of without) assert.equal(echoed(await rig.session(binding, "callTool", name)).tool, name);
-  await assert.rejects(rig.session(binding, "aB"), /does not implement/);
+  await assert.rejects(rig.session(binding, "aB"), /Unknown tool/);
 });
 
 test("a session exposes none of the binding's own methods", async (t) => {
   const { server, binding, queue } = await bindServer(t, rig);
   const id = await queue();
   for (const method of ["applyAction", "rejectAction", "startSession", "core", "queue"]) {
-    await assert.rejects(rig.session(binding, method, id), /does not implement/, method);
+    await assert.rejects(rig.session(binding, method, id), /Unknown tool/, method);
   }
   assert.deepEqual(server.calls(), []);
 });

@@ -10,7 +10,7 @@ use crate::document::{Document, properties, required_names};
 use crate::json::Json;
 use crate::kinds::{Kinds, listed_values};
 
-const MAX_WORK: usize = 100_000;
+pub(crate) const MAX_WORK: usize = 100_000;
 const MAX_DEPTH: usize = 16;
 const MAX_ROOT_PARTS: usize = 64;
 
@@ -37,7 +37,7 @@ pub struct Argument {
 /// The declared top-level properties in schema order, following local `$ref`s and the root's `allOf`.
 pub fn top_level_arguments(input_schema: &str) -> Vec<Argument> {
     let Some(document) = Document::parse(input_schema, MAX_WORK) else { return Vec::new() };
-    let parts = root_parts(&document);
+    let parts = root_parts(&document, &["allOf"]);
     let required: AHashSet<&str> = parts.iter().flat_map(|part| required_names(part)).collect();
     let mut order = Vec::new();
     let mut kinds = AHashMap::new();
@@ -56,13 +56,23 @@ pub fn top_level_arguments(input_schema: &str) -> Vec<Argument> {
     order.into_iter().map(argument).collect()
 }
 
-/// The schemas that every call must satisfy.
-fn root_parts<'j, 'a>(document: &'j Document<'a>) -> Vec<&'j Json<'a>> {
-    let mut parts = vec![&document.root];
+/// The root, and the schemas that it reaches through `$ref` and the lists under `keywords`.
+pub(crate) fn root_parts<'j, 'a>(document: &'j Document<'a>, keywords: &[&str]) -> Vec<&'j Json<'a>> {
+    parts_of(document, &document.root, keywords)
+}
+
+/// The same for any schema of the document.
+pub(crate) fn parts_of<'j, 'a>(
+    document: &'j Document<'a>,
+    schema: &'j Json<'a>,
+    keywords: &[&str],
+) -> Vec<&'j Json<'a>> {
+    let mut parts = vec![schema];
     let mut next = 0;
     while let Some(&part) = parts.get(next) {
-        let all_of = if document.ignores_siblings(part) { &[] } else { part.list("allOf") };
-        for inner in document.target(part).into_iter().chain(all_of) {
+        let keywords = if document.ignores_siblings(part) { &[] } else { keywords };
+        let listed = keywords.iter().flat_map(|keyword| part.list(keyword)).take(MAX_ROOT_PARTS);
+        for inner in document.target(part).into_iter().chain(listed) {
             if parts.len() < MAX_ROOT_PARTS && !parts.iter().any(|&seen| std::ptr::eq(seen, inner)) {
                 parts.push(inner);
             }
@@ -73,7 +83,7 @@ fn root_parts<'j, 'a>(document: &'j Document<'a>) -> Vec<&'j Json<'a>> {
     parts
 }
 
-fn allowed_kinds(document: &Document, schema: &Json, depth: usize) -> Kinds {
+pub(crate) fn allowed_kinds(document: &Document, schema: &Json, depth: usize) -> Kinds {
     let values = listed_values(schema);
     let branches: usize = ["allOf", "anyOf", "oneOf"].iter().map(|keyword| schema.list(keyword).len()).sum();
     if depth > MAX_DEPTH || !document.afford(1 + values.len() + branches) {

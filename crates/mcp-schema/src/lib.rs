@@ -19,8 +19,8 @@
 //!     limits: Vec::new(),
 //! }];
 //!
-//! let types = session_types(&Session { type_name: "Tracker", notes: &[], tools: &tools, further: &[] });
-//! assert!(types.contains("createIssue(args: Tracker_CreateIssueArgs): Promise<McpCallResult>;"));
+//! let types = session_types(&Session { type_name: "Tracker", tools: &tools, ..Session::default() });
+//! assert!(types.contains("createIssue(args: CreateIssueArgs): Promise<McpCallResult>;"));
 //!
 //! let refusal = validate(schema, r#"{"titel": "Crash on start"}"#).unwrap_err();
 //! assert_eq!(refusal.to_string(), r#"args.title: is required (found "titel": did you mean "title"?)"#);
@@ -40,9 +40,10 @@ mod validation;
 pub use arguments::{Argument, Scalar, top_level_arguments};
 pub use characters::{invisible_ranges, is_invisible, is_printable_ascii, push_escaped};
 pub use headers::{HeaderParameter, InvalidHeaderAnnotation, MAX_HEADER_PARAMETERS, header_parameters};
-pub use names::{method_names, pascal_case};
-pub use nearest::nearest;
+pub use names::{method_name, method_names, pascal_case};
+pub use nearest::{fold, nearest};
 pub use typescript::{
-    BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_TYPES_BYTES, Session, Tool, session_types, tool_declaration,
+    BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_INSTRUCTION_BYTES, MAX_TYPES_BYTES, Session, Synopsis, Tool,
+    session_types, tool_declaration,
 };
 pub use validation::{InvalidArguments, validate};

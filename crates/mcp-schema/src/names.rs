@@ -22,6 +22,10 @@ const RESERVED_METHODS: [&str; 13] = [
     "listTools",
 ];
 
+/// Names that never reach a session, because a Gadget holds a service stub and the runtime keeps them for that.
+const STUB_METHODS: [&str; 6] =
+    ["fetch", "connect", "alarm", "webSocketMessage", "webSocketClose", "webSocketError"];
+
 /// `list_issues` as `ListIssues`, with a `T` in front unless that starts with a letter.
 pub fn pascal_case(name: &str) -> String {
     let mut joined = join_capitalized(name);
@@ -31,11 +35,23 @@ pub fn pascal_case(name: &str) -> String {
     joined
 }
 
+/// The method that a tool gets, if it gets one. A name of the stub's ends in `_`, as no other method can.
+pub fn method_name(tool: &str) -> String {
+    let mut method = join_capitalized(tool);
+    if let Some(first) = method.get_mut(..1) {
+        first.make_ascii_lowercase();
+    }
+    if STUB_METHODS.contains(&method.as_str()) {
+        method.push('_');
+    }
+    method
+}
+
 /// Each tool's method, in order: `list_issues` gets `listIssues`.
 ///
 /// A tool gets none if the name would be empty, start with a digit, be reserved, or be another tool's too.
 pub fn method_names(tools: &[&str]) -> Vec<Option<String>> {
-    let candidates: Vec<String> = tools.iter().map(|name| camel_case(name)).collect();
+    let candidates: Vec<String> = tools.iter().map(|name| method_name(name)).collect();
     let mut uses = AHashMap::<&str, usize>::with_capacity(tools.len());
     for name in &candidates {
         *uses.entry(name).or_default() += 1;
@@ -50,14 +66,6 @@ pub fn method_names(tools: &[&str]) -> Vec<Option<String>> {
 pub(crate) fn is_identifier(name: &str) -> bool {
     name.bytes().next().is_some_and(|first| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$'))
-}
-
-fn camel_case(name: &str) -> String {
-    let mut joined = join_capitalized(name);
-    if let Some(first) = joined.get_mut(..1) {
-        first.make_ascii_lowercase();
-    }
-    joined
 }
 
 fn join_capitalized(name: &str) -> String {

@@ -21,7 +21,8 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-fn fold(name: &str) -> String {
+/// A name without its case and separators.
+pub fn fold(name: &str) -> String {
     name.chars()
         .filter(|c| !c.is_ascii() || c.is_ascii_alphanumeric())
         .map(|c| c.to_ascii_lowercase())

@@ -1,7 +1,7 @@
 // The two Durable Object classes. The host probes for optional methods, so unknown ones must fail natively.
 import { DurableObject } from "cloudflare:workers";
 import { type Answer, Core } from "./core.ts";
-import { type Methods, type Queue, type Session, sessionClass } from "./session.ts";
+import { type Queue, Session } from "./session.ts";
 
 export class McpAccount extends DurableObject {
   #core = new Core(this.ctx, this.env, (rust) => rust.AccountState);
@@ -38,9 +38,8 @@ export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
     return this.#core.run((binding) => binding.autoApprovableActions());
   }
 
-  async startSession(queue: Queue): Promise<Session> {
-    const methods = await this.#core.run<Methods | undefined>((binding) => binding.methods());
-    return new (sessionClass(methods))(this.#core, queue);
+  startSession(queue: Queue): Session {
+    return new Session(this.#core, queue);
   }
 
   applyAction(id: unknown): Answer<void> {

@@ -1,14 +1,27 @@
-// What a Gadget holds. RPC exposes only what is on a prototype, so a catalog's methods go on a subclass.
+// What a Gadget holds. RPC exposes only what is on a prototype, so a proxy there stands for the tools' methods.
 import { RpcTarget } from "cloudflare:workers";
 import type { BindingState } from "core:types";
 import type { Answer, Core } from "./core.ts";
 
 export type Queue = Disposable & { dup(): Queue };
-export type Methods = [method: string, tool: string][];
+
+/** The runtime looks for these, to tell whether an object is a promise or a stub. */
+const PROBES = new Set(["then", "dup"]);
 
 export class Session extends RpcTarget {
   #core: Core<BindingState>;
   #queue: Queue;
+
+  static {
+    const methods = new Proxy(Object.create(RpcTarget.prototype), {
+      get(inherited, key, session: Session) {
+        if (typeof key === "symbol" || key in inherited || PROBES.has(key))
+          return Reflect.get(inherited, key, session);
+        return (args?: unknown) => session.#callMethod(key, args);
+      },
+    });
+    Object.setPrototypeOf(Session.prototype, methods);
+  }
 
   constructor(core: Core<BindingState>, queue: Queue) {
     super();
@@ -31,23 +44,11 @@ export class Session extends RpcTarget {
   [Symbol.dispose](): void {
     this.#queue[Symbol.dispose]();
   }
-}
 
-const classes = new WeakMap<Methods, typeof Session>();
-
-/** The host opens a session for every call, so the class is made once for each listing. */
-export function sessionClass(methods: Methods | undefined): typeof Session {
-  if (!methods) return Session;
-  let Typed = classes.get(methods);
-  if (!Typed) {
-    classes.set(methods, (Typed = class extends Session {}));
-    for (const [method, tool] of methods) {
-      Object.defineProperty(Typed.prototype, method, {
-        value(this: Session, args?: unknown) {
-          return this.callTool(tool, args);
-        },
-      });
-    }
+  #callMethod(method: string, args: unknown): Answer<unknown> {
+    const tool = this.#core.run<string>((binding) => binding.toolOf(this.#queue, method));
+    return typeof tool === "string"
+      ? this.callTool(tool, args)
+      : tool.then((name) => this.callTool(name, args));
   }
-  return Typed;
 }

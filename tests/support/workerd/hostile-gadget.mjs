@@ -70,8 +70,10 @@ export async function reachable(host, binding, paths) {
   const reached = [];
   for (const path of paths) {
     try {
-      await path.split(".").reduce((target, key) => target[key], session);
-      reached.push(path);
+      const found = await path.split(".").reduce((target, key) => target[key], session);
+      // A session takes any name for a method, and then says that it has no such tool.
+      const ending = await (async () => found())().catch((error) => error.message);
+      if (!String(ending).includes(`Unknown tool "${path}"`)) reached.push(path);
     } catch {
       // Refused, as it should be.
     }

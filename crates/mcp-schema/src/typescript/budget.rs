@@ -2,7 +2,7 @@
 //! comments would add is only summed.
 
 use super::Session;
-use super::detail::Detail;
+use super::detail::{Detail, Level};
 use super::graph::Graph;
 use super::outline::{Outline, Scope, outline};
 use super::syntax::push_line_break;
@@ -12,13 +12,15 @@ use super::writer::{Place, Slot};
 
 /// The start of each tool's description outranks deep types: without it an agent cannot choose a tool.
 const MIN_TOOL_COMMENT_BYTES: usize = 60;
-/// A member's comment cut shorter than this says nothing.
-const MIN_MEMBER_COMMENT_BYTES: usize = 24;
+/// A comment cut shorter than this says nothing.
+const MIN_COMMENT_BYTES: usize = 24;
 const MAX_COMMENT_BYTES: usize = 32 * 1024;
 /// What the names of undeclared tools may take from the types of declared ones.
-const RESERVED_NAME_BYTES: usize = 16 * 1024;
+const RESERVED_NAME_BYTES: usize = 1024;
 /// What one tool may spend on each of its top level and the levels beneath, once types must be cut.
 const MAX_TOOL_BYTES_DIVISOR: usize = 4;
+/// With less for each tool, only a few would show their arguments, and the room is better spent on purposes.
+const MIN_TOP_BYTES: usize = 256;
 /// Searches for a number of bytes stop this close to the best.
 const BYTES_STEP: usize = 32;
 
@@ -34,31 +36,48 @@ pub fn fit(session: &Session, catalog: &TypedTools, scope: Scope, max_bytes: usi
     };
     let reserved = |declared| further_tools(undeclared(declared), RESERVED_NAME_BYTES).len();
     let outline_at = |detail| outline(session, catalog, scope, detail, max_bytes);
+    let least = |detail: Detail| {
+        let tool_bytes = match (scope, detail.level) {
+            (Scope::OneTool, _) => usize::MAX,
+            (Scope::Session, Level::Index) => MIN_COMMENT_BYTES,
+            (Scope::Session, _) => MIN_TOOL_COMMENT_BYTES,
+        };
+        match detail.level {
+            Level::Complete => Comments::WHOLE,
+            _ => Comments { max_bytes: 0, tool_bytes, repeated: false },
+        }
+    };
     let fitting = |detail: Detail| {
         let outline = outline_at(detail);
-        (size(graph, &outline, Comments::LEAST) + reserved(detail.tools) <= max_bytes)
+        (size(graph, &outline, least(detail)) + reserved(detail.tools) <= max_bytes)
             .then_some((detail, outline))
     };
 
     let tools = catalog.tools.len();
-    let most = max_bytes / MAX_TOOL_BYTES_DIVISOR;
-    let detail = |tools, top_bytes, nested_bytes| Detail { tools, top_bytes, nested_bytes, uses_bases: true };
-    let whole = detail(tools, usize::MAX, usize::MAX);
-    let (detail, outline) = fitting(Detail { uses_bases: false, ..whole })
-        .or_else(|| fitting(whole))
-        .or_else(|| largest(most / BYTES_STEP, &|steps| fitting(detail(tools, most, steps * BYTES_STEP))))
-        .or_else(|| largest(most / BYTES_STEP, &|steps| fitting(detail(tools, steps * BYTES_STEP, 0))))
-        .or_else(|| largest(tools, &|tools| fitting(detail(tools, 0, 0))))
-        .unwrap_or_else(|| (detail(0, 0, 0), outline_at(detail(0, 0, 0))));
+    let most = max_bytes / if scope == Scope::Session { MAX_TOOL_BYTES_DIVISOR } else { 1 };
+    let whole = |level| Detail { tools, top_bytes: usize::MAX, nested_bytes: usize::MAX, level };
+    let widened = |top_bytes, nested_bytes| Detail { tools, top_bytes, nested_bytes, level: Level::Shared };
+    let index = |tools| Detail { tools, top_bytes: 0, nested_bytes: 0, level: Level::Index };
+    let (detail, outline) = (session.further.is_empty().then(|| fitting(whole(Level::Complete))).flatten())
+        .or_else(|| fitting(whole(Level::Shortened)))
+        .or_else(|| fitting(whole(Level::Shared)))
+        .or_else(|| largest(most / BYTES_STEP, &|steps| fitting(widened(most, steps * BYTES_STEP))))
+        .or_else(|| {
+            largest(most / BYTES_STEP, &|steps| fitting(widened(MIN_TOP_BYTES + steps * BYTES_STEP, 0)))
+        })
+        .or_else(|| fitting(index(tools)))
+        .or_else(|| largest(tools, &|tools| fitting(index(tools))))
+        .unwrap_or_else(|| (index(0), outline_at(index(0))));
 
     // Naming every tool outranks longer comments. Naming merely more of them does not.
-    let room = max_bytes.saturating_sub(size(graph, &outline, Comments::LEAST));
+    let least = least(detail);
+    let room = max_bytes.saturating_sub(size(graph, &outline, least));
     let all_names = further_tools(undeclared(detail.tools), max_bytes).len();
     let names = if all_names <= room { all_names } else { reserved(detail.tools) };
     let fits = |comments| (size(graph, &outline, comments) + names <= max_bytes).then_some(comments);
     let comments = fits(Comments::WHOLE)
-        .or_else(|| largest(MAX_COMMENT_BYTES, &|max_bytes| fits(Comments { max_bytes, repeated: false })))
-        .unwrap_or(Comments::LEAST);
+        .or_else(|| largest(MAX_COMMENT_BYTES, &|max_bytes| fits(Comments { max_bytes, ..least })))
+        .unwrap_or(least);
 
     let mut text = fill(graph, &outline, comments);
     let room = max_bytes.saturating_sub(text.len());
@@ -73,18 +92,19 @@ pub fn fit(session: &Session, catalog: &TypedTools, scope: Scope, max_bytes: usi
 #[derive(Clone, Copy)]
 struct Comments {
     max_bytes: usize,
+    /// What a tool's own comment keeps in any case.
+    tool_bytes: usize,
     repeated: bool,
 }
 
 impl Comments {
-    const WHOLE: Self = Self { max_bytes: usize::MAX, repeated: true };
-    const LEAST: Self = Self { max_bytes: 0, repeated: false };
+    const WHOLE: Self = Self { max_bytes: usize::MAX, tool_bytes: usize::MAX, repeated: true };
 
     fn pieces<'g>(self, graph: &'g Graph, slot: &Slot) -> Option<[&'g str; 4]> {
         let max_bytes = match slot.place {
-            Place::Tool => self.max_bytes.max(MIN_TOOL_COMMENT_BYTES),
+            Place::Tool => self.max_bytes.max(self.tool_bytes),
             Place::Line { repeats: true, .. } if !self.repeated => return None,
-            Place::Line { .. } if self.max_bytes < MIN_MEMBER_COMMENT_BYTES => return None,
+            Place::Line { .. } if self.max_bytes < MIN_COMMENT_BYTES => return None,
             Place::Line { .. } => self.max_bytes,
         };
         Some(graph.comment(slot.comment)?.pieces(max_bytes))

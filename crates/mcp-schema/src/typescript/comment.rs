@@ -8,6 +8,7 @@ use super::text::{CUT_MARK, comment_line};
 use crate::json::Json;
 use crate::kinds::Kinds;
 
+const MAX_WORD_BYTES: usize = 12;
 const MAX_FACT_CHARS: usize = 80;
 /// Generators give every integer bounds of this size or more, which tell a caller nothing.
 const UNREMARKABLE_BOUND: f64 = 2_147_483_647.0;
@@ -35,8 +36,11 @@ impl Comment {
     pub fn pieces(&self, max_bytes: usize) -> [&str; 4] {
         let text = self.description.as_str();
         let kept = text.get(..text.floor_char_boundary(max_bytes)).unwrap_or_default();
+        let is_cut = kept.len() + CUT_MARK.len() < text.len();
+        // Half a word says nothing, but some scripts have no spaces.
+        let whole_words = kept.rsplit_once(' ').filter(|(_, last)| last.len() < MAX_WORD_BYTES);
         let (kept, mark) =
-            if kept.len() + CUT_MARK.len() < text.len() { (kept, CUT_MARK) } else { (text, "") };
+            if is_cut { (whole_words.map_or(kept, |(words, _)| words), CUT_MARK) } else { (text, "") };
         [kept, mark, if text.is_empty() || self.facts.is_empty() { "" } else { " " }, &self.facts]
     }
 }

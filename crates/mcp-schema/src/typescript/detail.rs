@@ -16,8 +16,20 @@ pub struct Detail {
     pub top_bytes: usize,
     /// The bytes that it may spend beneath them. A type that an earlier tool paid for is free.
     pub nested_bytes: usize,
-    /// Whether arguments that many tools have are moved into base interfaces, which is shorter but harder to read.
-    pub uses_bases: bool,
+    pub level: Level,
+}
+
+/// What a file gives up. Each level gives up more than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Complete,
+    /// Comments may be cut.
+    Shortened,
+    /// Arguments that many tools have are moved into base interfaces, which is shorter but harder to read.
+    /// Types may be widened.
+    Shared,
+    /// Only each tool's method and purpose are left.
+    Index,
 }
 
 /// How often each written type is mentioned.

@@ -10,7 +10,7 @@ use ahash::{AHashMap, AHashSet};
 use super::comment::Comment;
 use super::graph::{CommentId, Graph, Id, Member, Node, Target};
 use super::recursion;
-use super::text::quoted;
+use super::text::literal_text;
 use crate::document::{Document, array_parts, properties, required_names};
 use crate::json::Json;
 use crate::kinds::{Kinds, contradicts_itself, listed_values};
@@ -251,12 +251,8 @@ impl<'a> Lowering<'_, 'a> {
 }
 
 pub fn literal(value: &Json) -> Node<'static> {
-    match value {
-        Json::String(text) => Node::Literal(quoted(text), Kinds::STRING),
-        Json::Number(number) => Node::Literal(number.to_string(), Kinds::NUMBER),
-        Json::Bool(flag) => Node::Literal(flag.to_string(), Kinds::BOOLEAN),
-        other => Node::Any(Kinds::of(other)),
-    }
+    let kinds = if value.as_number().is_some() { Kinds::NUMBER } else { Kinds::of(value) };
+    literal_text(value).map_or(Node::Any(kinds), |text| Node::Literal(text, kinds))
 }
 
 fn is_plain_empty_object(schema: &Json) -> bool {

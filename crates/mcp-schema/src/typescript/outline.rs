@@ -2,33 +2,34 @@
 //!
 //! The budget tries an outline at several levels of detail, and then fills the comments into the one that fits.
 
-use super::detail::{Detail, Selection};
-use super::text::{comment_line, push_key, quoted};
+use super::detail::{Detail, Level, Selection};
+use super::text::{CUT_MARK, comment_line, quoted};
 use super::typed_tools::{TypedTool, TypedTools};
 use super::writer::{Place, Slot, Writer};
-use super::{BASE_TYPES, SESSION_COMMENT_CHARS, Session};
+use super::{BASE_TYPES, MAX_INSTRUCTION_BYTES, SESSION_COMMENT_CHARS, Session};
 
-const MAX_NOTES_BYTES: usize = 8 * 1024;
+const MAX_NOTES_BYTES: usize = 2 * 1024;
 
-const SESSION_COMMENT: &str = r#"
-/**
- * A read-only method returns its result at once. One that needs approval returns "pending" and runs only
- * when approved: return from your code so that the user is asked, and call `getActionResult` later.
- * Only the owner can use this binding; it cannot be shared. Descriptions are the server's own words.
- * `listTools({ name })` gives a tool's whole `declaration`, with whatever is shortened here.
+/// What a file that had to be shortened says of itself, and the short names that it uses.
+const SHORTENED: &str = "\
+/*
+ * This file is an index: comments are cut or left out, and `Args` and `unknown` hide arguments. Look a tool up
+ * before you use it: `listTools({ names: [\"someMethod\"] })` gives its `declaration`. Do not guess arguments.
  */
-"#;
+type Args = Record<string, unknown>;
+type Read<Output = unknown> = Promise<McpCallResult<Output>>;
+/** Needs approval. */
+type Action<Output = unknown> = Promise<McpCallResult<Output>>;
 
-const SESSION_MEMBERS: &str = "\
-\tlistTools(): Promise<McpToolInfo[]>;
-\t/** Searches every tool, declared here or not: up to 20, best match first. */
-\tlistTools(options: { search: string; name?: never }): Promise<McpToolSummary[]>;
-\tlistTools(options: { name: string; search?: never }): Promise<McpToolInfo[]>;
-\tlistTools(options: McpToolListOptions): Promise<McpToolInfo[] | McpToolSummary[]>;
 ";
 
-const GET_ACTION_RESULT: &str =
-    "\tgetActionResult<Output = unknown>(actionId: McpActionId<Output>): Promise<McpCallResult<Output>>;\n";
+const CALL_OPTIONS: &str = "options?: { validate?: boolean }";
+
+const GET_ACTION_RESULT: &str = "\
+\t/** Waits up to `waitMs`, at most 30000, for the outcome. */
+\tgetActionResult<Output = unknown>(actionId: McpActionId<Output>, options?: { waitMs?: number }): \
+Promise<McpCallResult<Output>>;
+";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -54,27 +55,44 @@ pub fn outline(
     let mut out = Writer::new(&catalog.graph, Selection::new(catalog, detail), type_name, max_bytes);
     out.push(&[if scope == Scope::Session { BASE_TYPES } else { include_str!("results.d.ts") }, "\n"]);
     notes(&mut out, session.notes);
-    if detail.uses_bases {
+    instructions(&mut out, session.instructions.unwrap_or_default());
+    let is_terse = scope == Scope::Session && detail.level > Level::Complete;
+    out.push(&[if is_terse { SHORTENED } else { "" }]);
+    if detail.level == Level::Shared {
         out.declare_bases(tools.iter().map(|typed| typed.arguments));
     }
+    let style = Style { is_terse, has_types: detail.level < Level::Index };
     for typed in tools {
-        if let Some(name) = arguments_name(type_name, typed) {
+        if let Some(name) = arguments_name(&out, typed, style) {
             out.export(&name, typed.arguments);
         }
     }
     out.declare_named_types();
 
-    out.push(&[if scope == Scope::Session { SESSION_COMMENT } else { "\n" }]);
+    out.push(&["\n", if scope == Scope::Session { include_str!("guide.txt") } else { "" }]);
     out.push(&["export interface ", type_name, " {\n"]);
-    tools.iter().for_each(|typed| signature(&mut out, type_name, typed));
-    if scope == Scope::Session {
-        out.push(&[SESSION_MEMBERS]);
+    for typed in tools {
+        purpose(&mut out, typed, style);
+        signature(&mut out, typed, typed.tool.method, style);
+        if scope == Scope::OneTool && typed.tool.method.is_some() {
+            signature(&mut out, typed, None, style);
+        }
     }
-    call_tool(&mut out, type_name, tools, scope);
+    if scope == Scope::Session {
+        call_tool(&mut out, tools);
+        out.push(&[include_str!("members.txt")]);
+    }
     out.push(&[GET_ACTION_RESULT, "}\n"]);
-    method_map(&mut out, type_name, tools);
     out.declare_named_types();
     Outline { text: out.text, slots: out.slots }
+}
+
+/// How the tools are written.
+#[derive(Clone, Copy)]
+struct Style {
+    /// Whether the names of [`SHORTENED`] are in use.
+    is_terse: bool,
+    has_types: bool,
 }
 
 fn notes(out: &mut Writer, notes: &[String]) {
@@ -87,62 +105,90 @@ fn notes(out: &mut Writer, notes: &[String]) {
     out.push(&[if notes.is_empty() { "" } else { "\n" }]);
 }
 
-fn arguments_name(type_name: &str, typed: &TypedTool) -> Option<String> {
-    Some([type_name, "_", typed.arguments_name.as_ref()?, "Args"].concat())
+/// Each line is marked as a quotation, so that none can pass for ours.
+fn instructions(out: &mut Writer, instructions: &str) {
+    let mut lines = instructions.lines().filter(|line| !line.trim().is_empty()).peekable();
+    if lines.peek().is_none() {
+        return;
+    }
+    out.push(&["/* The server's instructions, in its own words:\n"]);
+    let end = out.text.len() + MAX_INSTRUCTION_BYTES;
+    for line in lines {
+        let line = comment_line(line, MAX_INSTRUCTION_BYTES);
+        let room = end.saturating_sub(out.text.len());
+        let kept = line.get(..line.floor_char_boundary(room)).unwrap_or_default();
+        let is_cut = kept.len() < line.len() || room == 0;
+        out.push(&["> ", kept, if is_cut { CUT_MARK } else { "" }, "\n"]);
+        if is_cut {
+            break;
+        }
+    }
+    out.push(&["*/\n\n"]);
 }
 
-/// The tool's method, or its own overload of `callTool` if it has none.
-fn signature(out: &mut Writer, type_name: &str, typed: &TypedTool) {
-    let tool = typed.tool;
-    out.push(&["\t/** ", if tool.needs_approval { "Needs approval." } else { "Read-only." }]);
+/// The exported name of a tool's arguments, if the file shows them.
+fn arguments_name(out: &Writer, typed: &TypedTool, style: Style) -> Option<String> {
+    let is_shown = style.has_types && out.is_written(typed.arguments);
+    Some(format!("{}Args", typed.arguments_name.as_ref().filter(|_| is_shown)?))
+}
+
+/// The comment above a tool. In a terse file, the return type says whether it needs approval.
+fn purpose(out: &mut Writer, typed: &TypedTool, style: Style) {
+    let mode = match (style.is_terse, typed.tool.needs_approval) {
+        (true, _) if typed.comment.is_none() => return,
+        (true, _) => "",
+        (false, true) => " Needs approval.",
+        (false, false) => " Read-only.",
+    };
+    out.push(&["\t/**", mode]);
     out.slot(typed.comment, Place::Tool);
-    out.push(&[" */\n\t"]);
-    match tool.method {
+    out.push(&[" */\n"]);
+}
+
+/// A tool's `method`, or without one its own overload of `callTool`.
+fn signature(out: &mut Writer, typed: &TypedTool, method: Option<&str>, style: Style) {
+    let tool = typed.tool;
+    match method {
         // Unquoted, it would declare a constructor.
-        Some("new") => out.push(&["\"new\"("]),
-        Some(method) => out.push(&[method, "("]),
-        None => out.push(&["callTool(name: ", &quoted(tool.name), ", "]),
+        Some("new") => out.push(&["\t\"new\"("]),
+        Some(method) => out.push(&["\t", method, "("]),
+        None => out.push(&["\tcallTool(name: ", &quoted(tool.name), ", "]),
     }
     out.push(&[if typed.may_omit_arguments { "args?: " } else { "args: " }]);
-    match arguments_name(type_name, typed) {
+    let is_hidden = typed.arguments_name.is_some() || !style.has_types;
+    match arguments_name(out, typed, style) {
         Some(name) => out.push(&[&name]),
+        None if style.is_terse && is_hidden => out.push(&["Args"]),
         None => out.mention(typed.arguments, "Arguments", 1),
     }
-    out.push(&["): Promise<McpCallResult"]);
-    if let Some(output) = typed.output {
+    if method.is_none() {
+        out.push(&[", ", CALL_OPTIONS]);
+    }
+    let (result, end) = match (style.is_terse, tool.needs_approval) {
+        (true, true) => ("Action", ""),
+        (true, false) => ("Read", ""),
+        (false, _) => ("Promise<McpCallResult", ">"),
+    };
+    out.push(&["): ", result]);
+    if let Some(output) = typed.output.filter(|_| style.has_types) {
         out.push(&["<"]);
         out.mention(output, &format!("{:.32} output", tool.name), 1);
         out.push(&[">"]);
     }
-    out.push(&[">;\n"]);
+    out.push(&[end, ";\n"]);
 }
 
-fn call_tool(out: &mut Writer, type_name: &str, tools: &[TypedTool], scope: Scope) {
-    let methods = format!("{type_name}_Methods");
-    let method = format!("{type_name}[{methods}[Name]]");
+/// The overload for any name but those that have one of their own.
+fn call_tool(out: &mut Writer, tools: &[TypedTool]) {
     out.push(&[
-        "\t/** Calls a tool by its wire name. */\n\tcallTool<Name extends keyof ",
-        &methods,
-        ">(name: Name, ",
+        "\t/** Calls a tool by its wire name. `validate: false` sends what its schema would refuse. */\n",
     ]);
-    out.push(&["...args: Parameters<", &method, ">): ReturnType<", &method, ">;\n"]);
-    if scope == Scope::Session {
-        out.push(&["\tcallTool<Name extends string>(name: Exclude<Name, keyof ", &methods]);
-        for typed in tools.iter().filter(|typed| typed.tool.method.is_none()) {
-            out.push(&[" | ", &quoted(typed.tool.name)]);
-        }
-        out.push(&[">, args?: Record<string, unknown>): Promise<McpCallResult>;\n"]);
+    let without_method = tools.iter().filter(|typed| typed.tool.method.is_none());
+    let names = Vec::from_iter(without_method.map(|typed| quoted(typed.tool.name)));
+    if names.is_empty() {
+        out.push(&["\tcallTool(name: string"]);
+    } else {
+        out.push(&["\tcallTool<Name extends string>(name: Exclude<Name, ", &names.join(" | "), ">"]);
     }
-}
-
-fn method_map(out: &mut Writer, type_name: &str, tools: &[TypedTool]) {
-    out.push(&["\n/** Each wire name's method. */\ninterface ", type_name, "_Methods {\n"]);
-    for TypedTool { tool, .. } in tools {
-        if let Some(method) = tool.method {
-            out.push(&["\t"]);
-            push_key(&mut out.text, tool.name);
-            out.push(&[": \"", method, "\";\n"]);
-        }
-    }
-    out.push(&["}\n"]);
+    out.push(&[", args?: object, ", CALL_OPTIONS, "): Promise<McpCallResult>;\n"]);
 }

@@ -5,12 +5,26 @@ export type McpContent =
   | { type: "resource_link"; uri: string; name?: string; description?: string; mimeType?: string }
   | { type: "resource"; resource: { uri: string; mimeType?: string; text?: string; blob?: string } };
 
-/** A plain number at run time. Its type tells `getActionResult` what the tool returns. */
 export type McpActionId<Output> = number & { readonly __output?: Output };
 
-/** `text` joins the text blocks of `content`. A tool that ran and reported an error is "ok" with `isError`. */
+export interface McpOk<Output = unknown> {
+  status: "ok";
+  content: McpContent[];
+  text: string;
+  structuredContent?: Output;
+  isError?: boolean;
+  truncated?: { keptBytes: number; totalBytes: number };
+  results?: (McpOk | { status: "failed" | "skipped"; message: string })[];
+}
+
 export type McpCallResult<Output = unknown> =
-  | { status: "ok"; content: McpContent[]; text: string; structuredContent?: Output; isError?: boolean }
-  | { status: "pending"; actionId: McpActionId<Output>; message: string }
+  | McpOk<Output>
+  | {
+      status: "pending";
+      actionId: McpActionId<Output>;
+      message: string;
+      phase: "awaiting" | "running";
+      progress?: { progress: number; total?: number; message?: string };
+    }
   | { status: "rejected"; message: string }
   | { status: "failed"; message: string };

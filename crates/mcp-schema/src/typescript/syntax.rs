@@ -49,13 +49,7 @@ impl<'w> Writer<'w> {
             Kinds::ALL => self.text.push_str("unknown"),
             Kinds::NONE => self.text.push_str("never"),
             _ => {
-                for (position, name) in kinds.names().enumerate() {
-                    let name = match name {
-                        "integer" => "number",
-                        "array" => "unknown[]",
-                        "object" => "Record<string, unknown>",
-                        primitive => primitive,
-                    };
+                for (position, name) in type_names(kinds, "Record<string, unknown>").enumerate() {
                     self.push(&[if position == 0 { "" } else { " | " }, name]);
                 }
             }
@@ -163,6 +157,16 @@ impl<'w> Writer<'w> {
     fn separate(&mut self, is_multiline: bool, indent: usize) {
         if is_multiline { push_line_break(&mut self.text, indent) } else { self.text.push(' ') }
     }
+}
+
+/// The TypeScript for each of the JSON types, given that for `object`.
+pub fn type_names(kinds: Kinds, object: &'static str) -> impl Iterator<Item = &'static str> {
+    kinds.names().map(move |name| match name {
+        "integer" => "number",
+        "array" => "unknown[]",
+        "object" => object,
+        primitive => primitive,
+    })
 }
 
 pub fn push_line_break(text: &mut String, indent: usize) {

@@ -2,6 +2,7 @@
 //! the code fence that the host puts around the file.
 
 use crate::characters::{is_invisible, push_escaped};
+use crate::json::Json;
 use crate::names::is_identifier;
 
 pub const CUT_MARK: &str = "...";
@@ -57,6 +58,20 @@ pub fn quoted(text: &str) -> String {
     }
     literal.push('"');
     literal
+}
+
+/// The literal for a string, a boolean or a number. An integer that a JavaScript number cannot hold is a `bigint`.
+pub fn literal_text(value: &Json) -> Option<String> {
+    const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
+    match value {
+        Json::String(text) => Some(quoted(text)),
+        Json::Bool(flag) => Some(flag.to_string()),
+        Json::Number(number) => Some(match number.as_i128() {
+            Some(integer) if integer.unsigned_abs() > MAX_SAFE_INTEGER => format!("{integer}n"),
+            _ => number.to_string(),
+        }),
+        _ => None,
+    }
 }
 
 pub fn push_key(out: &mut String, name: &str) {

@@ -27,7 +27,7 @@ pub struct TypedTool<'a> {
     pub comment: Option<CommentId>,
     pub arguments: Id,
     pub may_omit_arguments: bool,
-    /// The `Foo` of `Session_FooArgs`, if the tool declares any arguments.
+    /// The `Foo` of `FooArgs`, if the tool declares any arguments.
     pub arguments_name: Option<String>,
     pub output: Option<Id>,
 }

@@ -15,8 +15,8 @@ use crate::names::pascal_case;
 const WORTH_NAMING_BYTES: usize = 80;
 const MAX_HINT_BYTES: usize = 40;
 /// Globals that the file uses, or that a reader would take a definition for.
-const TAKEN_NAMES: &str = "Array Boolean Date Error Exclude Function Map Name Number Object Parameters Promise \
-    Record ReturnType Set String";
+const TAKEN_NAMES: &str = "Action Array Boolean Date Error Exclude Function Map Name Number Object Promise \
+    Read Record Set String";
 
 /// Where a comment goes in the text.
 pub struct Slot {
@@ -166,11 +166,11 @@ impl<'w> Writer<'w> {
         }
     }
 
-    /// Stems never end in a digit or hold an underscore, so a name cannot be another stem's or a tool's.
+    /// Stems never end in a digit or in `Args`, so a name cannot be another stem's or a tool's.
     fn unused_name(&mut self, hint: &str) -> String {
         let mut stem = pascal_case(hint.get(..hint.floor_char_boundary(MAX_HINT_BYTES)).unwrap_or_default());
         stem.truncate(stem.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        if stem.starts_with("Mcp") || self.type_name.starts_with(&stem) {
+        if stem.starts_with("Mcp") || stem.ends_with("Args") || self.type_name.starts_with(&stem) {
             stem.push_str("Value");
         }
         let count = self.name_counts.entry(stem.clone()).or_default();

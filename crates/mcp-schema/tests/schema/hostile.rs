@@ -30,6 +30,7 @@ fn server_text_stays_text() {
         let text = session_types(&Session {
             type_name: "S",
             notes: &[attack.into()],
+            instructions: Some(attack),
             tools: &tools,
             further: &[attack],
         });
@@ -58,8 +59,9 @@ fn definitions_cannot_take_names_that_the_file_needs() {
         "Promise",
         "Record",
         "McpCallResult",
-        "S_TArgs",
-        "S_Methods",
+        "TArgs",
+        "Args",
+        "Read",
         "Name",
         "string",
         "A",
@@ -140,7 +142,7 @@ fn runaway_schemas_end_within_the_stack() {
             let neighbour = tool("fine", r#"{"properties": {"a": {"type": "string"}}}"#);
             let refused = ["s.fine({ a: 1 })", "s.t({ n: '' })"];
             modules.push(gadget(&types(&[tool("t", schema), neighbour]), &["s.t({ n: 1 })"], &refused));
-            modules.push(tool_declaration("S", &tool("t", schema)));
+            modules.push(tool_declaration("S", &tool("t", schema), 256 * 1024));
         }
         modules
     };

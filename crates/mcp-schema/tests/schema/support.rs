@@ -15,8 +15,13 @@ pub fn types(tools: &[Tool]) -> String {
     let declared = tools.iter().zip(&methods).take(MAX_DECLARED_TOOLS);
     let tools: Vec<Tool> =
         declared.map(|(tool, method)| Tool { method: method.as_deref(), ..tool.clone() }).collect();
-    let text =
-        session_types(&Session { type_name: "S", notes: &[], tools: &tools, further: &names[tools.len()..] });
+    let text = session_types(&Session {
+        type_name: "S",
+        notes: &[],
+        instructions: None,
+        tools: &tools,
+        further: &names[tools.len()..],
+    });
     assert!(text.len() <= MAX_TYPES_BYTES, "{} bytes", text.len());
     text
 }

@@ -9,10 +9,8 @@ fn case(schema: Value, accepted: &[&str], refused: &[&str]) -> String {
 }
 
 fn calls(types: &str, accepted: &[&str], refused: &[&str]) -> String {
-    let both_ways = |arguments: &[&str]| -> Vec<String> {
-        arguments.iter().flat_map(|a| [format!("s.t({a})"), format!("s.callTool('t', {a})")]).collect()
-    };
-    let (accepted, refused) = (both_ways(accepted), both_ways(refused));
+    let lines = |arguments: &[&str]| Vec::from_iter(arguments.iter().map(|given| format!("s.t({given})")));
+    let (accepted, refused) = (lines(accepted), lines(refused));
     gadget(
         types,
         &Vec::from_iter(accepted.iter().map(String::as_str)),
@@ -36,9 +34,9 @@ fn every_tool_and_property_keeps_its_name() {
         tool("new", odd),
     ];
     let accepted = [
-        "s.callTool('foo-bar', { 'a-b': 'x', 'a.b': 1 } satisfies S_FooBar1Args)",
-        "s.callTool('foo.bar', { x: 1 } satisfies S_FooBar3Args)",
-        "s.fooBar2({} satisfies S_FooBar2Args)",
+        "s.callTool('foo-bar', { 'a-b': 'x', 'a.b': 1 } satisfies FooBar1Args)",
+        "s.callTool('foo.bar', { x: 1 } satisfies FooBar3Args)",
+        "s.fooBar2({} satisfies FooBar2Args)",
         "s.delete()",
         "s.new({})",
         "s.callTool('undeclared', { any: 1 })",
@@ -106,6 +104,13 @@ fn recursion_is_named_and_a_dangling_reference_costs_one_node() {
         ),
     ];
     assert_compiles("f39", &modules);
+}
+
+#[test]
+fn an_integer_that_a_number_cannot_hold_is_a_bigint_literal() {
+    let schema = with_x(json!({ "enum": [7, 9007199254740993_u64, -9007199254740993_i64] }));
+    let accepted = ["{ x: 7 }", "{ x: 9007199254740993n }", "{ x: -9007199254740993n }"];
+    assert_compiles("bigint", &[case(schema, &accepted, &["{ x: 9007199254740992n }"])]);
 }
 
 #[test]
@@ -191,9 +196,9 @@ fn output_schemas_type_structured_content() {
     let output = with_x(json!({ "type": "number" })).to_string();
     let typed = Tool { output_schema: Some(&output), method: Some("t"), ..tool("t", "{}") };
     let accepted = [
-        "const direct = await s.t(), byName = await s.callTool('t'), untyped: McpCallResult = direct",
+        "const direct = await s.t(), untyped: McpCallResult = direct",
         "if (direct.status === 'ok') direct.structuredContent?.x.toFixed()",
-        "const later = byName.status === 'pending' ? await s.getActionResult(byName.actionId) : byName",
+        "const later = direct.status === 'pending' ? await s.getActionResult(direct.actionId) : direct",
         "if (later.status === 'ok') later.structuredContent?.x.toFixed()",
         "if (direct.status === 'pending') direct.actionId satisfies number",
         "const plain = await s.getActionResult(7)",
@@ -202,7 +207,7 @@ fn output_schemas_type_structured_content() {
         "if (later.status === 'ok') later.structuredContent?.y",
         "if (plain.status === 'ok') plain.structuredContent?.x",
     ];
-    let texts = [tool_declaration("S", &typed), types(&[typed])];
+    let texts = [tool_declaration("S", &typed, 256 * 1024), types(&[typed])];
     assert_compiles("output", &texts.map(|text| gadget(&text, &accepted, &refused)));
 }
 
@@ -243,7 +248,7 @@ fn a_shared_definition_is_written_once_whatever_each_tool_calls_it() {
 fn a_declaration_keeps_the_description_that_the_session_cuts() {
     let description = "é\n  ".repeat(400) + "END";
     let long = Tool { description: Some(&description), ..tool("t", "{}") };
-    assert!(tool_declaration("S", &long).contains("é END */"));
+    assert!(tool_declaration("S", &long, 256 * 1024).contains("é END */"));
     let text = types(&[long]);
     assert!(text.contains("é... */") && text.matches('é').count() == 300, "{text}");
 }

@@ -98,6 +98,7 @@ pub(super) struct ListTools {
 pub(super) struct Listed {
     pub complete: bool,
     pub modern: bool,
+    pub instructions: Option<String>,
     /// The account's session, for a caller that has consumed the listing.
     pub handover: Option<Handover>,
 }

@@ -84,8 +84,8 @@ impl<B: Clone> AccountClient<B> {
         let endpoint = endpoint.map(|endpoint| endpoint.as_str().into());
         let question = json::write(&Envelope::V2(api::ListTools { endpoint, cache_mode }));
         let (answer, pages) = call(|| self.0.list(&question), Repeat::Safe, NOT_SENT).await?;
-        let Listed { complete, modern, handover } = read_answer(&answer, NOT_SENT)?;
-        Ok((Listing { pages, complete, modern }, handover))
+        let Listed { complete, modern, instructions, handover } = read_answer(&answer, NOT_SENT)?;
+        Ok((Listing { pages, complete, modern, instructions }, handover))
     }
 
     /// `advice` ends the message if the account gives no answer.

@@ -68,8 +68,11 @@ impl<R: Runtime> Account<R> {
         if let Some(name) = name.filter(|name| server.provenance == Provenance::User && !name.is_empty()) {
             server.server_name = name;
         }
-        connection.greeted =
-            Some(Greeted { protocol: greeting.protocol, token_digest: token_digest(server, credential) });
+        connection.greeted = Some(Greeted {
+            protocol: greeting.protocol,
+            instructions: greeting.instructions,
+            token_digest: token_digest(server, credential),
+        });
         Ok(())
     }
 

@@ -42,7 +42,10 @@ impl<R: Runtime> Account<R> {
         self.storage.write().store_connection(connection)?;
         let Some(greeted) = &connection.greeted else { return Ok(()) };
         let principal = principal(generation, greeted.token_digest.as_deref());
-        self.mcp.keep(Session::open(principal, greeted.protocol.clone()))
+        self.mcp.keep(
+            Session::open(principal, greeted.protocol.clone())
+                .with_instructions(greeted.instructions.clone()),
+        )
     }
 
     async fn complete(&self, connection: &NewConnection) -> Result<Option<Handoff>> {

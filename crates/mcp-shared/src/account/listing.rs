@@ -53,9 +53,10 @@ impl<R: Runtime> Account<R> {
                 endpoint.into()
             }
         };
-        let Listing { pages, complete, modern } = self.listing(&endpoint, asked.cache_mode).await?;
+        let Listing { pages, complete, modern, instructions } =
+            self.listing(&endpoint, asked.cache_mode).await?;
         let handover = if asked.cache_mode == CacheMode::Consume { self.mcp.hand_over()? } else { None };
-        Ok((Listed { complete, modern, handover }, pages))
+        Ok((Listed { complete, modern, instructions, handover }, pages))
     }
 
     /// A new binding needs a listing at once, so the server is asked while the host is still mounting it.

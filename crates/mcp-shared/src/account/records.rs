@@ -91,6 +91,8 @@ pub struct Greeted {
     pub protocol: Protocol,
     /// Of the deployment's token, if the handshake was made with one.
     pub token_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
 }
 
 /// Everything that connecting replaces. It stays apart from the live one until it is committed.

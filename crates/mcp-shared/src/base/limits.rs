@@ -6,7 +6,7 @@ use crate::base::ports::Millis;
 
 pub use mcp_schema::{
     MAX_DECLARED_TOOLS as DESCRIBED_TOOLS, MAX_HEADER_PARAMETERS as HEADER_PARAMETERS,
-    MAX_TYPES_BYTES as DESCRIBED_BYTES,
+    MAX_INSTRUCTION_BYTES as INSTRUCTION_BYTES, MAX_TYPES_BYTES as TYPES_BYTES,
 };
 
 const KIB: usize = 1024;
@@ -22,6 +22,12 @@ pub const DESCRIBED_SCHEMA_BYTES: usize = 20_000;
 pub const KEPT_SCHEMA_BYTES: usize = 512 * KIB;
 pub const SEARCH_CHARS: usize = 200;
 pub const SEARCH_RESULTS: usize = 20;
+pub const SEARCH_TERMS: usize = 200;
+pub const DESCRIBED_BYTES: usize = 96 * KIB;
+pub const LOOKUP_NAMES: usize = 20;
+pub const DECLARATION_BYTES: usize = 256 * KIB;
+pub const BRIEF_DECLARATION_BYTES: usize = 16 * KIB;
+pub const CATALOG_CACHE_BYTES: usize = 8 * MIB;
 
 pub const LISTING_PAGES: usize = 50;
 pub const LISTING_TOOLS: usize = 5000;
@@ -29,7 +35,7 @@ pub const LISTING_PAGE_BYTES: usize = 8 * MIB;
 /// Parsed, a page of tiny values would take twenty times its size. A real one of 2 MB has 83,000.
 pub const LISTING_PAGE_VALUES: usize = 600_000;
 pub const LISTING_BYTES: usize = 16 * MIB;
-/// Names stay in memory and share one storage row.
+/// Names share one storage row.
 pub const LISTING_NAME_BYTES: usize = 768 * KIB;
 pub const PORTAL_SERVERS: usize = 1000;
 pub const REMEMBERED_NAMES: usize = 10_000;

@@ -42,6 +42,12 @@ impl<R: Runtime> Binding<R> {
         arguments: Arguments,
     ) -> Result<Admitted, Refusal> {
         let (call, catalog) = self.check_grant(name, arguments).await?;
+        let given = call.arguments.object();
+        if let Some(slip) =
+            self.catalog.misspelling(&catalog, &call.tool.entry, given.members().map(|(key, _)| key))?
+        {
+            return Err(Refusal::with_detail(slip.refusal, slip.hint));
+        }
         if !call.is_read() {
             self.validate(&catalog, &call)?;
         }
@@ -69,7 +75,8 @@ impl<R: Runtime> Binding<R> {
             return Err(self.refuse(name, "outside-grant", self.not_covered(name)).into());
         }
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
-        let entry = catalog.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
+        let entry =
+            &self.catalog.index(&catalog)?.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
         self.check_grant_status(entry)?;
         let tool = self.prepare(&catalog, entry)?;
         let arguments = match &tool.rules.limited {
@@ -118,7 +125,7 @@ impl<R: Runtime> Binding<R> {
         error
     }
 
-    fn check_grant_status(&self, entry: &Entry) -> Result<()> {
+    pub(super) fn check_grant_status(&self, entry: &Entry) -> Result<()> {
         let (outcome, why) = match entry.status() {
             GrantStatus::Granted => return Ok(()),
             GrantStatus::NotRead => {
@@ -152,14 +159,15 @@ impl<R: Runtime> Binding<R> {
         )
     }
 
-    fn not_listed(&self, catalog: &Catalog<R>, name: &str) -> Refusal {
+    pub(super) fn not_listed(&self, catalog: &Catalog<R>, name: &str) -> Refusal {
         let cut = if catalog.is_complete() { "" } else { " The server's list was cut short at a limit." };
         let plain = format!(
             "Unknown tool {}: the server lists no such tool, or it is not granted.{cut}",
             quoted(name)
         );
         let plain = self.refuse(name, "unknown-tool", Error::new(plain));
-        match suggestion(name, catalog.granted().map(Entry::name)) {
+        let granted = self.catalog.index(catalog).map(|index| index.granted()).unwrap_or_default();
+        match suggestion(name, granted.iter().map(Entry::name)) {
             Some(hint) => Refusal::with_detail(plain, hint),
             None => plain.into(),
         }

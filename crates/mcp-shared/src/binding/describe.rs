@@ -1,16 +1,15 @@
-//! What the host asks about a binding: its title, its types, its methods and what a rule may approve.
+//! What the host asks about a binding: its title, its types and what a rule may approve.
 //!
-//! The host asks often, so each answer is made once for a listing and kept with its catalog.
+//! The host asks often, so each answer is made once for a listing and cached.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::Binding;
-use crate::base::ports::Runtime;
-use crate::base::{Result, json, limits, text};
-use crate::catalog::{BindingScope, Catalog, Job};
+use crate::base::ports::{Bytes, Runtime};
+use crate::base::{Result, json, text};
+use crate::catalog::{BindingScope, Catalog, Job, Lookup};
 use crate::policy::prompt::ActionKind;
 use crate::policy::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
 use crate::policy::trust::{Mode, ServerTrust};
@@ -28,46 +27,38 @@ struct BindingDescription {
 impl<R: Runtime> Binding<R> {
     pub async fn describe(self: &Rc<Self>) -> Result<R::Json> {
         let catalog = self.catalog().await?;
-        cached(&catalog.description, async || {
-            let label = text::line(&self.identity.label, LABEL_CHARS);
-            json::value_of(&BindingDescription {
-                url: self.grant.resource_url(self.endpoint()),
-                title: match self.grant.choice().tools.as_deref() {
-                    Some([tool]) => format!("{label}: {}", text::line(tool, TITLE_PART_CHARS)),
-                    _ => label,
-                },
-                snippet: self.breadth(&catalog).join(" "),
-                suggested_binding_name: self.identity.binding_name(),
-                ts_type: self.scope().type_name,
-            })
-        })
-        .await
+        if let Some(description) = catalog.description.get() {
+            return Ok(description.clone());
+        }
+        let label = text::line(&self.identity.label, LABEL_CHARS);
+        let description = json::value_of(&BindingDescription {
+            url: self.grant.resource_url(self.endpoint()),
+            title: match self.grant.choice().tools.as_deref() {
+                Some([tool]) => format!("{label}: {}", text::line(tool, TITLE_PART_CHARS)),
+                _ => label,
+            },
+            snippet: self.breadth(&catalog)?.join(" "),
+            suggested_binding_name: self.identity.binding_name(),
+            ts_type: self.scope().type_name,
+        })?;
+        Ok(catalog.description.get_or_init(|| description).clone())
     }
 
     /// The `.d.ts`, as a string value.
     pub async fn types(self: &Rc<Self>) -> Result<R::Json> {
         let catalog = self.catalog().await?;
-        cached(&catalog.types, async || {
-            let server = format!(
-                "MCP server: {} at {}",
-                text::line(&self.identity.label, LABEL_CHARS),
-                self.endpoint().masked()
-            );
-            let job = Job::Types(self.scope(), [vec![server], self.caveats(&catalog)].concat());
-            let described = Vec::from_iter(catalog.granted().take(limits::DESCRIBED_TOOLS));
-            Ok(R::decode(self.catalog.read(&catalog, &job, &described)?).await)
-        })
-        .await
-    }
-
-    /// Pairs of a method's name and its tool's: the same value for as long as the listing is the same.
-    /// A session opens even when there is no catalog. It keeps its last methods, so that a call can say why.
-    pub async fn methods(self: &Rc<Self>) -> Option<R::Json> {
-        let stored = async || json::value::<R>(self.catalog.methods()?).await;
-        match self.catalog().await {
-            Ok(catalog) => cached(&catalog.methods, stored).await.ok(),
-            Err(_) => stored().await.ok(),
+        if let Some(types) = catalog.cached_types() {
+            return Ok(types);
         }
+        let label = text::line(&self.identity.label, LABEL_CHARS);
+        let server = format!("MCP server: {label} at {}", self.endpoint().masked());
+        let job = Job::Types(self.scope(), [vec![server], self.caveats(&catalog)].concat());
+        let described = Lookup::All.entries(&self.catalog.index(&catalog)?);
+        let text = self.catalog.read(&catalog, &job, &described)?;
+        let bytes = text.size();
+        let types = R::decode(text).await;
+        catalog.cache_types(types.clone(), bytes);
+        Ok(types)
     }
 
     /// Never fails, since that would fail the host's list for a whole workspace.
@@ -77,8 +68,11 @@ impl<R: Runtime> Binding<R> {
             return Vec::new();
         }
         let Ok(catalog) = self.catalog().await else { return Vec::new() };
-        let entries =
-            catalog.granted().filter(|entry| self.grant.classify(entry.hints(), trust).is_auto_approvable());
+        let Ok(index) = self.catalog.index(&catalog) else { return Vec::new() };
+        let entries = index
+            .granted()
+            .into_iter()
+            .filter(|entry| self.grant.classify(entry.hints(), trust).is_auto_approvable());
         entries.map(|entry| self.identity.action_kind(entry.name())).collect()
     }
 
@@ -87,9 +81,13 @@ impl<R: Runtime> Binding<R> {
         BindingScope { grant: self.grant.clone(), type_name }
     }
 
-    fn breadth(&self, catalog: &Catalog<R>) -> Vec<String> {
+    fn breadth(&self, catalog: &Catalog<R>) -> Result<Vec<String>> {
         let modes = Vec::from_iter(
-            catalog.granted().map(|entry| self.grant.classify(entry.hints(), ServerTrust::Byo).mode()),
+            self.catalog
+                .index(catalog)?
+                .granted()
+                .iter()
+                .map(|entry| self.grant.classify(entry.hints(), ServerTrust::Byo).mode()),
         );
         let reads = modes.iter().filter(|mode| **mode == Mode::Read).count();
         let reach = match (&self.grant.choice().tools, self.grant.is_narrowed()) {
@@ -99,7 +97,7 @@ impl<R: Runtime> Binding<R> {
         };
         let counts =
             format!("{reach}: {reads} read without asking, {} needing approval.", modes.len() - reads);
-        [vec![counts], self.caveats(catalog)].concat()
+        Ok([vec![counts], self.caveats(catalog)].concat())
     }
 
     fn caveats(&self, catalog: &Catalog<R>) -> Vec<String> {
@@ -108,12 +106,5 @@ impl<R: Runtime> Binding<R> {
             caveats.push("The server's list of tools is incomplete: it was cut short at a limit.".into());
         }
         caveats
-    }
-}
-
-async fn cached<J: Clone>(cell: &OnceCell<J>, make: impl AsyncFnOnce() -> Result<J>) -> Result<J> {
-    match cell.get() {
-        Some(value) => Ok(value.clone()),
-        None => make().await.map(|value| cell.get_or_init(|| value).clone()),
     }
 }

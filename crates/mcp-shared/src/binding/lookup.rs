@@ -11,23 +11,35 @@ use crate::catalog::{Job, Lookup, Query};
 use crate::policy::prompt::code;
 
 /// The argument of `listTools`.
-pub struct ListOptions(Lookup);
+pub struct ListOptions(Request);
+
+enum Request {
+    Lookup(Lookup),
+    Search(Query),
+}
 
 impl<R: Runtime> Binding<R> {
+    /// The answer holds the server's words, so it is returned only as an observation. So is a failure.
     pub async fn list_tools(
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
-        options: ListOptions,
+        ListOptions(request): ListOptions,
     ) -> Result<R::Json> {
         let _slot = self.in_flight.admit(0)?;
         self.cx.check_serves(self.endpoint())?;
-        let ListOptions(lookup) = options;
-        let found = self.look_up(&lookup).await;
+        let found = match &request {
+            Request::Lookup(lookup) => self.look_up(lookup).await,
+            Request::Search(query) => self.search(query).await,
+        };
         let count = found.as_ref().ok().and_then(Json::length).unwrap_or(0);
-        let (subject, what) = match &lookup {
-            Lookup::All => ("list tools", "List the tools".into()),
-            Lookup::Name(name) => ("find tool", format!("Look up the tool {}", code(name))),
-            Lookup::Search(query) => (
+        let (subject, what) = match &request {
+            Request::Lookup(Lookup::All) => ("list tools", "List the tools".into()),
+            Request::Lookup(Lookup::Name(name)) => ("find tool", format!("Look up the tool {}", code(name))),
+            Request::Lookup(Lookup::Names(names)) => {
+                let names = Vec::from_iter(names.iter().map(|name| code(name)));
+                ("find tools", format!("Look up the tools {}", names.join(", ")))
+            }
+            Request::Search(query) => (
                 "search tools",
                 format!("Search for {}, finding {},", code(query.as_str()), text::count(count, "tool")),
             ),
@@ -37,32 +49,42 @@ impl<R: Runtime> Binding<R> {
     }
 
     async fn look_up(self: &Rc<Self>, lookup: &Lookup) -> Result<R::Json> {
-        if matches!(lookup, Lookup::Name(name) if !self.grant.covers(name)) {
-            return Ok(R::Json::array(&[]));
-        }
         let catalog = self.catalog().await?;
-        let needed = match lookup {
-            Lookup::All => Vec::from_iter(catalog.granted().take(limits::DESCRIBED_TOOLS)),
-            Lookup::Name(name) => Vec::from_iter(catalog.granted().find(|entry| entry.name() == name)),
-            Lookup::Search(_) => Vec::from_iter(catalog.granted()),
-        };
+        let needed = lookup.entries(&self.catalog.index(&catalog)?);
         let job = Job::LookUp(self.scope(), lookup.clone());
         json::value::<R>(self.catalog.read(&catalog, &job, &needed)?).await
+    }
+
+    async fn search(self: &Rc<Self>, query: &Query) -> Result<R::Json> {
+        let catalog = self.catalog().await?;
+        R::Json::read(&self.catalog.search(&catalog, self.scope(), query)?).ok_or_else(json::unreadable)
     }
 }
 
 impl ListOptions {
     /// Reads the options as JSON text, or none at all.
     pub fn parse(options: Option<&str>) -> Result<Self> {
-        let Some(options) = options else { return Ok(Self(Lookup::All)) };
+        let Some(options) = options else { return Ok(Self(Request::Lookup(Lookup::All))) };
         let given = Object::parse(options).unwrap_or_default();
-        match (given.raw("name").map(json::text), given.raw("search").map(json::text)) {
-            (Some(name), None) => {
-                let name = name.unwrap_or_default();
-                check_name(&name).map(|()| Self(Lookup::Name(name)))
-            }
-            (None, Some(query)) => Ok(Self(Lookup::Search(Query::new(&query.unwrap_or_default())?))),
-            _ => fail!("listTools takes no options, or exactly one of {{ name }} and {{ search }}."),
-        }
+        Ok(Self(match (given.raw("name"), given.raw("names"), given.raw("search")) {
+            (Some(name), None, None) => Request::Lookup(Lookup::Name(read_name(name)?)),
+            (None, Some(names), None) => Request::Lookup(Lookup::Names(read_names(names)?)),
+            (None, None, Some(query)) => Request::Search(Query::new(&json::text(query).unwrap_or_default())?),
+            _ => fail!(
+                "listTools takes no options, or exactly one of {{ name }}, {{ names }} and {{ search }}."
+            ),
+        }))
+    }
+}
+
+fn read_name(name: &str) -> Result<String> {
+    let name = json::text(name).unwrap_or_default();
+    check_name(&name).map(|()| name)
+}
+
+fn read_names(names: &str) -> Result<Vec<String>> {
+    match json::items(names) {
+        Some(names) if names.len() <= limits::LOOKUP_NAMES => names.into_iter().map(read_name).collect(),
+        _ => fail!("listTools({{ names }}) takes an array of at most {} names.", limits::LOOKUP_NAMES),
     }
 }

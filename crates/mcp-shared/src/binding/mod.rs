@@ -1,7 +1,7 @@
 //! One grant over an account, with its own MCP session, catalog and actions.
 //!
-//! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, and the host's
-//! in `describe` and `approval`. A call goes this way:
+//! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, `lookup` and
+//! `methods`, and the host's in `describe` and `approval`. A call goes this way:
 //!
 //! 1. `admission` checks it against the grant and the catalog, which `listing` keeps up to date.
 //! 2. A `read` is authorised by the host, and sent.
@@ -16,6 +16,7 @@ mod in_flight;
 mod lease_batch;
 mod listing;
 mod lookup;
+mod methods;
 mod read;
 mod session;
 mod submission;

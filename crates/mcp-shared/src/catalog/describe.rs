@@ -3,24 +3,33 @@
 //! Each is a job that reads the index and the stored parts, and fits what it finds into a budget of bytes. Only
 //! the first tools are described in bulk; a search or a lookup by name reaches any.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use mcp_schema::Synopsis;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::index::{Entry, Index, Span};
 use super::job::{BindingScope, Lookup};
-use super::{GrantStatus, Query, Rules, Tool};
+use super::search::{Document, Terms, shards};
+use super::{Rules, Tool};
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits, text};
 use crate::policy::trust::{Classification, ClassifiedBy, Mode, ServerTrust};
+
+/// How many tools' summaries one row of a search index has.
+pub(super) const SUMMARIES_PER_ROW: usize = 16;
 
 /// `McpToolInfo`, and without its schema `McpToolSummary`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolInfo {
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,6 +64,8 @@ impl ToolInfo {
         };
         Self {
             name: tool.name.clone(),
+            method: None,
+            signature: None,
             title: short(&tool.title),
             description: short(&tool.description),
             mode: verdict.mode(),
@@ -65,8 +76,9 @@ impl ToolInfo {
         }
     }
 
-    fn under(self, rules: &Rules) -> Self {
+    fn under(self, Definition { rules, method, .. }: &Definition) -> Self {
         Self {
+            method: method.clone(),
             always_sends: rules.limited.iter().flat_map(|limited| limited.values()).cloned().collect(),
             ..self
         }
@@ -76,23 +88,28 @@ impl ToolInfo {
 /// A stored catalog. Parts that the job does not need are empty.
 pub(super) struct StoredCatalog<'a, B> {
     pub scope: &'a BindingScope,
-    pub index: Index,
+    pub index: Index<B>,
     pub parts: &'a [B],
+}
+
+/// A granted tool, read back from the parts.
+struct Definition<'a> {
+    tool: Tool<'a>,
+    rules: Rules,
+    method: Option<String>,
 }
 
 impl<B: Bytes> StoredCatalog<'_, B> {
     /// The `.d.ts`. The notes go into its header.
     pub fn types(&self, notes: &[String]) -> Result<String> {
-        let methods = self.index.method_names();
-        let further = Vec::from_iter(self.index.granted().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
-        self.with_described(|tools| {
-            let tools =
-                Vec::from_iter(tools.iter().zip(&methods).map(|(tool, method)| self.declared(tool, method)));
-            let type_name = &self.scope.type_name;
+        let granted = self.index.granted();
+        let further = Vec::from_iter(granted.iter().skip(limits::DESCRIBED_TOOLS).map(Entry::name));
+        self.with_definitions(granted.iter().take(limits::DESCRIBED_TOOLS), |definitions| {
             mcp_schema::session_types(&mcp_schema::Session {
-                type_name,
+                type_name: &self.scope.type_name,
                 notes,
-                tools: &tools,
+                instructions: Some(&self.index.instructions()),
+                tools: &Vec::from_iter(definitions.iter().map(|definition| self.declared(definition))),
                 further: &further,
             })
         })
@@ -100,20 +117,38 @@ impl<B: Bytes> StoredCatalog<'_, B> {
 
     /// The answer of `listTools`.
     pub fn look_up(&self, lookup: &Lookup) -> Result<Vec<ToolInfo>> {
-        match lookup {
-            Lookup::All => self.with_described(|tools| self.within_budget(tools)),
-            Lookup::Name(name) => self.named(name),
-            Lookup::Search(query) => self.search(query),
+        self.with_definitions(lookup.entries(&self.index).iter(), |definitions| match lookup {
+            Lookup::All => self.within_budget(definitions),
+            Lookup::Name(_) => definitions.iter().map(|definition| self.in_full(definition)).collect(),
+            Lookup::Names(_) => definitions.iter().map(|definition| self.in_brief(definition)).collect(),
+        })
+    }
+
+    /// The shards of the search index, and then the summaries. Only one row's tools are in memory at a time.
+    pub fn search_rows(&self) -> Result<Vec<B>> {
+        let (mut terms, mut documents, mut rows) = (Terms::default(), Vec::new(), Vec::new());
+        for entries in self.index.granted().chunks(SUMMARIES_PER_ROW) {
+            let mut lines = String::new();
+            self.with_definitions(entries.iter(), |definitions| {
+                for definition in definitions {
+                    let synopsis = definition.synopsis();
+                    documents.push(Document::of(&definition.tool, &synopsis, &mut terms));
+                    lines.extend([&json::write(&self.summary(definition, &synopsis)), "\n"]);
+                }
+            })?;
+            rows.push(B::copy_of(lines.as_bytes()));
         }
+        Ok([shards(&Vec::from_iter(&documents)), rows].concat())
     }
 
     /// Words are cut until every tool fits, or failing that the list is. Then schemas are added while there
     /// is room.
-    fn within_budget(&self, tools: &[(Tool, Rules)]) -> Vec<ToolInfo> {
+    fn within_budget(&self, definitions: &[Definition]) -> Vec<ToolInfo> {
         let cut_to = |chars| {
-            let info =
-                |(tool, rules): &(Tool, Rules)| ToolInfo::new(tool, self.verdict(tool), chars).under(rules);
-            let infos = Vec::from_iter(tools.iter().map(info));
+            let info = |definition: &Definition| {
+                ToolInfo::new(&definition.tool, self.verdict(&definition.tool), chars).under(definition)
+            };
+            let infos = Vec::from_iter(definitions.iter().map(info));
             (limits::DESCRIBED_BYTES.checked_sub(json::write(&infos).len()), infos)
         };
         let mut cuts = [limits::DESCRIPTION_CHARS, limits::SUMMARY_CHARS, 80].into_iter().map(cut_to);
@@ -123,7 +158,7 @@ impl<B: Bytes> StoredCatalog<'_, B> {
             bytes += json::write(info).len() + ",".len();
             bytes <= limits::DESCRIBED_BYTES
         });
-        for (info, (tool, _)) in infos.iter_mut().zip(tools) {
+        for (info, Definition { tool, .. }) in infos.iter_mut().zip(definitions) {
             let cost = tool.input_schema.map_or(0, |schema| schema.len() + r#","inputSchema":"#.len());
             if let Some(left) = room.and_then(|room| room.checked_sub(cost)) {
                 info.input_schema = described_schema(tool);
@@ -133,57 +168,51 @@ impl<B: Bytes> StoredCatalog<'_, B> {
         infos
     }
 
-    fn named(&self, name: &str) -> Result<Vec<ToolInfo>> {
-        let Some(entry) = self.index.entry(name).filter(|entry| entry.status() == GrantStatus::Granted)
-        else {
-            return Ok(Vec::new());
-        };
-        let methods = self.index.granted().zip(self.index.method_names());
-        let method = methods.filter(|(granted, _)| granted.name() == name).find_map(|(_, method)| method);
-        let schemas = self.part(entry.schemas.part);
-        let found = entry.tool(&self.part(entry.metadata.part), &schemas)?;
-        let declaration =
-            mcp_schema::tool_declaration(&self.scope.type_name, &self.declared(&found, &method));
-        let (tool, rules) = &found;
-        Ok(vec![ToolInfo {
-            declaration: Some(declaration),
-            ..tool_info(tool, self.verdict(tool)).under(rules)
-        }])
-    }
-
-    fn search(&self, query: &Query) -> Result<Vec<ToolInfo>> {
-        let granted = Vec::from_iter(self.index.granted());
-        let mut search = query.start();
-        for entries in granted.chunk_by(|one, next| one.metadata.part == next.metadata.part) {
-            let part = entries.first().map(|entry| self.part(entry.metadata.part)).unwrap_or_default();
-            for entry in entries {
-                let [title, description, _] = entry.metadata.texts(&part);
-                search.add(entry.name(), title, description);
-            }
+    fn summary(&self, definition: &Definition, synopsis: &Synopsis) -> ToolInfo {
+        ToolInfo {
+            signature: Some(synopsis.signature(&self.declared(definition))),
+            ..tool_summary(&definition.tool, self.verdict(&definition.tool)).under(definition)
         }
-        let mut parts = BTreeMap::new();
-        let mut found = Vec::new();
-        for position in search.best_first().into_iter().take(limits::SEARCH_RESULTS) {
-            let entry = granted.get(position).ok_or_else(json::unreadable)?;
-            let part = parts.entry(entry.metadata.part).or_insert_with_key(|number| self.part(*number));
-            let (tool, rules) = entry.tool(part, "")?;
-            found.push(tool_summary(&tool, self.verdict(&tool)).under(&rules));
+    }
+
+    fn in_full(&self, definition: &Definition) -> ToolInfo {
+        ToolInfo {
+            signature: Some(definition.synopsis().signature(&self.declared(definition))),
+            declaration: Some(self.declaration(definition, limits::DECLARATION_BYTES)),
+            ..tool_info(&definition.tool, self.verdict(&definition.tool)).under(definition)
         }
-        Ok(found)
     }
 
-    fn with_described<T>(&self, work: impl FnOnce(&[(Tool, Rules)]) -> T) -> Result<T> {
-        let parts = Vec::from_iter((0..self.parts.len()).map(|number| self.part(number)));
-        let part = |span: Span| parts.get(span.part).ok_or_else(json::unreadable);
-        let read = |entry: &Entry| entry.tool(part(entry.metadata)?, part(entry.schemas)?);
-        Ok(work(&self.index.granted().take(limits::DESCRIBED_TOOLS).map(read).collect::<Result<Vec<_>>>()?))
+    /// The declaration has the whole description, and says what the schema would.
+    fn in_brief(&self, definition: &Definition) -> ToolInfo {
+        ToolInfo {
+            declaration: Some(self.declaration(definition, limits::BRIEF_DECLARATION_BYTES)),
+            ..self.summary(definition, &definition.synopsis())
+        }
     }
 
-    fn declared<'a>(
+    fn declaration(&self, definition: &Definition, max_bytes: usize) -> String {
+        mcp_schema::tool_declaration(&self.scope.type_name, &self.declared(definition), max_bytes)
+    }
+
+    fn with_definitions<'e, T>(
         &self,
-        (tool, rules): &'a (Tool, Rules),
-        method: &'a Option<String>,
-    ) -> mcp_schema::Tool<'a> {
+        entries: impl Iterator<Item = &'e Entry> + Clone,
+        work: impl FnOnce(&[Definition]) -> T,
+    ) -> Result<T> {
+        let mut parts = BTreeMap::new();
+        for number in entries.clone().flat_map(|entry| [entry.metadata.part, entry.schemas.part]) {
+            parts.entry(number).or_insert_with(|| self.part(number));
+        }
+        let part = |span: Span| parts.get(&span.part).ok_or_else(json::unreadable);
+        let read = |entry: &Entry| {
+            let (tool, rules) = entry.tool(part(entry.metadata)?, part(entry.schemas)?)?;
+            Ok(Definition { tool, rules, method: entry.method() })
+        };
+        Ok(work(&entries.map(read).collect::<Result<Vec<_>>>()?))
+    }
+
+    fn declared<'a>(&self, Definition { tool, rules, method }: &'a Definition) -> mcp_schema::Tool<'a> {
         let limits = rules.limited.iter().flat_map(|limited| limited.values());
         mcp_schema::Tool {
             name: &tool.name,
@@ -205,6 +234,26 @@ impl<B: Bytes> StoredCatalog<'_, B> {
 
     fn part(&self, number: usize) -> String {
         self.parts.get(number).map(B::to_text).unwrap_or_default()
+    }
+}
+
+impl Definition<'_> {
+    fn synopsis(&self) -> Synopsis {
+        Synopsis::of(self.tool.input_schema.unwrap_or_default())
+    }
+}
+
+impl Lookup {
+    /// The granted tools that it asks for, each once.
+    pub fn entries<B: Bytes>(&self, index: &Index<B>) -> Vec<Entry> {
+        let names = match self {
+            Self::All => return index.granted().into_iter().take(limits::DESCRIBED_TOOLS).collect(),
+            Self::Name(name) => std::slice::from_ref(name),
+            Self::Names(names) => names,
+        };
+        let mut seen = BTreeSet::new();
+        let entries = names.iter().filter_map(|name| index.granted_as(name));
+        entries.filter(|entry| seen.insert(entry.name().to_owned())).collect()
     }
 }
 

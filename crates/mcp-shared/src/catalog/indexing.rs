@@ -1,7 +1,7 @@
 //! Turning a listing into an index of the tools in one grant.
 //!
 //! Each tool's texts are appended to a part: a stored value of about 64 KiB. Descriptions and schemas go into
-//! separate parts, so that a search reads no schemas. The index says where each text is. Last, each tool's
+//! separate parts, so that a read copies no schemas. The index says where each text is. Last, each tool's
 //! hints are made no looser than any that the binding has seen for its name.
 
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Tool;
-use super::index::{Entry, GrantStatus, Index, Span};
+use super::index::{Entry, GrantStatus, Header, Index, Span};
 use super::roster::{Listed, Roster, listing_digest};
 use super::rules::Rules;
 use crate::base::ports::Bytes;
@@ -27,6 +27,7 @@ pub struct Indexing {
     pub grant: Grant,
     pub complete: bool,
     pub modern: bool,
+    pub instructions: Option<String>,
     pub previous_digest: Option<u64>,
 }
 
@@ -34,10 +35,8 @@ pub struct Indexing {
 pub(super) struct Indexed<B> {
     /// A [`History`], as JSON.
     pub history: B,
-    /// From [`Index::to_bytes`].
+    /// From [`Index::write`].
     pub index: B,
-    /// Pairs of a method's name and its tool's, as JSON.
-    pub methods: B,
     pub parts: Vec<B>,
 }
 
@@ -47,7 +46,8 @@ type History = BTreeMap<u64, Hints>;
 impl Indexing {
     /// Gives `None` if the listing is as it was.
     pub(super) fn run<B: Bytes>(&self, history: &str, pages: &[B]) -> Result<Option<Indexed<B>>> {
-        let digest = listing_digest(pages, self.complete, self.modern);
+        let instructions = self.instructions.as_deref().unwrap_or_default();
+        let digest = listing_digest(pages, (self.complete, self.modern, instructions));
         if self.previous_digest == Some(digest) {
             return Ok(None);
         }
@@ -61,14 +61,10 @@ impl Indexing {
         let parts = writer.finish();
 
         let entries = roster.tools.into_iter().map(|tool| self.entry(tool, &mut history)).collect();
-        let index = Index::new(digest, roster.complete, parts.len(), entries);
-        let names = index.method_names();
-        let methods = names.iter().zip(index.granted());
-        let methods = methods.filter_map(|(method, tool)| Some((method.as_ref()?, tool.name())));
+        let header = Header { digest, complete: roster.complete, parts: parts.len() };
         Ok(Some(Indexed {
             history: B::copy_of(json::write(&history).as_bytes()),
-            index: B::copy_of(&index.to_bytes()),
-            methods: B::copy_of(json::write(&Vec::from_iter(methods)).as_bytes()),
+            index: Index::write(header, instructions, entries),
             parts,
         }))
     }
@@ -89,25 +85,20 @@ impl Indexing {
         let Placed { status, metadata, schemas } = tool.kept;
         let hints = tighten(history, &tool.name, tool.hints);
         let status = if self.grant.allows_hints(hints) { status } else { GrantStatus::NotRead };
-        Entry { name: tool.name, hints, status, metadata, schemas }
+        Entry { name: tool.name, hints, status, has_method: false, metadata, schemas }
     }
 }
 
 /// A job gives a flat list of byte strings. Only these two functions know its order.
 impl<B> Indexed<B> {
     pub fn into_outputs(self) -> Vec<B> {
-        [self.history, self.index, self.methods].into_iter().chain(self.parts).collect()
+        [self.history, self.index].into_iter().chain(self.parts).collect()
     }
 
     /// `None` if the job gave nothing, because the listing is as it was.
     pub fn from_outputs(outputs: Vec<B>) -> Option<Self> {
         let mut outputs = outputs.into_iter();
-        Some(Self {
-            history: outputs.next()?,
-            index: outputs.next()?,
-            methods: outputs.next()?,
-            parts: outputs.collect(),
-        })
+        Some(Self { history: outputs.next()?, index: outputs.next()?, parts: outputs.collect() })
     }
 }
 

@@ -12,7 +12,6 @@ use super::index::Index;
 use super::indexing::{Indexed, Indexing};
 use super::offer::Offering;
 use super::preview::Previewing;
-use super::search::Query;
 use super::summary::ListingSummary;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
@@ -33,6 +32,10 @@ pub enum Job {
     Types(BindingScope, Vec<String>),
     /// Takes the index, then the parts.
     LookUp(BindingScope, Lookup),
+    /// Takes the index, then the parts. Gives the rows of a search index.
+    SearchIndex(BindingScope),
+    /// Takes an input schema. Gives the keys that it declares at its top level.
+    DeclaredKeys,
     /// Takes a schema and arguments. Gives the refusal, if there is one.
     Validate,
 }
@@ -44,21 +47,19 @@ pub struct BindingScope {
     pub type_name: String,
 }
 
-/// What `listTools` was asked for.
+/// What `listTools` was asked for, unless that is a search. A name is a wire name or a method's.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Lookup {
     All,
     Name(String),
-    Search(Query),
+    Names(Vec<String>),
 }
 
 /// What [`Runtime::isolate`] must run.
 pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
     let first = || inputs.first().map(B::to_text);
     let rest = inputs.get(1..).unwrap_or_default();
-    let stored = |scope| {
-        Some(StoredCatalog { scope, index: Index::from_bytes(&inputs.first()?.to_vec())?, parts: rest })
-    };
+    let stored = |scope| Some(StoredCatalog { scope, index: Index::open(inputs.first()?)?, parts: rest });
     let output = match &json::read(job).ok()? {
         Job::Index(indexing) => {
             let indexed = indexing.run(&first()?, rest).ok()?;
@@ -69,6 +70,8 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Job::Preview(previewing) => Some(json::write(&previewing.run(inputs))),
         Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
+        Job::SearchIndex(scope) => return stored(scope)?.search_rows().ok(),
+        Job::DeclaredKeys => Some(json::write(&Vec::from_iter(mcp_schema::Synopsis::of(&first()?).names()))),
         Job::Validate => {
             let arguments = rest.first()?.to_text();
             mcp_schema::validate(&first()?, &arguments).err().map(|refusal| refusal.to_string())

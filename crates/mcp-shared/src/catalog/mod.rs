@@ -1,8 +1,9 @@
 //! A binding's index of the tools in its grant.
 //!
-//! Memory holds only names and hints. Definitions stay in storage, and all work on them is a job that
+//! It all stays in storage, behind one `cache` for the whole isolate. Work on definitions is a job that
 //! [`Runtime::isolate`] runs.
 
+mod cache;
 mod describe;
 mod index;
 mod indexing;
@@ -12,8 +13,10 @@ mod preview;
 mod roster;
 mod rules;
 mod search;
+mod spelling;
 mod store;
 mod summary;
+mod table;
 mod tool;
 
 use std::cell::{OnceCell, RefCell};
@@ -33,14 +36,16 @@ pub use tool::Tool;
 
 use crate::base::ports::Runtime;
 use crate::policy::prompt::CallPrompt;
-use index::Index;
+use cache::Cache;
+use index::Header;
+
+const TYPES: &str = "types";
 
 /// One listing, and what has been derived from it so far.
 pub(crate) struct Catalog<R: Runtime> {
-    index: Index,
-    pub methods: OnceCell<R::Json>,
+    header: Header,
+    cache: Cache,
     pub description: OnceCell<R::Json>,
-    pub types: OnceCell<R::Json>,
     /// The tools prepared most recently.
     pub prepared: RefCell<Vec<Rc<Prepared>>>,
 }
@@ -53,26 +58,21 @@ pub(crate) struct Prepared {
 }
 
 impl<R: Runtime> Catalog<R> {
-    fn new(index: Index) -> Self {
-        Self {
-            index,
-            methods: OnceCell::new(),
-            description: OnceCell::new(),
-            types: OnceCell::new(),
-            prepared: RefCell::default(),
-        }
+    fn new(header: Header) -> Self {
+        Self { header, cache: Cache::new(), description: OnceCell::new(), prepared: RefCell::default() }
     }
 
     pub fn is_complete(&self) -> bool {
-        self.index.complete
+        self.header.complete
     }
 
-    pub fn granted(&self) -> impl Iterator<Item = &Entry> {
-        self.index.granted()
+    /// The `.d.ts` as a string value, if it is still in the cache.
+    pub fn cached_types(&self) -> Option<R::Json> {
+        self.cache.get(TYPES)
     }
 
-    /// Finds a tool even if the grant's conditions leave it out.
-    pub fn entry(&self, name: &str) -> Option<&Entry> {
-        self.index.entry(name)
+    /// `bytes` is its length in UTF-8. JavaScript may take twice that.
+    pub fn cache_types(&self, types: R::Json, bytes: usize) {
+        self.cache.put(TYPES, types, 2 * bytes);
     }
 }

@@ -97,7 +97,7 @@ impl Offering {
 
     /// Changes when the listing does. It is text because JavaScript would round the number.
     pub(super) fn version(&self, pages: &[impl Bytes]) -> String {
-        listing_digest(pages, self.complete, self.modern).to_string()
+        listing_digest(pages, (self.complete, self.modern)).to_string()
     }
 
     pub(super) fn trust(&self) -> ServerTrust {

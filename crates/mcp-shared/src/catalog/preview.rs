@@ -6,12 +6,16 @@
 use std::borrow::Cow;
 use std::ops::Not;
 
+use mcp_schema::Synopsis;
 use serde::{Deserialize, Serialize};
 
 use super::offer::{Offer, Offering};
 use super::roster::Listed;
 use super::rules::{Exclusion, Rules};
+use super::search::{Document, Terms, shards};
+use super::table::Key;
 use super::{Query, Tool};
+use crate::base::json;
 use crate::base::ports::Bytes;
 use crate::policy::grant::Grant;
 use crate::policy::trust::Mode;
@@ -57,26 +61,28 @@ struct Verdict {
 
 /// What is read from a tool's definition.
 struct Examined {
-    /// Its position among all the tools examined. The roster drops a portal's own only afterwards.
-    number: usize,
+    /// Its terms, if there is a query.
+    document: Option<Document>,
     /// Its optional limited arguments, or why its schema keeps it out.
     fit: Result<Vec<String>, Exclusion>,
 }
 
 impl Previewing {
-    pub(super) fn run(&self, pages: &[impl Bytes]) -> Preview {
-        let mut search = self.query.as_ref().map(Query::start);
-        let mut examined = 0;
+    pub(super) fn run<B: Bytes>(&self, pages: &[B]) -> Preview {
+        let mut terms = Terms::default();
         let roster = self.offering.roster(pages, |tool| {
-            if let Some(search) = &mut search {
-                search.add(&tool.name, tool.title.as_deref(), tool.description.as_deref());
-            }
-            let number = examined;
-            examined += 1;
-            Examined { number, fit: self.fit(tool) }
+            let synopsis = self.query.as_ref().map(|_| Synopsis::of(tool.input_schema.unwrap_or_default()));
+            let document = synopsis.map(|synopsis| Document::of(tool, &synopsis, &mut terms));
+            Examined { document, fit: self.fit(tool) }
         });
-        let position = |number| roster.tools.binary_search_by_key(&number, |tool| tool.kept.number).ok();
-        let matches = search.map(|search| search.best_first().into_iter().filter_map(position).collect());
+        let matches = self.query.as_ref().and_then(|query| {
+            let documents =
+                Vec::from_iter(roster.tools.iter().filter_map(|tool| tool.kept.document.as_ref()));
+            let shards: Vec<B> = shards(&documents);
+            let shard_of =
+                |term: Key| shards.get(term.shard(shards.len())).cloned().ok_or_else(json::unreadable);
+            query.rank(documents.len(), usize::MAX, shard_of).ok()
+        });
         let is_outdated = self.version != self.offering.version(pages);
         Preview {
             listing: is_outdated.then(|| self.offering.run(pages)),

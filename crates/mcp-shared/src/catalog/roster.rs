@@ -40,7 +40,7 @@ impl<T> Roster<T> {
         let mut is_portal = false;
         Tool::each(pages, &mut |tool| {
             is_portal |= tool.name == portal::LIST_SERVERS;
-            if !grant.covers(&tool.name) {
+            if !tool.is_for_model || !grant.covers(&tool.name) {
                 return;
             }
             if let Some(first) = positions.get(&tool.name).and_then(|position| tools.get_mut(*position)) {
@@ -59,11 +59,11 @@ impl<T> Roster<T> {
     }
 }
 
-/// Tells whether a listing has changed. It only spares work, so a server gains nothing from a collision that
+/// Tells whether a listing, or what is known `about` it, has changed. It only spares work, so a server gains nothing from a collision that
 /// it could not get by lying.
-pub(super) fn listing_digest(pages: &[impl Bytes], complete: bool, modern: bool) -> u64 {
+pub(super) fn listing_digest(pages: &[impl Bytes], about: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (env!("CARGO_PKG_VERSION"), complete, modern).hash(&mut hasher);
+    (env!("CARGO_PKG_VERSION"), about).hash(&mut hasher);
     for page in pages {
         page.to_vec().hash(&mut hasher);
     }

@@ -14,6 +14,8 @@ use crate::policy::grant::{Grant, Limited, Misfit};
 pub struct Rules {
     pub headers: Vec<HeaderParameter>,
     pub limited: Option<Limited>,
+    /// Whether the server runs it only as a task (`execution.taskSupport`).
+    pub requires_task: bool,
 }
 
 /// Why a tool that `server=` and `tool=` cover is not in the grant.
@@ -29,7 +31,7 @@ impl Rules {
     /// Only the `modern` revision of the protocol has header parameters.
     pub(super) fn of(grant: &Grant, tool: &Tool, modern: bool) -> Result<Self, Exclusion> {
         let schema = tool.input_schema.unwrap_or_default();
-        let mut rules = Self::default();
+        let mut rules = Self { requires_task: tool.requires_task, ..Self::default() };
         if modern {
             rules.headers = mcp_schema::header_parameters(schema).map_err(|_| Exclusion::BadHeaders)?;
         }
@@ -47,7 +49,7 @@ impl Rules {
 
     /// Most tools have no rules, and then none are stored.
     pub(super) fn stored(&self) -> Option<String> {
-        (!self.headers.is_empty() || self.limited.is_some()).then(|| json::write(self))
+        (!self.headers.is_empty() || self.limited.is_some() || self.requires_task).then(|| json::write(self))
     }
 }
 

@@ -26,7 +26,9 @@ impl ListingSummary {
     pub(super) fn of(pages: &[impl Bytes], names: BTreeSet<String>) -> Self {
         let mut summary = Self { missing: names, ..Self::default() };
         Tool::each(pages, &mut |tool| {
-            summary.missing.remove(&tool.name);
+            if tool.is_for_model {
+                summary.missing.remove(&tool.name);
+            }
             summary.is_portal |= tool.name == portal::LIST_SERVERS;
             summary.hides_tools |= portal::hides_upstream_tools(&tool.name);
             let server = portal::server_of(&tool.name).filter(|_| !portal::is_own_tool(&tool.name));

@@ -18,6 +18,9 @@ pub struct Tool<'a> {
     pub input_schema: Option<&'a str>,
     pub output_schema: Option<&'a str>,
     pub hints: Hints,
+    /// False for a tool that only an MCP App's own page may call.
+    pub is_for_model: bool,
+    pub requires_task: bool,
 }
 
 impl<'a> Tool<'a> {
@@ -32,7 +35,11 @@ impl<'a> Tool<'a> {
         let annotations = Annotations::of(listed);
         let schema = |key| listed.raw(key).filter(|schema| schema.len() <= limits::KEPT_SCHEMA_BYTES);
         let short = |text: String| text::clip(&text, limits::DESCRIPTION_CHARS).into_owned();
+        let visibility = listed.object("_meta").and_then(|meta| meta.object("ui")?.texts("visibility"));
+        let task_support = listed.object("execution").and_then(|execution| execution.text("taskSupport"));
         Some(Self {
+            is_for_model: visibility.is_none_or(|callers| callers.iter().any(|caller| caller == "model")),
+            requires_task: task_support.as_deref() == Some("required"),
             name,
             hints: annotations.hints(),
             title: listed.text("title").or_else(|| annotations.into_title()).map(short),

@@ -11,7 +11,8 @@ const UNITS: [(&str, usize); 5] =
 fn the_documented_limits_are_those_of_the_code() {
     let mut coded = BTreeMap::from_iter(SOURCE.lines().filter_map(constant));
     coded.insert("DESCRIBED_TOOLS", mcp_shared::limits::DESCRIBED_TOOLS);
-    coded.insert("DESCRIBED_BYTES", mcp_shared::limits::DESCRIBED_BYTES);
+    coded.insert("TYPES_BYTES", mcp_shared::limits::TYPES_BYTES);
+    coded.insert("INSTRUCTION_BYTES", mcp_shared::limits::INSTRUCTION_BYTES);
     coded.insert("HEADER_PARAMETERS", mcp_shared::limits::HEADER_PARAMETERS);
     let documented = BTreeMap::from_iter(DOCUMENT.lines().filter_map(row));
     for name in coded.keys().chain(documented.keys()) {

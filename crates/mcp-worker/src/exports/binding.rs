@@ -36,9 +36,11 @@ impl BindingState {
         self.answer(async |binding| Ok(binding.types().await?.0))
     }
 
-    pub fn methods(&self) -> Answer {
-        self.answer(async |binding| {
-            Ok(binding.methods().await.map_or(JsValue::UNDEFINED, |methods| methods.0))
+    #[wasm_bindgen(js_name = toolOf)]
+    pub fn tool_of(&self, queue: QueueStub, method: JsValue) -> Answer {
+        self.answer(async move |binding| {
+            let method = js::short_string(&method, limits::TOOL_NAME_CHARS).unwrap_or_default();
+            Ok(binding.tool_of(&queue, &method).await?.into())
         })
     }
 

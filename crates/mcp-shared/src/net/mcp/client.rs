@@ -166,7 +166,8 @@ impl<R: Runtime> Client<R> {
             if lease.renew(&account).await?.principal != lease.principal {
                 return Ok(());
             }
-            self.keep(Session::open(lease.principal.clone(), greeting.protocol)).map_err(Failure::not_sent)
+            let session = Session::open(lease.principal.clone(), greeting.protocol);
+            self.keep(session.with_instructions(greeting.instructions)).map_err(Failure::not_sent)
         };
         outcome.await.map_err(|failure| HandshakeFailure { lease, failure })
     }

@@ -8,8 +8,8 @@ use super::reply::opens_with_endpoint_event;
 use super::{Cause, Channel, Client, Failure, Protocol, Revision};
 use crate::base::deadline::within;
 use crate::base::json::Object;
-use crate::base::limits;
 use crate::base::ports::{Json, Millis, Runtime};
+use crate::base::{limits, text};
 use crate::net::credential::{Credential, is_header_value};
 use crate::policy::endpoint::Endpoint;
 
@@ -19,6 +19,8 @@ pub struct Greeting {
     pub protocol: Protocol,
     /// What the server calls itself, with secrets removed.
     pub name: Option<String>,
+    /// What it says about using it, with secrets removed.
+    pub instructions: Option<String>,
 }
 
 pub(super) struct Handshake<'a, R: Runtime> {
@@ -63,7 +65,12 @@ impl<'a, R: Runtime> Handshake<'a, R> {
             return Err(Failure::unreadable("it names no modern revision that we speak"));
         }
         let info = result.object("_meta").and_then(|meta| meta.object("io.modelcontextprotocol/serverInfo"));
-        Ok(Greeting { name: self.name_in(&protocol, info.or_else(|| result.object("serverInfo"))), protocol })
+        let instructions = self.instructions_in(&protocol, &result);
+        Ok(Greeting {
+            instructions,
+            name: self.name_in(&protocol, info.or_else(|| result.object("serverInfo"))),
+            protocol,
+        })
     }
 
     /// Offers older and older revisions, for as long as the server refuses the one offered.
@@ -84,7 +91,11 @@ impl<'a, R: Runtime> Handshake<'a, R> {
                 Some(older) => offer = older,
                 // A modern server that only lacks `server/discover`.
                 None if has_newest(&theirs) && probe.cause == Cause::Refused => {
-                    return Ok(Greeting { protocol: Protocol::sessionless(Revision::NEWEST), name: None });
+                    return Ok(Greeting {
+                        protocol: Protocol::sessionless(Revision::NEWEST),
+                        name: None,
+                        instructions: None,
+                    });
                 }
                 None if has_newest(&theirs) => return Err(probe),
                 None if blames_version && !theirs.is_empty() => return Err(no_shared_revision(&theirs)),
@@ -126,7 +137,8 @@ impl<'a, R: Runtime> Handshake<'a, R> {
         let protocol = Protocol { revision, session: session.filter(|id| !id.is_empty()) };
         // Servers acknowledge this in many ways. One that needed it will refuse the next request.
         let _ = self.channel(&protocol).tell(&Notification::Initialized, limits::STEP).await;
-        Ok(Greeting { name: self.name_in(&protocol, result.object("serverInfo")), protocol })
+        let instructions = self.instructions_in(&protocol, &result);
+        Ok(Greeting { instructions, name: self.name_in(&protocol, result.object("serverInfo")), protocol })
     }
 
     /// That transport opens with an `endpoint` event (2025-11-25, "Backwards Compatibility").
@@ -152,6 +164,11 @@ impl<'a, R: Runtime> Handshake<'a, R> {
     fn name_in(&self, protocol: &Protocol, info: Option<Object>) -> Option<String> {
         let name = info.and_then(|info| info.text("title").or_else(|| info.text("name")))?;
         Some(self.channel(protocol).redactor().redact(&name))
+    }
+
+    fn instructions_in(&self, protocol: &Protocol, result: &Object) -> Option<String> {
+        let said = result.text("instructions")?;
+        Some(text::prefix(&self.channel(protocol).redactor().redact(&said), limits::INSTRUCTION_BYTES).into())
     }
 
     fn channel<'b>(&'b self, protocol: &'b Protocol) -> Channel<'b, R> {

@@ -22,6 +22,8 @@ pub struct Listing<B> {
     /// False when a limit cut the listing short.
     pub complete: bool,
     pub modern: bool,
+    /// From the handshake of the session that was listed.
+    pub instructions: Option<String>,
 }
 
 struct Page<B> {
@@ -41,7 +43,8 @@ impl<R: Runtime> Client<R> {
         // A handshake has a deadline of its own.
         self.open_session(account, &mut lease).await?;
         let began = self.runtime().now();
-        let mut listing = Listing { pages: Vec::new(), complete: false, modern: false };
+        let instructions = self.sessions.get().and_then(|session| session.instructions);
+        let mut listing = Listing { pages: Vec::new(), complete: false, modern: false, instructions };
         let mut cursors: Vec<Box<RawValue>> = Vec::new();
         let mut tool_count = 0;
         let mut bytes = 0;

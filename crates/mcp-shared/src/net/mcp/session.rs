@@ -21,6 +21,8 @@ pub struct Session {
     pub(super) protocol: Protocol,
     /// A closed session still tells the next handshake which revision to offer.
     pub(super) is_open: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) instructions: Option<String>,
 }
 
 pub(super) struct SessionStore<B> {
@@ -30,7 +32,12 @@ pub(super) struct SessionStore<B> {
 
 impl Session {
     pub fn open(principal: String, protocol: Protocol) -> Self {
-        Self { principal, protocol, is_open: true }
+        Self { principal, protocol, is_open: true, instructions: None }
+    }
+
+    /// Adds what the server's greeting said about using it.
+    pub fn with_instructions(self, instructions: Option<String>) -> Self {
+        Self { instructions, ..self }
     }
 }
 

@@ -1,0 +1,44 @@
+//! From a typed method to its tool.
+//!
+//! A session answers to any method's name, and asks here which tool is meant. So a method that is missing gets
+//! the reason: the grant, a setting, a sign-in or a slip.
+
+use std::rc::Rc;
+
+use super::Binding;
+use super::admission::{Refusal, check_name};
+use crate::base::ports::{Queue, Runtime};
+use crate::base::text::quoted;
+use crate::base::{Error, Result};
+
+impl<R: Runtime> Binding<R> {
+    /// The wire name to call for `method`. It grants nothing, since that call is checked like any other.
+    pub async fn tool_of(self: &Rc<Self>, queue: &impl Queue<R::Json>, method: &str) -> Result<String> {
+        let _slot = self.in_flight.admit(0)?;
+        match self.resolve(method).await {
+            Ok(name) => Ok(name),
+            Err(refusal) => Err(self.explain(queue, method, refusal).await),
+        }
+    }
+
+    async fn resolve(self: &Rc<Self>, method: &str) -> Result<String, Refusal> {
+        self.cx.check_serves(self.endpoint())?;
+        check_name(method)?;
+        let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
+        let index = self.catalog.index(&catalog)?;
+        if let Some(entry) = index.with_method(method).or_else(|| index.entry(method)) {
+            return Ok(entry.name().into());
+        }
+        if let Some(entry) = index.excluded_with_method(method) {
+            // The reason gives the wire name, which is the server's word.
+            let plain = Error::new(format!("The tool of the method {} is not granted.", quoted(method)));
+            return Err(Refusal { plain, revealing: self.check_grant_status(&entry).err() });
+        }
+        let is_meant = |name: &String| mcp_schema::method_name(name) == method;
+        if self.grant.choice().tools.as_ref().is_some_and(|named| !named.iter().any(is_meant)) {
+            // The call will say that the grant does not name it.
+            return Ok(method.into());
+        }
+        Err(self.not_listed(&catalog, method))
+    }
+}
