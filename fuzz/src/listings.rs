@@ -17,8 +17,9 @@ pub fn check(input: &[u8]) {
     let grant = GRANTS[input.len() % GRANTS.len()];
     let indexed = rows(grant, "", &page);
     let [history, index, parts @ ..] = &indexed[..] else { panic!("no index") };
-    assert_eq!(rows(grant, history.as_str(), &page)[1].to_vec(), index.to_vec(), "listed again");
-    for tool in summaries(grant, &indexed) {
+    let tools = summaries(grant, &indexed);
+    assert_eq!(summaries(grant, &rows(grant, history.as_str(), &page)), tools, "listed again");
+    for tool in tools {
         assert!(Grant::parse(grant).unwrap().covers(tool["name"].as_str().unwrap()), "{tool}");
         let method = tool["method"].as_str().unwrap_or_default();
         assert!(method.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'), "{method}");

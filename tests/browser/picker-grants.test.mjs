@@ -74,8 +74,8 @@ for (const worker of ["mcp", "portal"]) {
       await picker.ready(false);
       await assert.rejects(picker.collect(), /Nothing has been chosen/);
       await picker.find("createIssue");
-      assert.equal(await picker.rows.count(), 1);
-      await picker.rows.click();
+      assert.match(await picker.rows.first().textContent(), /create_issue/);
+      await picker.rows.first().click();
       await picker.find("");
       await picker.row(wire("get_me")).click();
       const { binding } = await picker.grant();

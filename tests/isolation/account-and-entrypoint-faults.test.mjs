@@ -9,7 +9,7 @@ const rig = await rigForFile({ worker: "faults" });
 const PLACES = {
   account: ({ account }, kind) => rig.user(account, "commitReconnect", `fault@account:${kind}`),
   entrypoint: ({ account, server }, kind) => rig.bind(account, `${server.url}#fault@entrypoint:${kind}`),
-  scratch: ({ binding }, kind) => rig.session(binding, "listTools", { search: `fault@scratch:${kind}` }),
+  scratch: ({ binding }, kind) => rig.session(binding, "listTools", { name: `fault@scratch:${kind}` }),
 };
 
 for (const [place, crash] of Object.entries(PLACES)) {
