@@ -25,6 +25,8 @@ pub struct Listing<B> {
     /// False when a limit cut the listing short.
     pub complete: bool,
     pub modern: bool,
+    /// From the handshake of the session that was listed.
+    pub instructions: Option<String>,
 }
 
 struct Page<B> {
@@ -45,7 +47,8 @@ impl<R: Runtime> Client<R> {
         // A handshake has a deadline of its own.
         self.open_session(account, &mut lease).await?;
         let began = self.runtime().now();
-        let mut listing = Listing { pages: Vec::new(), complete: false, modern: false };
+        let instructions = self.sessions.get().and_then(|session| session.instructions);
+        let mut listing = Listing { pages: Vec::new(), complete: false, modern: false, instructions };
         let mut cursors: Vec<Box<RawValue>> = Vec::new();
         let mut tool_count = 0;
         let mut bytes = 0;
@@ -90,7 +93,7 @@ impl<R: Runtime> SpooledListing<R> {
     /// The pages in memory. Use them at once, since nothing is charged for them.
     pub fn load(self) -> Result<Listing<R::Bytes>> {
         let pages = self.pages.iter().map(|page| page.load().map(R::Bytes::join)).collect::<Result<_>>()?;
-        Ok(Listing { pages, complete: self.complete, modern: self.modern })
+        Ok(Listing { pages, complete: self.complete, modern: self.modern, instructions: self.instructions })
     }
 }
 
