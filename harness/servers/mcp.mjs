@@ -28,6 +28,7 @@ const httpError = (status, code, message) => ({
  *
  * - `tools`, `pageSize`: tool definitions (default `sampleTools()`), served 50 to a page.
  * - `name`: what the server calls itself.
+ * - `path`: another path that is served, and logged, as `/mcp`. `cookie`: one that each reply sets.
  * - `framing`: `"json"` (default) or `"sse"`. `stateless`: no sessions.
  * - `resultBytes`: the size of each result (default: echo the call). `latencyMs`: a delay before each reply.
  * - `oauth: { expiresIn? }`: metadata, dynamic registration, PKCE, rotating refresh tokens, revocation.
@@ -83,6 +84,8 @@ class McpServer {
 
   async #serve(req, res) {
     const url = new URL(req.url, this.url);
+    if (url.pathname === this.options.path) url.pathname = "/mcp";
+    if (this.options.cookie) res.setHeader("set-cookie", this.options.cookie);
     const body = await text(req);
     const request = {
       method: req.method,

@@ -143,6 +143,8 @@ test("a limited grant of chosen tools can be made by keyboard alone", async (t) 
     for (const key of keys) await keyboard.press(key);
   };
   await press("Tab");
+  await picker.frame.locator("#replace:focus").waitFor();
+  await press("Tab");
   await picker.frame.locator("#all:focus").waitFor();
   await press("ArrowRight", "Tab", "Tab", "Space", "Tab", "Enter");
   await keyboard.type("repo\nsite");

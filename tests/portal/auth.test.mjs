@@ -1,8 +1,8 @@
 // How the portal Worker signs in, and what happens when an administrator changes that or the portal.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { inputsOf } from "../../harness/index.mjs";
-import { requestsTo } from "../support/wire.mjs";
+import { inputsOf, pageText, visit } from "../../harness/index.mjs";
+import { json, on, requestsTo } from "../support/wire.mjs";
 import { bindShop, deploy, servePortal, valuesOf } from "../support/portal.mjs";
 
 const TOKEN = { MCP_PORTAL_AUTH: "token", MCP_PORTAL_TOKEN: "first-portal-token" };
@@ -176,4 +176,34 @@ test("unsetting the portal hides the connector and stops everything but rejectin
   await rig.reject(binding, actionId);
   await rig.disconnect(account);
   assert.deepEqual(portal.log, []);
+});
+
+test("a refused redirect URI names the list in Access, and the link can be tried again", async (t) => {
+  const { portal, rig } = await deploy(t, {}, { oauth: {} });
+  const refusal = json(
+    { error: "invalid_client_metadata", error_description: "redirect_uri is not allowed" },
+    400,
+  );
+  portal.options.override = ({ path }) => (path === "/register" ? refusal : undefined);
+  const { url } = await rig.connectLink();
+  const page = await visit(url);
+  assert.ok(pageText(page).includes(`Allowed redirect URIs: ${rig.baseUrl}/oauth`), pageText(page));
+  assert.ok(page.html.includes(`<a href="${url}">Try again`));
+  portal.options.override = undefined;
+  assert.equal((await visit(url)).status, 200);
+});
+
+test("a demand to sign in upstream leads to Reconnect, until that tool works", async (t) => {
+  const { portal, rig } = await deploy(t, {}, { oauth: {} });
+  const { binding, read } = await bindShop(rig, portal);
+  const elicitations = [{ mode: "url", elicitationId: "1", url: `${portal.url}/again`, message: "Sign in" }];
+  portal.options.override = on("tools/call", {
+    error: { code: -32042, message: "Sign in", data: { elicitations } },
+  });
+  await assert.rejects(read());
+  portal.options.override = undefined;
+  await rig.approve(binding, (await rig.call(binding, "shop_create_item", { title: "Milk" })).actionId);
+  assert.equal(rig.callbacks.at(-1).method, "credentialsExpired");
+  await read();
+  assert.equal(rig.callbacks.at(-1).method, "credentialsRestored");
 });

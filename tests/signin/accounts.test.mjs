@@ -90,7 +90,8 @@ test("a newer host gets its ticket back, and a reconnect waits for its commit", 
   assert.equal(await tokenInUse(), 0);
 
   await commit(user.account, staged);
-  assert.equal(await tokenInUse(), 2);
+  // The token of the replaced stage was revoked, which leaves the first and the staged one.
+  assert.deepEqual([await tokenInUse(), server.oauth.accessTokens.size], [1, 2]);
   await assert.rejects(commit(user.account, staged), /expired or was replaced/);
   assert.deepEqual(await user.heard("credentialsRestored"), []);
 });

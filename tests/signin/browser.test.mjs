@@ -88,7 +88,16 @@ test("the form works by keyboard and is sent once, and a popup closes when it is
   await page.keyboard.type(server.url);
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
-  for (const name of ["api_key", "api_key_header", "client_id", "client_secret", "label", "button"]) {
+  for (const name of [
+    "api_key",
+    "api_key_header",
+    "headers",
+    "client_id",
+    "client_secret",
+    "scope",
+    "label",
+    "button",
+  ]) {
     await page.keyboard.press("Tab");
     assert.equal(await focused(page), name);
   }

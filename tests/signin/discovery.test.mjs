@@ -104,13 +104,20 @@ test("an issuer may differ by a slash, and iss must be as the metadata spells it
   }
 });
 
-test("an issuer that differs by a path is refused, with both values", async (t) => {
+test("an issuer whose metadata drops its path may answer under either name", async (t) => {
   const server = await oauthServer(t);
-  server.patch(RESOURCE_METADATA, { authorization_servers: [`${server.origin}/app123`] });
+  const asked = `${server.origin}/app123`;
+  acceptAnyClient(server);
+  server.patch(RESOURCE_METADATA, { authorization_servers: [asked] });
   server.move(SERVER_METADATA, `${SERVER_METADATA}/app123`);
-  const { text } = await attempt(rig, server.url);
-  assert.ok(text.includes(`"${server.origin}/app123"`) && text.includes(`"${server.origin}"`), text);
-  assert.deepEqual(server.to("/register"), []);
+  for (const [iss, status] of [
+    [asked, 200],
+    [server.origin, 200],
+    [`${server.origin}/app456`, 400],
+  ]) {
+    server.on("/authorize", ({ query }) => backTo(query, { code: "c", iss }));
+    assert.equal((await attempt(rig, server.url, { client_id: "mine" })).status, status, iss);
+  }
 });
 
 test("an issuer's path cannot name another host to ask", async (t) => {
@@ -118,6 +125,7 @@ test("an issuer's path cannot name another host to ask", async (t) => {
   server.patch(RESOURCE_METADATA, {
     authorization_servers: [`${server.origin}//${new URL(other.url).host}`],
   });
+  server.patch(SERVER_METADATA, { issuer: `${server.origin}/unrelated` });
   assert.equal((await attempt(rig, server.url)).status, 502);
   assert.deepEqual(other.log, []);
 });

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pageText, visit } from "../../harness/index.mjs";
-import { field, rigForFile, serve } from "../support/fixtures.mjs";
-import { attempt, connected, keyServer, reconnectLink } from "../support/signin.mjs";
+import { field, rigForFile, serve, times } from "../support/fixtures.mjs";
+import { attempt, connected, keyServer, oauthServer, reconnectLink } from "../support/signin.mjs";
 
 const rig = await rigForFile();
 
@@ -41,6 +41,12 @@ test("options that cannot work are explained, and nothing is sent", async (t) =>
     [{ api_key: "Bearer" }, /one line/],
     [{ api_key, client_id: "mine" }, /not both/],
     [{ client_secret: "k-123" }, /needs its client ID/],
+    [{ api_key_header: "k-123" }, /key itself goes in Key/],
+    [{ headers: "k-123" }, /Line 1 of the headers/],
+    [{ headers: "A: k-123\n\na: k-123" }, /Line 3 .* repeats/],
+    [{ headers: "Host: k-123" }, /belongs to the protocol/],
+    [{ headers: times(21, (index) => `H${index}: k-123`).join("\n") }, /at most 20/],
+    [{ api_key, headers: "authorization: k-123" }, /Give it once/],
     [{ label: "x".repeat(61) }, /at most 60/],
   ]) {
     const page = await attempt(rig, server.url, fields);
@@ -98,4 +104,48 @@ test("a public server that comes to need a key is given one by reconnecting", as
   assert.match(pageText(await visit(link)), /needs an API key/);
   await fetch(link, { method: "POST", body: new URLSearchParams({ api_key: "k-123" }) });
   await user.assertWorks();
+});
+
+test("a key that was pasted into Header is not shown again", async (t) => {
+  const server = await keyServer(t, "authorization", "Bearer right");
+  for (const pasted of ["sk-live-abcdef", "ghp_a1B2c3D4e5F6g7H8", "X-API-Key: abcdefghijklmnopq"]) {
+    for (const api_key of ["", "X-API-Key"]) {
+      const page = await attempt(rig, server.url, { api_key, api_key_header: pasted });
+      assert.equal(field(page, "api_key_header").value, "");
+    }
+  }
+});
+
+test("two keys in two headers are both sent, and a reconnect keeps, replaces or forgets them", async (t) => {
+  const server = await serve(t);
+  let wanted = ["one", "two"];
+  server.options.override = ({ headers }) =>
+    headers["dd-api-key"] === wanted[0] && headers["dd-application-key"] === wanted[1]
+      ? undefined
+      : { status: 403 };
+  assert.match((await attempt(rig, server.url, { headers: "DD-API-KEY: one" })).text, /with these headers/);
+  await rig.connect(server.url, {
+    api_key: "one",
+    api_key_header: "DD-API-KEY",
+    headers: "DD-APPLICATION-KEY:two",
+  });
+  const user = await connected(rig, server, { headers: '"DD-API-KEY": "one",\r\n"DD-APPLICATION-KEY: two"' });
+  await rig.reconnect(user.account, server.url, { headers: "" });
+  await user.assertWorks();
+  wanted = ["three", undefined];
+  await rig.reconnect(user.account, server.url, { headers: "DD-API-KEY: three" });
+  await user.assertWorks();
+  wanted = [];
+  await rig.reconnect(user.account, server.url, { forget_secrets: "on" });
+  await user.assertWorks();
+});
+
+test("extra headers go beside a sign-in's token, and never to its issuer", async (t) => {
+  const server = await oauthServer(t);
+  server.patch("/token", { expires_in: undefined });
+  const user = await connected(rig, server, { headers: "X-Tenant: acme" });
+  server.oauth.accessTokens.clear();
+  await user.assertWorks();
+  for (const { path, headers } of server.log)
+    assert.equal(headers["x-tenant"], path === "/mcp" ? "acme" : undefined);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
 import { sampleTools } from "../../harness/index.mjs";
 import { KIB, rigForFile, serve, tool } from "../support/fixtures.mjs";
-import { formOf, json } from "../support/wire.mjs";
+import { formOf, json, textResult } from "../support/wire.mjs";
 import {
   acceptAnyClient,
   attempt,
@@ -52,9 +52,8 @@ function echoes(secret, refusals = REFUSALS) {
   return SPELLINGS.map((spell, index) => refusals[index % refusals.length](`${ECHO} ${spell(secret)}`));
 }
 
-/** An action's tag is not shown. It is the host's key for rules, and spells the URL that the host has already. */
 function assertClean(shown) {
-  const text = JSON.stringify(shown, (key, value) => (key === "tag" ? undefined : value)).toLowerCase();
+  const text = JSON.stringify(shown).toLowerCase();
   for (const trace of TRACES) {
     const at = text.indexOf(trace.toLowerCase());
     assert.equal(at, -1, text.slice(Math.max(0, at - 150), at + 50));
@@ -94,6 +93,17 @@ const CREDENTIALS = {
     withoutSignIn(server, { fields: { api_key: `Basic ${btoa(`ann:${marked("key")}`)}` } }),
   "a key in the URL": (server) =>
     withoutSignIn(server, { url: `${server.url}?apiKey=${encodeURIComponent(marked("key"))}` }),
+  "a key in the URL under a plain name": (server) =>
+    withoutSignIn(server, { url: `${server.url}?k=${encodeURIComponent(marked("key"))}` }),
+  "a key in the path"(server) {
+    server.options.path = `/s/${encodeURIComponent(marked("key"))}/mcp`;
+    return withoutSignIn(server, { url: server.origin + server.options.path });
+  },
+  "an extra header": (server) => withoutSignIn(server, { fields: { headers: `X-Second: ${marked("key")}` } }),
+  "a cookie"(server) {
+    server.options.cookie = `session=${marked("key")}`;
+    return withoutSignIn(server, {});
+  },
 };
 
 function withoutSignIn(server, how) {
@@ -119,6 +129,11 @@ for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
     const user = await connected(rig, server, fields, url);
     const { account, binding } = user;
     assertRedacted((await rig.user(account, "describe")).displayName);
+    assertClean([await rig.user(account, "describe"), await rig.describe(binding)]);
+    const choice = { readOnly: true, askAll: false, limits: [] };
+    const picked = await rig.configurator(account, "resourceUrl", choice);
+    assertClean([picked, await rig.configurator(account, "describe")]);
+    assert.equal((await rig.describe(await rig.bind(account, picked))).url, picked);
     assertRedacted(await rig.types(binding));
     assertRedacted(JSON.stringify(await rig.session(binding, "listTools")));
     assertRedacted(JSON.stringify(await rig.session(binding, "listTools", { name: "create_item" })));
@@ -135,13 +150,25 @@ for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
     server.on("tools/list", { error: { code: -32603, message: said } });
     assertRedacted(await failure(rig.bind(account, `${url}#tool=another`)));
 
-    for (const reply of echoes(secret)) {
+    // A cookie is a secret only of the session that was given it.
+    for (const reply of server.options.cookie ? [] : echoes(secret)) {
       server.on("/mcp", (request) => server.oauth.challenge(request) ?? reply);
       const page = await attempt(rig, url, fields);
       assertRedacted(page.text);
-      // The form gives the address back to whoever typed it, to be corrected.
-      assertClean(page.html.replace(`value="${url}"`, ""));
+      assertClean(page.html);
     }
+  });
+
+  test(`${kind} is in no result`, async (t) => {
+    const server = await oauthServer(t);
+    const { secret, fields, url = server.url } = setUp(server);
+    const user = await connected(rig, server, fields, url);
+    const said = `${ECHO} ${secret}`;
+    server.on("tools/call", { result: { ...textResult(said), structuredContent: { said } } });
+    assertRedacted(JSON.stringify(await user.read()));
+    const { actionId } = await rig.call(user.binding, "create_item", { title: "Milk" });
+    await rig.approve(user.binding, actionId);
+    assertRedacted(JSON.stringify(await rig.result(user.binding, actionId)));
   });
 }
 
@@ -199,4 +226,17 @@ test("a key is found wherever it lies in a long tool list", async (t) => {
   // A list is searched in slices, and this key lies across the first seam.
   server.options.tools = listing(128 * KIB - JSON.stringify(listing(0)).indexOf(api_key) - 5);
   assertRedacted(await rig.types((await connected(rig, server, { api_key })).binding));
+});
+
+test("accounts whose URLs differ only in a secret stay apart, and neither binds the other's", async (t) => {
+  const server = await serve(t);
+  const urls = ["one", "two"].map((key) => `${server.url}?team=a&key=${MARK}${key}`);
+  const accounts = [];
+  for (const url of [...urls, urls[0]]) accounts.push(await rig.connect(url, {}, { owner: "ann" }));
+  assert.deepEqual([accounts[0] === accounts[1], accounts[0] === accounts[2]], [false, true]);
+  await assert.rejects(rig.bind(accounts[0], urls[1]), /not the endpoint of that URL/);
+  await assert.rejects(rig.bind(accounts[0], `${server.url}?team=b&key=***`), /not the endpoint of that URL/);
+  const binding = await rig.bind(accounts[1], `${server.url}?team=a&key=***`);
+  await rig.call(binding, "get_item", { id: "1" });
+  assert.equal(server.log.at(-1).query.key, `${MARK}two`);
 });

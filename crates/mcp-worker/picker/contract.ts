@@ -32,6 +32,8 @@ export interface Gatekeeper {
   /** `null` for a pattern or another endpoint. Throws on a bad grant. */
   readChoice(resourceUrl: string): Promise<Choice | null>;
   resourceUrl(choice: Choice): Promise<string>;
+  /** Makes the host offer Reconnect for the account. */
+  offerReconnect(): Promise<void>;
 }
 
 export interface ProposedResource {

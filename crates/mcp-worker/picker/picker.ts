@@ -4,6 +4,7 @@ import { byId, element, messageOf, update } from "./dom.ts";
 import { Editor } from "./editor.ts";
 import { Pacer } from "./pacer.ts";
 import { Previewer } from "./previewer.ts";
+import { showReplaceControl } from "./replace.ts";
 import { literal, prose, setInvisible } from "./wording.ts";
 
 const ALL_TOOLS: Choice = { readOnly: false, askAll: false, limits: [] };
@@ -60,6 +61,7 @@ export class Picker {
     setInvisible(account.invisible);
     update(byId("name", HTMLElement), prose(account.name));
     update(byId("endpoint", HTMLElement), literal(account.endpoint));
+    if (!account.portal) showReplaceControl(() => this.#paced(() => this.#gatekeeper.offerReconnect()));
     const servers = account.portal ? await this.#paced(() => this.#gatekeeper.listServers()) : undefined;
     if (servers?.length === 0) throw new Error("This portal offers you no servers.");
     return { account, start, servers };

@@ -124,4 +124,8 @@ class Picker extends RpcTarget {
   resourceUrl(choice: unknown): Answer<string> {
     return this.#run((state) => state.resourceUrl(choice));
   }
+
+  offerReconnect(): Answer<void> {
+    return this.#run((state) => state.offerReconnect());
+  }
 }

@@ -1,7 +1,6 @@
 //! `gatekeeper-mcp`: any MCP endpoint that a user names.
 
 use mcp_shared::connector::{Image, Preset, Resource, Vendor};
-use mcp_shared::text::encode_component;
 use mcp_shared::{AddressPolicy, Connector, Grant, Identity, Props, Result, ServerTrust, Settings};
 use mcp_worker::Deployment;
 use wasm_bindgen::prelude::*;
@@ -54,7 +53,7 @@ impl Connector for AnyServer {
         Identity {
             label: props.server_name.clone(),
             id: props.server_id.clone(),
-            tag_scope: format!("mcp:{}", encode_component(props.endpoint.as_str())),
+            tag_scope: format!("mcp:{}", props.endpoint_tag()),
         }
     }
 }

@@ -3,7 +3,6 @@
 mod config;
 
 use mcp_shared::connector::{Image, Preset, Resource, Vendor};
-use mcp_shared::text::encode_component;
 use mcp_shared::{Connector, Grant, Identity, Props, Result, ServerTrust, Settings};
 use mcp_worker::Deployment;
 use wasm_bindgen::prelude::*;
@@ -65,7 +64,7 @@ impl Connector for Portal {
                 props.server_name,
                 props.scope_server_name.as_deref().unwrap_or(upstream)
             ),
-            tag_scope: format!("mcp-portal:{}:{id}", encode_component(props.endpoint.as_str())),
+            tag_scope: format!("mcp-portal:{}:{id}", props.endpoint_tag()),
             id,
         }
     }

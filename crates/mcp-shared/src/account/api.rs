@@ -71,14 +71,19 @@ questions! {
     Recover { endpoint: String, failure: AuthFailure } -> (), Repeat::Safe;
     /// A call has worked on a lease of an expired account.
     ReportSuccess { endpoint: String, generation: u64, tool: String } -> (), Repeat::Safe;
+    /// A portal wants its user to sign in upstream again. True if the host now offers Reconnect for that.
+    DemandSignIn { endpoint: String, generation: u64, tool: String } -> bool, Repeat::Safe;
+    /// The user wants to replace the account's credentials.
+    OfferReconnect {} -> (), Repeat::Safe;
     GetServer {} -> Server, Repeat::Safe;
     /// The same, for a binding that is about to be made.
     PrepareBind { resource_url: String } -> Server, Repeat::Safe;
     ListPortalServers { endpoint: String } -> PortalServers, Repeat::Safe;
     /// A visit to the connect link, with the form if it was posted.
     OpenLink { nonce: Secret, posted: Option<Fields> } -> Page, Repeat::Never;
-    /// The browser is back from the authorization server.
-    FinishSignIn { nonce: Secret, answer: Return } -> Page, Repeat::Never;
+    /// The browser is back from the authorization server. `link` is the nonce of the connect link that it
+    /// remembers.
+    FinishSignIn { nonce: Secret, answer: Return, link: Option<Secret> } -> Page, Repeat::Never;
     /// Gives a new connect link, which ends any earlier one.
     Reconnect {} -> String, Repeat::Never;
     CommitReconnect { stage_id: Secret } -> (), Repeat::Never;
@@ -121,6 +126,10 @@ impl<R: Runtime> Account<R> {
             AnyQuestion::ReportSuccess(asked) => reply::<ReportSuccess>(
                 self.note_success(&asked.endpoint, asked.generation, &asked.tool).await,
             ),
+            AnyQuestion::DemandSignIn(asked) => reply::<DemandSignIn>(
+                self.demand_sign_in(&asked.endpoint, asked.generation, asked.tool).await,
+            ),
+            AnyQuestion::OfferReconnect(_) => reply::<OfferReconnect>(self.offer_reconnect().await),
             AnyQuestion::GetServer(_) => reply::<GetServer>(self.checked_server().await),
             AnyQuestion::PrepareBind(asked) => {
                 reply::<PrepareBind>(self.prepare_bind(&asked.resource_url).await)
@@ -132,7 +141,7 @@ impl<R: Runtime> Account<R> {
                 reply::<OpenLink>(self.open_link(asked.nonce, asked.posted).await)
             }
             AnyQuestion::FinishSignIn(asked) => {
-                reply::<FinishSignIn>(self.finish_sign_in(asked.nonce, asked.answer).await)
+                reply::<FinishSignIn>(self.finish_sign_in(asked.nonce, asked.answer, asked.link).await)
             }
             AnyQuestion::Reconnect(_) => reply::<Reconnect>(self.reconnect()),
             AnyQuestion::CommitReconnect(asked) => reply::<CommitReconnect>(self.commit(&asked.stage_id)),

@@ -36,8 +36,8 @@ impl<B: Clone> AccountClient<B> {
         self.ask(api::OpenLink { nonce, posted }, TRY_AGAIN).await
     }
 
-    pub async fn finish_sign_in(&self, nonce: Secret, answer: Return) -> Result<Page> {
-        self.ask(api::FinishSignIn { nonce, answer }, TRY_AGAIN).await
+    pub async fn finish_sign_in(&self, nonce: Secret, answer: Return, link: Option<Secret>) -> Result<Page> {
+        self.ask(api::FinishSignIn { nonce, answer, link }, TRY_AGAIN).await
     }
 
     /// Gives a new connect link.
@@ -51,6 +51,10 @@ impl<B: Clone> AccountClient<B> {
 
     pub async fn revoke(&self) -> Result<()> {
         self.ask(api::Revoke {}, TRY_AGAIN).await
+    }
+
+    pub(crate) async fn offer_reconnect(&self) -> Result<()> {
+        self.ask(api::OfferReconnect {}, TRY_AGAIN).await
     }
 
     pub(crate) async fn server(&self) -> Result<Server> {
@@ -107,6 +111,16 @@ impl<B: Clone> RemoteAccount<B> {
 
     pub async fn list_portal_servers(&self) -> Result<PortalServers> {
         self.account.ask(api::ListPortalServers { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
+    }
+
+    /// Passes on a server's demand that the user visit it before `tool` can run. On a portal that users sign
+    /// in to, reconnecting leads there, so the account expires. True if the host now offers Reconnect.
+    #[expect(dead_code, reason = "The MCP client does not read that demand yet.")]
+    pub async fn ask_to_reconnect(&self, lease: &Lease, tool: &str) -> bool {
+        let endpoint = self.endpoint.as_str().into();
+        let demand = api::DemandSignIn { endpoint, generation: lease.generation, tool: tool.into() };
+        // If this fails, the next refused call asks again.
+        self.account.ask(demand, TRY_AGAIN).await.unwrap_or(false)
     }
 
     /// Lets an expired account know that a call of `tool` has worked on `lease`.

@@ -4,10 +4,12 @@
 //! plan ends in a connection that works, in a redirect to sign in, or in a problem that reopens the link.
 
 use super::Account;
-use super::form::{Existing, Fields, Method, Plan};
-use super::page::{Page, Problem, Step};
+use super::form::Fields;
+use super::page::{Form, Page, Problem, Step};
+use super::plan::{Existing, Method, Plan};
 use super::records::{
-    API_KEY, Auth, CHALLENGE, CLIENT, Greeted, NewConnection, Nonce, Provenance, Server, SignIn, Stage,
+    API_KEY, Auth, CHALLENGE, CLIENT, DRAFT, Greeted, HEADERS, NewConnection, Nonce, Provenance, SCOPE,
+    Server, SignIn,
 };
 use super::state::token_digest;
 use crate::base::ports::{Millis, Runtime};
@@ -29,33 +31,33 @@ pub(super) enum Progress {
 impl<R: Runtime> Account<R> {
     /// A visit to the connect link, with the form if it was posted.
     pub(super) async fn open_link(&self, nonce: Secret, posted: Option<Fields>) -> Result<Page> {
-        let Some(nonce) = self.good_nonce(&nonce, Stage::Initiation)? else { return Ok(Page::Expired) };
+        let Some(link) = self.good_link(&nonce)? else { return Ok(Page::Expired) };
+        let link = self.keep_open(link)?;
         let existing = self.existing()?;
         let existing = existing.as_ref();
-        let plan = match (self.cx.preset(), &posted) {
+        let plan = match (self.cx.preset(), posted) {
             (Err(error), _) => Err(Step::Settings.failed(error)),
             (Ok(Some(preset)), _) => Ok(Plan::from_preset(preset, existing)),
-            (Ok(None), None) if existing.is_none_or(Existing::has_typed_secret) => {
-                return self.form(&Fields::default(), existing, None);
-            }
-            (Ok(None), fields) => (fields.as_ref().unwrap_or(&Fields::default()))
-                .plan(existing, self.cx.http.address_policy)
-                .map_err(|error| Step::Input.failed(error)),
+            (Ok(None), Some(fields)) => self.read_form(fields, existing),
+            (Ok(None), None) if self.starts_with_form(existing)? => return self.form(&link, None),
+            (Ok(None), None) => Plan::from_form(&Fields::default(), existing, self.cx.http.address_policy),
         };
         let outcome = match plan {
-            Ok(plan) => self.attempt(nonce, plan).await?,
+            Ok(plan) => self.attempt(&link, plan).await?,
             Err(problem) => Err(problem),
         };
-        match outcome {
-            Ok(page) => Ok(page),
-            Err(problem) if !self.cx.is_portal() => {
-                self.form(&posted.unwrap_or_default(), existing, Some(problem))
-            }
-            Err(problem) => Ok(Page::Failed(problem)),
+        outcome.or_else(|problem| self.try_again(Some(&link), problem))
+    }
+
+    /// The page after a problem: the form, if there is one and the browser is known to hold its `link`.
+    pub(super) fn try_again(&self, link: Option<&Nonce>, problem: Problem) -> Result<Page> {
+        match link {
+            Some(link) if !self.cx.is_portal() => self.form(link, Some(problem)),
+            _ => Ok(Page::Failed(problem)),
         }
     }
 
-    /// Shakes hands, and notes the protocol and the server's name.
+    /// Shakes hands, notes the protocol and the server's name, and makes sure that a typed key is accepted.
     pub(super) async fn greet(
         &self,
         connection: &mut NewConnection,
@@ -67,6 +69,16 @@ impl<R: Runtime> Account<R> {
             greeting.name.map(|name| text::line(&name.replace(|c| "`*[]#>|".contains(c), ""), NAME_CHARS));
         if let Some(name) = name.filter(|name| server.provenance == Provenance::User && !name.is_empty()) {
             server.server_name = name;
+        }
+        let has_typed_key = server.auth != Auth::OAuth
+            && server.provenance == Provenance::User
+            && (!credential.is_empty() || !server.endpoint.secrets().is_empty());
+        if has_typed_key
+            && let Err(failure) = self.mcp.try_listing(&server.endpoint, credential, &greeting.protocol).await
+            // Any other failure says nothing of the key.
+            && matches!(failure.cause, Cause::Unauthorized(_) | Cause::Forbidden(_) | Cause::Refused)
+        {
+            return Err(failure);
         }
         connection.greeted =
             Some(Greeted { protocol: greeting.protocol, token_digest: token_digest(server, credential) });
@@ -81,18 +93,47 @@ impl<R: Runtime> Account<R> {
         if !self.state()?.is_known_to_host() {
             return Ok(None);
         }
-        let own_client = self.storage.read().get(CLIENT)?.and_then(Client::into_own);
-        Ok(Some(Existing { server: self.server()?, api_key: self.storage.read().get(API_KEY)?, own_client }))
+        let records = self.storage.read();
+        Ok(Some(Existing {
+            server: self.server()?,
+            api_key: records.get(API_KEY)?,
+            headers: records.get(HEADERS)?,
+            own_client: records.get(CLIENT)?.and_then(Client::into_own),
+            scope: records.get(SCOPE)?,
+        }))
     }
 
-    fn form(&self, fields: &Fields, existing: Option<&Existing>, problem: Option<Problem>) -> Result<Page> {
-        Ok(Page::Form(Box::new(fields.form(existing, self.cx.application()?.redirect_uri(), problem))))
+    /// A reconnect goes straight to the server, unless the user may have something to change.
+    fn starts_with_form(&self, existing: Option<&Existing>) -> Result<bool> {
+        Ok(existing.is_none_or(|existing| existing.has_typed_secret() || existing.scope.is_some())
+            || self.state()?.expiry().is_some_and(|expiry| expiry.is_requested)
+            || self.storage.read().get(DRAFT)?.is_some())
+    }
+
+    fn read_form(&self, mut fields: Fields, existing: Option<&Existing>) -> Result<Plan, Problem> {
+        let unpacked = match existing {
+            Some(_) => Ok(()),
+            None => fields.unpack_address(self.storage.read().get(DRAFT)?.as_ref()),
+        };
+        self.storage.write().put(DRAFT, &fields.draft())?;
+        unpacked?;
+        Plan::from_form(&fields, existing, self.cx.http.address_policy)
+    }
+
+    fn form(&self, link: &Nonce, problem: Option<Problem>) -> Result<Page> {
+        let draft = self.storage.read().get(DRAFT)?.unwrap_or_default();
+        Ok(Page::Form(Box::new(Form {
+            link: self.link_url(&link.value)?,
+            redirect_uri: self.cx.application()?.redirect_uri(),
+            problem,
+            ..draft.form(self.existing()?.as_ref())
+        })))
     }
 
     /// Spends the link on `plan`. After a problem the link works again.
-    async fn attempt(&self, nonce: Nonce, plan: Plan) -> Result<Result<Page, Problem>> {
-        let attempt = self.spend(nonce)?;
-        let server = plan.server.clone();
+    async fn attempt(&self, link: &Nonce, plan: Plan) -> Result<Result<Page, Problem>> {
+        let attempt = self.spend(link.clone())?;
+        let server = plan.connection.server.clone();
         let began = self.cx.runtime.now();
         // An earlier stage goes before the new sign-in starts, so that revoking its tokens cannot end the new ones.
         self.discard_stage().await?;
@@ -104,29 +145,32 @@ impl<R: Runtime> Account<R> {
             Ok(Progress::Connected(connection)) => {
                 return self.finish(attempt, *connection, began).await.map(Ok);
             }
-            Ok(Progress::SignIn(sign_in)) => match self.redirect(&sign_in) {
-                Ok(page) => return Ok(Ok(page)),
-                Err(error) => Step::Discovery.failed(error),
-            },
+            Ok(Progress::SignIn(sign_in)) => {
+                match self.redirect(&SignIn { link: Some(link.clone()), ..*sign_in }) {
+                    Ok(page) => return Ok(Ok(page)),
+                    Err(error) => Step::Discovery.failed(error),
+                }
+            }
             Err(problem) => problem,
         };
         // A public server may have sent one stray 401. The next try then connects without signing in.
         if problem.step == Step::NeedsKey {
             self.storage.write().delete(CHALLENGE)?;
         }
-        self.reopen(attempt)?;
+        self.reopen(attempt, Some(link))?;
         self.log_connect(&server, "failed", began);
         Ok(Err(problem))
     }
 
-    async fn follow(&self, Plan { server, method }: Plan) -> Result<Progress, Problem> {
+    async fn follow(&self, Plan { mut connection, method }: Plan) -> Result<Progress, Problem> {
         let (auth, key, if_refused) = match method {
-            Method::SignIn(own) => return self.public_or_sign_in(server, own).await,
+            Method::SignIn(own) => return self.public_or_sign_in(connection, own).await,
             Method::Public => (Auth::None, Credential::default(), Step::NeedsAuthentication),
             Method::Key(key) => (Auth::Token, key, Step::Key),
         };
-        let mut connection = NewConnection::to(Server { auth, ..server });
-        self.greet(&mut connection, &key).await.map_err(|failure| match failure.cause {
+        connection.server.auth = auth;
+        let credential = connection.credential(key.clone());
+        self.greet(&mut connection, &credential).await.map_err(|failure| match failure.cause {
             Cause::Unauthorized(_) | Cause::Forbidden(_) => if_refused.failed(failure),
             _ => Step::Greeting.failed(failure),
         })?;

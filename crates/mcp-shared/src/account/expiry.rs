@@ -9,7 +9,7 @@ use std::cell::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::Account;
-use super::records::{CHALLENGE, EXPIRED_NOTIFIED, EXPIRY, RESTORE_SENT_AT, Server};
+use super::records::{Auth, CHALLENGE, EXPIRED_NOTIFIED, EXPIRY, RESTORE_SENT_AT, Server};
 use super::state::{Connection, PORTAL_MOVED};
 use crate::base::ports::{Callback, Millis, Runtime};
 use crate::base::{Error, Result};
@@ -19,7 +19,7 @@ use crate::net::oauth::Tokens;
 /// How long a message to the host that got no answer may still be on its way.
 const LONGEST_DELIVERY: Millis = 10 * 60_000;
 
-/// What stands between an expired account and being live again. With neither, any call that works will do.
+/// What stands between an expired account and being live again. With none of these, any call that works will do.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Expiry {
@@ -28,6 +28,9 @@ pub(super) struct Expiry {
     /// A tool for which the server wants a sign-in or a scope. Other tools may work without it.
     demanding_tool: Option<String>,
     pub refresh_refusal: Option<RefreshRefusal>,
+    /// The user has asked to reconnect, so calls that work do not take the offer away.
+    #[serde(default)]
+    pub is_requested: bool,
 }
 
 /// The issuer's refusal of the refresh token.
@@ -58,6 +61,23 @@ impl<R: Runtime> Account<R> {
         // If this fails, the next refusal tries again.
         let _ = self.notify_expired(connection).await;
         Error::new(format!("{why} Reconnect the account to go on."))
+    }
+
+    /// A portal's sign-in page is also where its user signs in to the servers behind it.
+    pub(super) async fn demand_sign_in(&self, endpoint: &str, generation: u64, tool: String) -> Result<bool> {
+        let connection = self.same_connection(endpoint, generation)?;
+        if !self.cx.is_portal() || connection.server.auth != Auth::OAuth {
+            return Ok(false);
+        }
+        self.note_demanding_tool(&connection, Some(tool))?;
+        self.notify_expired(&connection).await.map(|()| true)
+    }
+
+    /// Calls go on with the old credentials until the user has reconnected.
+    pub(super) async fn offer_reconnect(&self) -> Result<()> {
+        let connection = self.state()?.connection()?;
+        self.update_expiry(&connection, |expiry| expiry.is_requested = true)?;
+        self.notify_expired(&connection).await
     }
 
     /// A call of `tool` has worked. Unless the server still wants something, the account is live again.
@@ -164,11 +184,12 @@ impl<R: Runtime> Account<R> {
 
 impl Expiry {
     pub fn of(generation: u64) -> Self {
-        Self { generation, demanding_tool: None, refresh_refusal: None }
+        Self { generation, demanding_tool: None, refresh_refusal: None, is_requested: false }
     }
 
     fn ends_with_call_of(&self, tool: &str) -> bool {
-        self.refresh_refusal.is_none()
+        !self.is_requested
+            && self.refresh_refusal.is_none()
             && self.demanding_tool.as_deref().is_none_or(|demanding| demanding == tool)
     }
 }

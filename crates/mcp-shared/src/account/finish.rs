@@ -3,8 +3,8 @@
 use super::Account;
 use super::connect_link::Attempt;
 use super::page::{Handoff, Page, Step};
-use super::records::{CONNECTED, HANDED_OFF, NONCE, NewConnection};
-use super::state::principal;
+use super::records::{CONNECTED, DRAFT, HANDED_OFF, NONCE, NewConnection};
+use super::state::{State, principal};
 use crate::base::Result;
 use crate::base::ports::{Callback, Millis, Runtime};
 use crate::net::mcp::Session;
@@ -12,14 +12,15 @@ use crate::net::mcp::Session;
 impl<R: Runtime> Account<R> {
     pub(super) async fn finish(&self, _: Attempt, connection: NewConnection, began: Millis) -> Result<Page> {
         self.storage.write().delete(NONCE)?;
+        self.storage.write().delete(DRAFT)?;
         let server = connection.server.clone();
         let finished = if self.state()?.is_known_to_host() {
-            self.stage(connection).await
+            self.stage(connection).await.map(Page::Done)
         } else {
             self.complete(&connection).await
         };
         self.log_connect(&server, if finished.is_ok() { "ok" } else { "failed" }, began);
-        Ok(finished.map_or_else(|error| Page::Failed(Step::Saving.failed(error)), Page::Done))
+        Ok(finished.unwrap_or_else(|error| Page::Failed(Step::Saving.failed(error))))
     }
 
     /// Reads the host's answer. Only a newer host gives one.
@@ -45,16 +46,22 @@ impl<R: Runtime> Account<R> {
         self.mcp.keep(Session::open(principal, greeted.protocol.clone()))
     }
 
-    async fn complete(&self, connection: &NewConnection) -> Result<Option<Handoff>> {
+    async fn complete(&self, connection: &NewConnection) -> Result<Page> {
         // The host describes the account before it answers.
         self.install(connection)?;
+        self.is_handing_over.set(true);
         let answer = self.host.call_back(Callback::Complete { expires_at: connection.expiry() }).await;
+        self.is_handing_over.set(false);
         if answer.is_err() {
             // The account is now orphaned, and the alarm will clear it away.
             self.storage.write().delete(CONNECTED)?;
         }
         let handoff = self.accept_handoff(answer?)?;
         self.host.set_alarm(None).await?;
-        Ok(handoff)
+        // The host keeps one account for each unique name, and disconnects a second before it answers.
+        Ok(match self.state()? {
+            State::Unconnected => Page::AlreadyConnected(handoff),
+            _ => Page::Done(handoff),
+        })
     }
 }

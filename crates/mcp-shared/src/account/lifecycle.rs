@@ -33,7 +33,10 @@ impl<R: Runtime> Account<R> {
         let began = self.cx.runtime.now();
         // A user must be able to disconnect even if what is stored cannot be read.
         let server = self.server().ok();
+        // The account that the host keeps instead of this one may have the same client, and an issuer may
+        // revoke all that a user has granted to a client (RFC 7009, section 2.1).
         let signed_in = self.signed_in().ok().flatten();
+        let signed_in = signed_in.filter(|(_, client, _)| !(client.own && self.is_handing_over.get()));
         let staged = self.storage.read().get(STAGED).ok().flatten();
         self.forget_connection();
         let erased = self.host.erase().await;

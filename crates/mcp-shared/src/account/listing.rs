@@ -62,7 +62,7 @@ impl<R: Runtime> Account<R> {
     /// A grant that names tools or a server is checked against a listing anyway.
     pub(super) async fn prepare_bind(self: &Rc<Self>, resource_url: &str) -> Result<Server> {
         let server = self.checked_server().await?;
-        let grant = Grant::of_url(&server.endpoint, resource_url).ok().flatten();
+        let grant = server.grant_in(resource_url).ok().flatten();
         let names_nothing = |grant: Grant| grant.choice().server.is_none() && grant.choice().tools.is_none();
         if !self.cx.is_portal() && grant.is_some_and(names_nothing) {
             let account = self.clone();

@@ -3,7 +3,7 @@
 //! An account is a Durable Object. Other objects reach it through an [`AccountClient`], by the questions in
 //! `api`. It is always in one `state::State`, which is read from what `records` names in storage.
 //!
-//! - Connecting: `connect_link`, `form`, `connect`, `sign_in`, `finish`, and `staging` for a reconnect.
+//! - Connecting: `connect_link`, `form` with `pasted`, `plan`, `connect`, `sign_in`, `finish`, and `staging` for a reconnect.
 //! - In use: `leasing` gives out the credential, `refresh` renews it, `expiry` tells the host when only the
 //!   user can help, and `listing` lists tools for the picker and for new bindings.
 //! - `lifecycle` begins and ends it.
@@ -22,19 +22,22 @@ mod leasing;
 mod lifecycle;
 mod listing;
 mod page;
+mod pasted;
+mod plan;
 mod records;
 mod refresh;
 mod sign_in;
 mod staging;
 mod state;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 pub use client::AccountClient;
 pub(crate) use client::RemoteAccount;
 pub use form::Fields;
 pub(crate) use listing::CacheMode;
-pub use page::{Form, Handoff, Page, Problem, Step};
+pub use page::{Field, Form, Handoff, Page, Problem, Step};
 pub use records::{Auth, Server};
 
 use crate::base::ports::{AccountHost, Runtime, Store};
@@ -57,6 +60,8 @@ pub struct Account<R: Runtime> {
     refreshes: Refreshes,
     host_notices: HostNotices,
     listings: ListingCache<R::Bytes>,
+    /// Whether the host is being given this new account. A disconnect then means that it has one like it.
+    is_handing_over: Cell<bool>,
 }
 
 impl<R: Runtime> Account<R> {
@@ -74,6 +79,7 @@ impl<R: Runtime> Account<R> {
             refreshes: Refreshes::default(),
             host_notices: HostNotices::default(),
             listings: ListingCache::default(),
+            is_handing_over: Cell::default(),
             cx,
         })
     }

@@ -15,19 +15,24 @@ pub enum Page {
     Redirect(String),
     /// Without a handoff, the page closes itself.
     Done(Option<Handoff>),
+    /// The host has kept an earlier account of the same URL and label, and dropped this one.
+    AlreadyConnected(Option<Handoff>),
     Failed(Problem),
 }
 
 /// The connect form as it should be filled in. It holds no key or secret.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Form {
+    /// The connect link, to which the form is posted.
+    pub link: String,
     pub url: String,
     pub api_key_header: String,
     pub client_id: String,
+    pub scope: String,
     pub label: String,
     /// A reconnect keeps the endpoint and the label, and a key or secret that is left blank.
     pub is_reconnect: bool,
-    /// Whether a key or a secret is stored, or was typed and has to be typed again.
+    /// Whether a key, a header or a secret is stored, or was typed and has to be typed again.
     pub had_secret: bool,
     pub redirect_uri: String,
     pub problem: Option<Problem>,
@@ -39,20 +44,40 @@ pub struct Problem {
     pub cause: String,
 }
 
+/// A field of the connect form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Field {
+    Url,
+    Key,
+    KeyHeader,
+    Headers,
+    ClientId,
+    ClientSecret,
+    Scope,
+    Label,
+}
+
 /// Where connecting stopped. The pages say what to try for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
     Settings,
-    Input,
+    Input(Field),
     Greeting,
     /// The server refused a key or the deployment's token.
     Key,
+    /// The server refused a request whose only credentials were extra headers.
+    Headers,
     /// The deployment calls its portal public, and it is not.
     NeedsAuthentication,
     NeedsKey,
     NeedsClient,
     Discovery,
     Registration,
+    /// The issuer does not allow our redirect URI.
+    RedirectUri,
+    Scope,
+    /// The issuer refuses the resource indicator, and it may not be left out.
+    Resource,
     Consent,
     Exchange,
     /// The first request with a new token.
@@ -71,6 +96,12 @@ pub struct Handoff {
 impl Step {
     pub fn failed(self, cause: impl ToString) -> Problem {
         Problem { step: self, cause: cause.to_string() }
+    }
+}
+
+impl Field {
+    pub fn wrong(self, cause: impl ToString) -> Problem {
+        Step::Input(self).failed(cause)
     }
 }
 

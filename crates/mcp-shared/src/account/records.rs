@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::expiry::Expiry;
+use super::form::Draft;
 use crate::base::Result;
 use crate::base::ports::Millis;
 use crate::base::records::{Key, Records};
@@ -12,6 +13,7 @@ use crate::net::credential::Credential;
 use crate::net::mcp::Protocol;
 use crate::net::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
 use crate::policy::endpoint::Endpoint;
+use crate::policy::grant::Grant;
 
 // The reference reads and writes these too.
 pub const SERVER: Key<Server> = Key::new("server");
@@ -25,6 +27,11 @@ pub const DISCOVERY: Key<Discovery> = Key::new("oauthDiscovery");
 
 // These are ours alone.
 pub const API_KEY: Key<Credential> = Key::new("apiKey");
+/// Sent beside the key or the token.
+pub const HEADERS: Key<Credential> = Key::new("extraHeaders");
+/// The scope that the user named, which replaces what the server advertises.
+pub const SCOPE: Key<String> = Key::new("chosenScope");
+pub(super) const DRAFT: Key<Draft> = Key::new("formDraft");
 pub(super) const EXPIRY: Key<Expiry> = Key::new("expiry");
 /// When the host was last told that the account works, if it has not answered.
 pub const RESTORE_SENT_AT: Key<Millis> = Key::new("restoreSentAt");
@@ -43,6 +50,10 @@ const FOREIGN: [&str; 5] = ["mcpSessionId", "reconnecting", "oauthVerifier", "pe
 #[serde(rename_all = "camelCase")]
 pub struct Server {
     pub endpoint: Endpoint,
+    /// The endpoint with its secrets masked, which the host gets in its place. Without it, the URL has no
+    /// secret, or the account is from a release that gave the host the whole URL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_endpoint: Option<Endpoint>,
     pub server_id: String,
     pub server_name: String,
     pub provenance: Provenance,
@@ -74,6 +85,8 @@ pub struct Nonce {
     pub value: Secret,
     pub expires_at: Millis,
     pub stage: Stage,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_opened: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +111,8 @@ pub struct Greeted {
 pub struct NewConnection {
     pub server: Server,
     pub api_key: Option<Credential>,
+    pub headers: Option<Credential>,
+    pub scope: Option<String>,
     pub client: Option<Client>,
     pub discovery: Option<Discovery>,
     pub tokens: Option<Tokens>,
@@ -108,7 +123,11 @@ pub struct NewConnection {
 #[derive(Serialize, Deserialize)]
 pub struct SignIn {
     pub server: Server,
+    pub headers: Option<Credential>,
+    pub scope: Option<String>,
     pub authorization: Authorization,
+    /// The connect link that led here, which stays good for another try.
+    pub link: Option<Nonce>,
 }
 
 /// A reconnect that waits for the host to commit it.
@@ -130,6 +149,8 @@ impl<B> Records<B> {
         self.put(GENERATION, &generation)?;
         self.delete(TOKENS)?;
         self.delete(API_KEY)?;
+        self.delete(HEADERS)?;
+        self.delete(SCOPE)?;
         self.delete(CLIENT)?;
         self.delete(DISCOVERY)?;
         self.delete(CHALLENGE)?;
@@ -145,6 +166,8 @@ impl<B> Records<B> {
     /// Follows [`Self::retire_connection`].
     pub(super) fn store_connection(&self, connection: &NewConnection) -> Result<()> {
         self.put(SERVER, &connection.server)?;
+        self.put_if_some(HEADERS, connection.headers.as_ref())?;
+        self.put_if_some(SCOPE, connection.scope.as_ref())?;
         self.put_if_some(CLIENT, connection.client.as_ref())?;
         self.put_if_some(DISCOVERY, connection.discovery.as_ref())?;
         self.put_if_some(TOKENS, connection.tokens.as_ref())?;
@@ -154,6 +177,21 @@ impl<B> Records<B> {
 }
 
 impl Server {
+    /// The endpoint as the host knows it, in resource URLs.
+    pub fn endpoint_for_host(&self) -> &Endpoint {
+        self.public_endpoint.as_ref().unwrap_or(&self.endpoint)
+    }
+
+    /// The grant in a resource URL, which may spell the endpoint with or without its secrets.
+    /// `None` for a URL of another endpoint.
+    pub(crate) fn grant_in(&self, resource_url: &str) -> Result<Option<Grant>> {
+        let masked = self.public_endpoint.clone().or_else(|| self.endpoint.without_secrets());
+        match (Grant::of_url(&self.endpoint, resource_url)?, masked) {
+            (None, Some(masked)) => Grant::of_url(&masked, resource_url),
+            (grant, _) => Ok(grant),
+        }
+    }
+
     /// `text`, followed by the account's label if it has one.
     pub fn labelled(&self, text: &str) -> String {
         self.label.as_ref().map_or_else(|| text.into(), |label| format!("{text} ({label})"))
@@ -162,7 +200,21 @@ impl Server {
 
 impl NewConnection {
     pub fn to(server: Server) -> Self {
-        Self { server, api_key: None, client: None, discovery: None, tokens: None, greeted: None }
+        Self {
+            server,
+            api_key: None,
+            headers: None,
+            scope: None,
+            client: None,
+            discovery: None,
+            tokens: None,
+            greeted: None,
+        }
+    }
+
+    /// What a request on this connection carries.
+    pub fn credential(&self, key_or_token: Credential) -> Credential {
+        key_or_token.and(self.headers.clone().unwrap_or_default())
     }
 
     /// When it stops working for certain, if that is known.

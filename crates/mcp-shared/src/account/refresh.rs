@@ -123,8 +123,10 @@ impl<R: Runtime> Account<R> {
         let retry_at = match error {
             TokenError::Dead(_) => None,
             TokenError::Client(_) => retry_at,
-            TokenError::Refused(_) if self.count_refusal()? >= MOST_REFUSALS => retry_at,
-            TokenError::Refused(_) | TokenError::Passing(_) => {
+            TokenError::Refused(_) | TokenError::Resource(_) if self.count_refusal()? >= MOST_REFUSALS => {
+                retry_at
+            }
+            TokenError::Refused(_) | TokenError::Resource(_) | TokenError::Passing(_) => {
                 fail!("The sign-in could not be refreshed just now. {error} Try again later.")
             }
         };

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 use super::Account;
 use super::expiry::Expiry;
 use super::records::{
-    API_KEY, Auth, CONNECTED, EXPIRED_NOTIFIED, EXPIRY, GENERATION, Provenance, SERVER, Server, TOKENS,
+    API_KEY, Auth, CONNECTED, EXPIRED_NOTIFIED, EXPIRY, GENERATION, HEADERS, Provenance, SERVER, Server,
+    TOKENS,
 };
 use crate::base::ports::Runtime;
 use crate::base::records::Records;
@@ -170,7 +171,8 @@ impl<R: Runtime> Account<R> {
             (Some(PresetAuth::Token(credential)), Auth::Token) => Some(credential.clone()),
             (Some(_), _) => fail!("The way that this deployment signs in to its portal has changed."),
         };
-        stored.ok_or_else(|| Error::new("The account's credentials are missing."))
+        let stored = stored.ok_or_else(|| Error::new("The account's credentials are missing."))?;
+        Ok(stored.and(self.storage.read().get(HEADERS)?.unwrap_or_default()))
     }
 }
 

@@ -67,6 +67,7 @@ pub const SERVER_REQUESTS: usize = 200;
 pub const CONTINUATIONS: usize = 10;
 pub const IDLE_RESUMPTIONS: usize = 5;
 pub const FIELD_BYTES: usize = 16 * KIB;
+pub const EXTRA_HEADERS: usize = 20;
 
 pub const CONNECT_LINK: Millis = 10 * MINUTE;
 pub const UNFINISHED_CONNECT: Millis = 60 * MINUTE;

@@ -31,7 +31,7 @@ impl<R: Runtime> Binding<R> {
         cached(&catalog.description, async || {
             let label = text::line(&self.identity.label, LABEL_CHARS);
             json::value_of(&BindingDescription {
-                url: self.grant.resource_url(self.endpoint()),
+                url: self.resource_url.clone(),
                 title: match self.grant.choice().tools.as_deref() {
                     Some([tool]) => format!("{label}: {}", text::line(tool, TITLE_PART_CHARS)),
                     _ => label,
@@ -83,7 +83,7 @@ impl<R: Runtime> Binding<R> {
     }
 
     pub(super) fn scope(&self) -> BindingScope {
-        let type_name = self.identity.session_type(&self.grant.resource_url(self.endpoint()));
+        let type_name = self.identity.session_type(&self.resource_url);
         BindingScope { grant: self.grant.clone(), type_name }
     }
 

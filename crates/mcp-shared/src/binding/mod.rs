@@ -56,6 +56,8 @@ pub struct Binding<R: Runtime> {
     mcp: Rc<mcp::Client<R>>,
     grant: Grant,
     identity: Identity,
+    /// As the host knows it, with no secret of a new account in it.
+    resource_url: String,
     catalog: CatalogStore<R>,
     listing: SingleFlight<Result<()>>,
     actions: Actions,
@@ -75,6 +77,7 @@ impl<R: Runtime> Binding<R> {
         let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
             identity: cx.connector.identity(props, &grant),
+            resource_url: grant.resource_url(props.endpoint_for_host()),
             mcp: cx.mcp_client(store.clone()),
             catalog: CatalogStore::new(cx.runtime.clone(), store),
             account,

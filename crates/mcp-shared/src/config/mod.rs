@@ -5,3 +5,4 @@ pub mod connector;
 pub mod context;
 pub mod props;
 pub mod settings;
+pub mod well_known;

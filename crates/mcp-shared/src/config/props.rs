@@ -13,6 +13,9 @@ use crate::policy::prompt::ActionKind;
 pub struct Props {
     pub account_object_id: String,
     pub endpoint: Endpoint,
+    /// See [`crate::account::Server::public_endpoint`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_endpoint: Option<Endpoint>,
     pub server_id: String,
     pub server_name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,6 +49,7 @@ impl Props {
         Self {
             account_object_id,
             endpoint,
+            public_endpoint: None,
             server_id,
             server_name,
             scope_server_name: upstream_name,
@@ -55,6 +59,16 @@ impl Props {
             },
             narrowed,
         }
+    }
+
+    /// The endpoint as the host knows it, in resource URLs.
+    pub fn endpoint_for_host(&self) -> &Endpoint {
+        self.public_endpoint.as_ref().unwrap_or(&self.endpoint)
+    }
+
+    /// The endpoint's part of an action kind's tag.
+    pub fn endpoint_tag(&self) -> String {
+        encode_component(&self.endpoint.unique_name(self.public_endpoint.as_ref()))
     }
 
     pub fn grant(&self) -> Result<Grant> {

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::secrets::{Redactor, Secret};
+use crate::base::secrets::{Redactor, Secret, is_secret_name};
 use crate::base::text::{self, quoted};
 use crate::base::{Result, fail, limits};
+use crate::policy::url_secrets::is_opaque;
 
 const AUTHORIZATION: &str = "Authorization";
 const BEARER: &str = "Bearer";
@@ -71,6 +72,51 @@ impl Credential {
         Ok(Self(vec![(header.name.into(), Secret::new(value))]))
     }
 
+    /// Reads one `Name: value` a line. No message repeats any of it, since a name may be a misplaced key.
+    pub fn from_lines(typed: &str) -> Result<Self> {
+        if typed.len() > limits::FIELD_BYTES {
+            fail!("The headers can have at most {} in all.", limits::size(limits::FIELD_BYTES));
+        }
+        let mut headers = Self::default();
+        for (number, line) in (1..).zip(typed.lines().map(trimmed)).filter(|(_, line)| !line.is_empty()) {
+            // A line may be copied from JSON, or from a command.
+            let (name, value) = line.trim_end_matches(',').split_once(':').unwrap_or_default();
+            let (name, value) = match (unquoted(name.trim()), unquoted(value.trim())) {
+                (name, value) if name.starts_with(['"', '\'']) => {
+                    (name.trim_start_matches(['"', '\'']), value.trim_end_matches(['"', '\'']))
+                }
+                plain => plain,
+            };
+            if name.is_empty() || value.is_empty() || !is_token(name) || !is_header_value(value) {
+                fail!("Line {number} of the headers must be Name: value, in plain ASCII.");
+            }
+            check_header_name(name)?;
+            if headers.has(name) {
+                fail!("Line {number} of the headers repeats the name of an earlier one.");
+            }
+            headers.0.push((name.into(), Secret::new(value)));
+            if headers.0.len() > limits::EXTRA_HEADERS {
+                fail!("There can be at most {} headers.", limits::EXTRA_HEADERS);
+            }
+        }
+        Ok(headers)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether it has a header of this name, in any case.
+    pub fn has(&self, name: &str) -> bool {
+        self.headers().any(|(own, _)| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Takes out an `Authorization` header, which leaves no room for a sign-in's token.
+    pub fn take_authorization(&mut self) -> Option<Self> {
+        let at = self.headers().position(|(name, _)| name.eq_ignore_ascii_case(AUTHORIZATION))?;
+        Some(Self(vec![self.0.remove(at)]))
+    }
+
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
@@ -109,6 +155,12 @@ impl<'a> KeyHeader<'a> {
             _ => fail!("The header must be a name such as X-API-Key, without the key itself."),
         };
         Ok(Self { name, scheme })
+    }
+
+    /// Whether this is surely a header's name, and not a key that was pasted in its place.
+    pub fn may_be_shown(&self) -> bool {
+        let is_usual = is_secret_name(self.name) || strip_word(self.name, "x-").is_some();
+        is_usual && !self.name.contains(|c: char| c.is_ascii_digit()) && !is_opaque(self.name)
     }
 
     fn is_default(&self) -> bool {
@@ -155,7 +207,9 @@ fn is_token(text: &str) -> bool {
 
 /// Short and without digits, unlike a key.
 fn is_scheme(word: &str) -> bool {
-    word.len() <= 20 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte))
+    word.len() <= 20
+        && !is_opaque(word)
+        && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte))
 }
 
 fn unquoted(text: &str) -> &str {

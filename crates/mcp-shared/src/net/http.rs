@@ -160,8 +160,22 @@ fn differ_by_slash(a: &Url, b: &Url) -> bool {
     a.origin() == b.origin() && (extends(a, b) || extends(b, a))
 }
 
+/// The platform tells its faults apart only in words, most of which mean nothing to a user.
 fn unreachable(url: &Url, cause: &str) -> HttpError {
     let cause = cause.replace(url.as_str(), &masked(url));
-    let host = url.host_str().unwrap_or_default();
-    HttpError::Failed(format!("Could not reach {host}, or the connection was lost: {cause}"))
+    let host = &url[url::Position::BeforeHost..url::Position::AfterPort];
+    let says = |words: &[&str]| words.iter().any(|word| text::mentions(&cause, word));
+    let why = if says(&["InvalidContentType", "WRONG_VERSION_NUMBER"]) {
+        "that port does not speak HTTPS. It may serve plain HTTP"
+    } else if says(&["certificate"]) {
+        "its HTTPS certificate is not valid, or not trusted"
+    } else if says(&["DNS lookup", "failed to lookup"]) {
+        "no host has that name"
+    } else {
+        // This is all that workerd says of a closed port.
+        let is_vague = says(&["Network connection lost", "connection refused"]);
+        let why = if is_vague { "nothing is listening on that port, or the server hung up." } else { &cause };
+        return HttpError::Failed(format!("Could not reach {host}, or the connection was lost: {why}"));
+    };
+    HttpError::Failed(format!("Could not reach {host}: {why}."))
 }

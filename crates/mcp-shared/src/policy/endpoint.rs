@@ -1,16 +1,19 @@
 //! Server addresses.
 //!
 //! An [`Endpoint`] keeps the text that was first stored, from which names derive, beside the parsed URL, by which
-//! endpoints are compared. Its query may hold a key, so people are shown only its masked form.
+//! endpoints are compared. Its path or query may hold a key, so people and the host get only masked forms.
 
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
-use url::{Position, Url};
+use sha2::{Digest, Sha256};
+use url::{ParseError, Position, Url};
 
 use crate::base::secrets::Redactor;
 use crate::base::{Error, Result, fail, limits, text};
 use crate::policy::address_policy::AddressPolicy;
+use crate::policy::url_secrets::{Concealed, MASK, conceal};
 
-/// The URL of an MCP server, without a fragment. Its query may hold a key.
+/// The URL of an MCP server, without a fragment. Its path or query may hold a key.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Endpoint {
@@ -48,15 +51,47 @@ impl Endpoint {
         &self.url()[Position::BeforeHost..Position::AfterPort]
     }
 
-    /// The URL for people to read, with the values of its query hidden.
+    /// The URL for people to read, with its secrets and all values of its query hidden.
     pub fn masked(&self) -> String {
         masked(self.url())
     }
 
-    /// Knows the values in the query. A short one, such as `on`, is hidden only beside its name.
+    /// The credentials in the path and query, both as they are sent and as a server decodes them.
+    pub fn secrets(&self) -> Vec<String> {
+        let decoded = |sent: &str| percent_decode_str(sent).decode_utf8_lossy().into_owned();
+        let mut secrets = Vec::new();
+        for sent in self.concealed().secrets {
+            secrets.extend([sent.to_owned(), decoded(sent), decoded(&sent.replace('+', " "))]);
+        }
+        secrets.dedup();
+        secrets
+    }
+
+    /// The same address with only its secrets masked, or `None` if it has none. It names the endpoint, and
+    /// cannot reach it.
+    pub fn without_secrets(&self) -> Option<Self> {
+        let Concealed { text, secrets } = self.concealed();
+        if secrets.is_empty() {
+            return None;
+        }
+        Self::try_from(format!("{}{text}", &self.url[..Position::BeforePath])).ok()
+    }
+
+    /// What tells this endpoint from every other. With a `public` spelling, it holds no secret.
+    pub fn unique_name(&self, public: Option<&Self>) -> String {
+        const DIGITS: usize = 12;
+        let Some(public) = public else { return self.text.clone() };
+        let digest = hex::encode(Sha256::digest(&self.text));
+        format!("{} [{}]", public.text, text::prefix(&digest, DIGITS))
+    }
+
+    /// Knows the secrets, and all values in the query. A short one, such as `on`, is hidden only beside its name.
     pub fn redactor(&self) -> Redactor {
         const SHORTEST_KEY: usize = 8;
         let mut redactor = Redactor::default();
+        for secret in self.secrets().iter().filter(|secret| secret.len() >= SHORTEST_KEY) {
+            redactor.add(secret);
+        }
         let as_sent = self.url().query().unwrap_or_default().split('&');
         for (pair, (name, value)) in as_sent.filter(|pair| !pair.is_empty()).zip(self.url().query_pairs()) {
             let (sent, value) = pair.split_once('=').map_or((pair, name), |(_, sent)| (sent, value));
@@ -83,6 +118,10 @@ impl Endpoint {
             id => id.into(),
         }
     }
+
+    fn concealed(&self) -> Concealed<'_> {
+        conceal(&self.url[Position::BeforePath..Position::AfterQuery])
+    }
 }
 
 impl PartialEq for Endpoint {
@@ -105,10 +144,12 @@ impl From<Endpoint> for String {
     }
 }
 
-/// Parses a URL that may have spaces around it or no scheme.
+/// Parses a URL that may have spaces or quotation marks around it, or no scheme.
 pub fn typed_url(typed: &str) -> Result<Url> {
     let typed =
-        typed.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c) || "<>\"".contains(c));
+        typed.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c) || "<>\"`“”‘’".contains(c));
+    // An apostrophe may be part of a URL, so only a pair of them is taken off.
+    let typed = typed.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(typed);
     if typed.is_empty() {
         fail!("The address is empty. Enter a URL such as https://mcp.example.com/mcp.");
     }
@@ -120,12 +161,21 @@ pub fn typed_url(typed: &str) -> Result<Url> {
         is_web || rest.starts_with("//") && !scheme.contains(['/', '?'])
     });
     let parsed = if has_scheme { Url::parse(typed) } else { Url::parse(&format!("https://{typed}")) };
-    parsed.map_err(|cause| Error::new(format!("The address is not a valid URL: {cause}.")))
+    parsed.map_err(|cause| {
+        let why = match cause {
+            ParseError::EmptyHost => "it has no host name",
+            ParseError::InvalidPort => "what follows the colon after the host must be a port, up to 65535",
+            ParseError::InvalidIpv4Address | ParseError::InvalidIpv6Address => "its IP address is malformed",
+            _ => "its host name has a character that is not allowed there",
+        };
+        Error::new(format!("The address is not a valid URL: {why}."))
+    })
 }
 
-/// A URL for people to read, with the values of its query hidden.
+/// A URL for people to read, with the secrets of its path and all values of its query hidden.
 pub fn masked(url: &Url) -> String {
-    let mut shown = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
+    let host = &url[Position::BeforeHost..Position::AfterPort];
+    let mut shown = format!("{}://{host}{}", url.scheme(), conceal(url.path()).text);
     for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {
         shown.push(if index == 0 { '?' } else { '&' });
         // A bare key may end in Base64's padding.
@@ -133,7 +183,7 @@ pub fn masked(url: &Url) -> String {
             shown.push_str(name);
             shown.push('=');
         }
-        shown.push_str("***");
+        shown.push_str(MASK);
     }
     text::clip(&shown, 300).into_owned()
 }

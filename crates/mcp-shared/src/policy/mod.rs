@@ -12,3 +12,4 @@ mod must_not_compile;
 pub mod portal;
 pub mod prompt;
 pub mod trust;
+pub mod url_secrets;

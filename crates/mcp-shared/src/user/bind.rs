@@ -17,7 +17,7 @@ impl<R: Runtime> User<R> {
     /// The props of a new binding, and the kind of resource that it is.
     pub async fn bind(&self, resource_url: &str) -> Result<(Props, Resource)> {
         let (server, account) = self.served(self.account.prepare_bind(resource_url).await?)?;
-        let Some(grant) = Grant::of_url(&server.endpoint, resource_url)? else {
+        let Some(grant) = server.grant_in(resource_url)? else {
             fail!(
                 "This account is connected to {}, which is not the endpoint of that URL.",
                 server.endpoint.masked()
@@ -39,11 +39,11 @@ impl<R: Runtime> User<R> {
             None => self.check_tools(&account, &grant).await.map(|_| None)?,
         };
         let server_name = server.labelled(&server.server_name);
-        let Server { endpoint, server_id, .. } = server;
-        Ok((
-            Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name),
-            resource,
-        ))
+        let Server { endpoint, public_endpoint, server_id, .. } = server;
+        let mut props =
+            Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name);
+        props.public_endpoint = public_endpoint;
+        Ok((props, resource))
     }
 
     /// What can be refused without asking the server.

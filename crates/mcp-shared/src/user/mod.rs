@@ -44,7 +44,7 @@ impl<R: Runtime> User<R> {
         let server = self.account.server().await?;
         Ok(AccountDescription {
             display_name: server.labelled(&server.server_name),
-            unique_name: server.labelled(server.endpoint.as_str()),
+            unique_name: server.labelled(&server.endpoint.unique_name(server.public_endpoint.as_ref())),
             avatar: self.cx.connector.vendor().logo,
         })
     }

@@ -101,14 +101,19 @@ impl<R: Runtime> User<R> {
     /// `None` for a pattern, or a URL of another endpoint.
     pub async fn read_choice(&self, resource_url: &str) -> Result<Option<Choice>> {
         let (server, _) = self.server().await?;
-        Ok(Grant::of_url(&server.endpoint, resource_url)?.map(|grant| grant.choice().clone()))
+        Ok(server.grant_in(resource_url)?.map(|grant| grant.choice().clone()))
     }
 
     /// Takes a [`Choice`] as JSON text.
     pub async fn resource_url(&self, choice: &str) -> Result<String> {
         let grant = Grant::new(json::read(choice).map_err(|_| malformed_choice())?)?;
         self.check_shape(&grant)?;
-        Ok(grant.resource_url(&self.server().await?.0.endpoint))
+        Ok(grant.resource_url(self.server().await?.0.endpoint_for_host()))
+    }
+
+    /// Makes the host offer Reconnect, which is the only way to replace an account's credentials.
+    pub async fn offer_reconnect(&self) -> Result<()> {
+        self.account.offer_reconnect().await
     }
 
     /// The tools of the server, or of one of a portal's servers, with the pages that list them.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mcp_shared::ports::Variables;
-use mcp_shared::{AddressPolicy, Endpoint, Settings};
+use mcp_shared::{AddressPolicy, Endpoint, KnownServer, Settings};
 
 use crate::support::{endpoint, refusal};
 
@@ -78,6 +78,39 @@ fn masking_hides_every_value_of_a_query() {
         endpoint("example.com/mcp?key=a=b&bare&cGFkZGVk==&x=1").masked(),
         "https://example.com/mcp?key=***&***&***&x=***"
     );
+}
+
+#[test]
+fn keys_in_a_path_or_query_are_told_from_names() {
+    let keys = "0f8fad5b-d9cb-469f-a165-70867728950e sk_live_4eC39HqLyjWDarjt ZjQ5YTk3ZDItMmE0Yy00== \
+        abcdefghijklmnopqrst QwErTyUiOpAsDfGhJk 12345678-12345678";
+    for key in keys.split_whitespace() {
+        let keyed = endpoint(&format!("example.com/s/{key}/mcp?team=a&k={key}&{key}"));
+        assert_eq!(keyed.secrets(), [key]);
+        assert_eq!(
+            keyed.without_secrets().unwrap().as_str(),
+            "https://example.com/s/***/mcp?team=a&k=***&***"
+        );
+        assert!(!keyed.masked().contains(key) && !keyed.redactor().redact(key).contains(key), "{key}");
+    }
+    for name in [
+        "mcp_SharePointListsTools",
+        "streamable-http-server-v2",
+        "acme-production-123456",
+        "a1,b2,c3,d4,e5,f6,g7",
+    ] {
+        assert!(endpoint(&format!("example.com/{name}?tools={name}")).without_secrets().is_none(), "{name}");
+    }
+    assert_eq!(endpoint("example.com/?apiKey=a%2Fb&team=a").secrets(), ["a%2Fb", "a/b"]);
+}
+
+#[test]
+fn each_known_server_has_its_own_id_a_clean_address_and_a_source() {
+    for server in KnownServer::all().unwrap() {
+        assert_eq!(KnownServer::named(&server.id.to_uppercase()).unwrap().unwrap().url, server.url);
+        assert_eq!(endpoint(&server.url).masked(), server.url);
+        assert!(server.source.starts_with("https://"), "{}", server.id);
+    }
 }
 
 #[test]

@@ -122,6 +122,11 @@ impl EntrypointState {
         self.as_user(async |user| user.resource_url(&choice.unwrap_or_default()).await.map(JsValue::from))
     }
 
+    #[wasm_bindgen(js_name = offerReconnect)]
+    pub fn offer_reconnect(&self) -> Answer {
+        self.as_user(async |user| user.offer_reconnect().await.map(|()| JsValue::UNDEFINED))
+    }
+
     fn as_user(&self, work: impl AsyncFnOnce(User<Workerd>) -> Result<JsValue> + 'static) -> Answer {
         let id = js::member(&self.ctx.props(), "accountObjectId").as_string().unwrap_or_default();
         let user = account_client(&self.ctx, &id).map(|account| User::new(self.cx.clone(), id, account));

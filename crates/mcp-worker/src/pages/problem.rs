@@ -16,7 +16,7 @@ pub enum Audience {
 
 pub fn status(problem: &Problem) -> u16 {
     match problem.step {
-        Step::Input | Step::Consent => 400,
+        Step::Input(_) | Step::Consent | Step::Scope => 400,
         Step::Settings => 503,
         _ => 502,
     }
@@ -28,7 +28,7 @@ pub fn alert(problem: &Problem, audience: Audience, redirect_uri: &str) -> Marku
             h2 { (heading(problem.step)) }
             p { (problem.cause) }
             @if let Some(advice) = advice(problem.step, audience) { p.advice { (advice) } }
-            @if problem.step == Step::NeedsClient { code.uri { (redirect_uri) } }
+            @if matches!(problem.step, Step::NeedsClient | Step::RedirectUri | Step::Resource) { code.uri { (redirect_uri) } }
         }
     }
 }
@@ -36,14 +36,18 @@ pub fn alert(problem: &Problem, audience: Audience, redirect_uri: &str) -> Marku
 fn heading(step: Step) -> &'static str {
     match step {
         Step::Settings => "An administrator has to set this connector up",
-        Step::Input => "Check what you entered",
+        Step::Input(_) => "Check what you entered",
         Step::Greeting => "Could not connect to the server",
         Step::Key => "Could not connect with this key",
+        Step::Headers => "Could not connect with these headers",
         Step::NeedsAuthentication => "Could not connect to the portal",
         Step::NeedsKey => "This server needs an API key",
         Step::NeedsClient => "This server needs a pre-registered OAuth client",
         Step::Discovery => "Could not find out how to sign in",
         Step::Registration => "Could not register with the authorization server",
+        Step::RedirectUri => "The authorization server does not allow this redirect URI",
+        Step::Scope => "The authorization server refused the scope",
+        Step::Resource => "The authorization server refused to tie the sign-in to this server",
         Step::Consent => "Signing in did not succeed",
         Step::Exchange => "Could not exchange the sign-in for a token",
         Step::FirstUse => "You signed in, but could not connect to the server",
@@ -56,7 +60,7 @@ fn heading(step: Step) -> &'static str {
 fn advice(step: Step, audience: Audience) -> Option<&'static str> {
     use Audience::{Owner, PortalUser};
     Some(match (step, audience) {
-        (Step::Settings | Step::Input | Step::Saving | Step::Other, _) => return None,
+        (Step::Settings | Step::Input(_) | Step::Saving | Step::Other, _) => return None,
         (Step::Greeting, Owner) => {
             "Try again. If it keeps failing, look up the address in the provider's instructions, and \
              whether the server needs an API key."
@@ -83,6 +87,25 @@ fn advice(step: Step, audience: Audience) -> Option<&'static str> {
              to the server's owner."
         }
         (Step::Registration, Owner) => "Try again later, or enter your own OAuth client under More options.",
+        (Step::Headers, _) => "Check each header's name and value, and enter them again.",
+        (Step::RedirectUri, Owner) => {
+            "Ask the server's owner to allow it. In Cloudflare Access, that is the application's Allowed redirect \
+             URIs. Or enter an API key, or an OAuth client that was registered with this redirect URI:"
+        }
+        (Step::RedirectUri, PortalUser) => {
+            "An administrator has to open the portal's application in Cloudflare Access, and add this to its \
+             Allowed redirect URIs:"
+        }
+        (Step::Scope, Owner) => "Enter the scope that the provider's instructions give, under Scope.",
+        (Step::Resource, Owner) => {
+            "It refuses the resource parameter, without which this server could collect a token that is meant \
+             for another. That is left out only for an OAuth client that you registered for this server. \
+             Register one with this redirect URI, and enter it below:"
+        }
+        (Step::Resource, PortalUser) => {
+            "It refuses the resource parameter, which is left out only for a registered client. An administrator \
+             has to set MCP_PORTAL_CLIENT_ID to one that has this redirect URI:"
+        }
         (Step::Consent, _) => {
             "Sign in with an account that may use this server, and allow access when asked."
         }
@@ -91,8 +114,9 @@ fn advice(step: Step, audience: Audience) -> Option<&'static str> {
             "Check that the account you signed in with may use this server. If it may, send this message to \
              the server's owner."
         }
-        (Step::Greeting | Step::Discovery | Step::Registration | Step::Exchange, PortalUser) => {
-            "If it keeps failing, send this message to an administrator."
-        }
+        (
+            Step::Greeting | Step::Discovery | Step::Registration | Step::Scope | Step::Exchange,
+            PortalUser,
+        ) => "If it keeps failing, send this message to an administrator.",
     })
 }

@@ -11,6 +11,7 @@ use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 
 use super::handshake::{Greeting, Handshake};
+use super::message::Method;
 use super::request_ids::RequestIds;
 use super::session::SessionStore;
 use super::{AuthFailure, Cause, Channel, Failure, Lease, LeaseSource, Protocol, Session};
@@ -65,6 +66,17 @@ impl<R: Runtime> Client<R> {
     /// Shakes hands on a credential that is not yet the account's. Nothing is stored.
     pub async fn greet(&self, endpoint: &Endpoint, credential: &Credential) -> Result<Greeting, Failure> {
         Handshake::new(self, endpoint, credential).negotiate(None).await
+    }
+
+    /// Asks for the tools in a greeted session, since some servers check a key only after the handshake.
+    pub async fn try_listing(
+        &self,
+        endpoint: &Endpoint,
+        credential: &Credential,
+        protocol: &Protocol,
+    ) -> Result<(), Failure> {
+        let channel = self.channel(endpoint, credential, protocol);
+        channel.step(self.runtime().now(), channel.rpc(Method::ListTools { cursor: None })).await.map(drop)
     }
 
     /// Makes `session` this client's own.

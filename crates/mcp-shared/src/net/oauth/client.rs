@@ -8,8 +8,9 @@ use url::Url;
 
 use super::Discovery;
 use super::application::{Application, ClientMetadata};
-use super::discovery::{ServerMetadata, is_same_issuer};
+use super::discovery::ServerMetadata;
 use super::exchange::Exchange;
+use super::issuer_name::is_same_issuer;
 use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
@@ -48,6 +49,8 @@ pub struct Client {
 pub enum ClientError {
     /// The server takes only a client that a person has registered.
     NeedsOwnClient(Error),
+    /// The server registers clients only for redirect URIs that it has been told to allow.
+    RedirectUriRefused(Error),
     Other(Error),
 }
 
@@ -111,6 +114,12 @@ impl Client {
         self.own.then_some(OwnClient { id: self.client_id, secret: self.client_secret, issuer: self.issuer })
     }
 
+    /// The resource indicator stops a server from collecting a token that is meant for another. Only a person
+    /// who registered a client for this server has decided what its tokens can reach.
+    pub(super) fn may_omit_resource(&self) -> bool {
+        self.own
+    }
+
     /// The registered method if the server allows it, else the first that fits (RFC 6749, section 2.3.1).
     pub(super) fn auth_method(&self, server: &ServerMetadata) -> &'static str {
         let listed = &server.token_endpoint_auth_methods_supported;
@@ -165,10 +174,10 @@ async fn register<R: Runtime>(
         sent.map_err(|error| Error::new(error.message(&exchange.redactor)))
     };
     let mut reply = post(&metadata).await?;
-    // Some servers refuse a registration that names a scope, or a grant that they lack.
+    // Some servers refuse a registration that names a scope, or a grant that they lack. Keycloak's is a 403.
     let lacks_refresh =
         !server.grant_types_supported.is_empty() && !lists(&server.grant_types_supported, "refresh_token");
-    if reply.status == 400 && (lacks_refresh || !metadata.scope.is_empty()) {
+    if matches!(reply.status, 400 | 401 | 403 | 422) && (lacks_refresh || !metadata.scope.is_empty()) {
         metadata.scope.clear();
         metadata.grant_types.retain(|grant| !lacks_refresh || *grant != "refresh_token");
         reply = post(&metadata).await?;
@@ -187,6 +196,9 @@ async fn register<R: Runtime>(
             ..Client::public(id, server)
         }),
         None if reply.is_passing_fault() => Err(Error::new(refusal).into()),
+        None if ["redirect_uri", "redirect uri"].iter().any(|words| text::mentions(&reply.body, words)) => {
+            Err(ClientError::RedirectUriRefused(Error::new(refusal)))
+        }
         None => Err(needs_own(refusal)),
     }
 }

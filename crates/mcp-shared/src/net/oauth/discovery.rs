@@ -8,6 +8,7 @@ use url::{Position, Url};
 
 use super::Challenge;
 use super::exchange::Exchange;
+use super::issuer_name::{despite_mismatch, is_same_issuer};
 use crate::base::json::Object;
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, limits};
@@ -120,11 +121,6 @@ impl Discovery {
     }
 }
 
-/// A trailing slash is the one difference that servers are forgiven.
-pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
-    one.strip_suffix('/').unwrap_or(one) == other.strip_suffix('/').unwrap_or(other)
-}
-
 struct Search<'a, R> {
     exchange: Exchange<'a, R>,
     misses: Vec<String>,
@@ -175,29 +171,27 @@ impl<R: Runtime> Search<'_, R> {
             format!("{origin}{path}/.well-known/openid-configuration"),
             format!("{origin}{path}/.well-known/oauth-authorization-server"),
         ];
-        let mut mismatch = None;
+        let (mut found, mut mismatch) = (None, None);
         for candidate in candidates(&url, &well_known) {
             let Some(body) = self.fetch(&candidate, &["token_endpoint"]).await else { continue };
             let metadata = ServerMetadata::read(&Object::parse(&body).unwrap_or_default());
-            // A document that names another issuer must not be used (RFC 8414, section 3.3).
-            if !is_same_issuer(&metadata.issuer, issuer) {
-                mismatch = mismatch.or(Some(self.exchange.redactor.quote(&metadata.issuer)));
-            } else if metadata
-                .code_challenge_methods_supported
-                .iter()
-                .any(|method| method.eq_ignore_ascii_case("S256"))
-            {
-                return Ok(Some(metadata));
-            } else {
-                fail!(
-                    "The authorization server {shown} does not say that it supports PKCE with S256, which MCP requires."
-                );
+            if is_same_issuer(&metadata.issuer, issuer) {
+                found = Some(metadata);
+                break;
             }
+            // A later address may still have a document with the right name.
+            mismatch = mismatch.or(Some(self.exchange.redactor.quote(&metadata.issuer)));
+            found = found.or_else(|| despite_mismatch(metadata, issuer));
         }
-        let Some(named) = mismatch else { return Ok(None) };
-        fail!(
-            "The authorization server \"{shown}\" publishes metadata for another issuer, \"{named}\". Its owner must fix that."
-        )
+        match (found, mismatch) {
+            (Some(metadata), _) if metadata.rules_out_s256() => {
+                fail!("The authorization server {shown} does not support PKCE with S256, which MCP requires.")
+            }
+            (None, Some(named)) => fail!(
+                "The authorization server \"{shown}\" publishes metadata for another issuer, \"{named}\". Its owner must fix that."
+            ),
+            (found, _) => Ok(found),
+        }
     }
 
     /// A JSON object that has one of `keys`. Anything else is noted as a miss.
@@ -218,6 +212,12 @@ impl<R: Runtime> Search<'_, R> {
 }
 
 impl ServerMetadata {
+    /// Entra and Cognito check S256 and list no methods, so only a list without it counts.
+    fn rules_out_s256(&self) -> bool {
+        let methods = &self.code_challenge_methods_supported;
+        !methods.is_empty() && !methods.iter().any(|method| method.eq_ignore_ascii_case("S256"))
+    }
+
     fn read(document: &Object) -> Self {
         let text = |key| document.text(key).filter(|text| text.len() <= limits::FIELD_BYTES);
         let list = |key| short_list(document, key);

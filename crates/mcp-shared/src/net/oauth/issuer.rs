@@ -17,13 +17,13 @@ use url::{Url, form_urlencoded};
 use super::authorize::usable_url;
 use super::client::{NO_SECRET, SECRET_IN_HEADER};
 use super::exchange::{Document, Exchange};
-use super::{Client, Discovery, Tokens};
+use super::{Blame, Client, Discovery, Tokens};
 use crate::base::json::{self, Object};
 use crate::base::ports::Runtime;
 use crate::base::secrets::{Redactor, Secret};
 use crate::base::{Error, limits};
 use crate::net::credential::is_header_value;
-use crate::net::http::Http;
+use crate::net::http::{Http, error_words};
 use crate::policy::endpoint::Endpoint;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,9 @@ pub enum TokenError {
     /// The client is unknown, or set up wrongly. Its owner may yet mend that.
     #[error("{0}")]
     Client(String),
+    /// The resource indicator is refused.
+    #[error("{0}")]
+    Resource(String),
     /// A 400 or 401 that does not say why in a way that we know.
     #[error("{0}")]
     Refused(String),
@@ -55,18 +58,20 @@ impl Issuer<'_> {
         code: &Secret,
         verifier: PkceCodeVerifier,
         redirect: RedirectUrl,
+        omits_resource: bool,
     ) -> Result<Tokens, TokenError> {
         let exchange = self.exchange(http, [code.expose(), verifier.secret()]);
         let url = self.token_url(http)?;
         let resource = self.discovery.resource(self.endpoint);
         let client =
             self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone())).set_redirect_uri(redirect);
-        let request = client
-            .exchange_code(AuthorizationCode::new(code.expose().into()))
-            .set_pkce_verifier(verifier)
-            .add_extra_param("resource", resource.clone());
+        let mut request =
+            client.exchange_code(AuthorizationCode::new(code.expose().into())).set_pkce_verifier(verifier);
+        if !omits_resource {
+            request = request.add_extra_param("resource", resource.clone());
+        }
         let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
-        self.tokens(http, issued, resource)
+        Ok(Tokens { omits_resource, ..self.tokens(http, issued, resource)? })
     }
 
     pub async fn refresh<R: Runtime>(
@@ -74,6 +79,21 @@ impl Issuer<'_> {
         http: &Http<R>,
         old: &Tokens,
         refresh_token: &Secret,
+    ) -> Result<Tokens, TokenError> {
+        match self.refresh_once(http, old, refresh_token, old.omits_resource).await {
+            Err(TokenError::Resource(_)) if !old.omits_resource && self.client.may_omit_resource() => {
+                self.refresh_once(http, old, refresh_token, true).await
+            }
+            refreshed => refreshed,
+        }
+    }
+
+    async fn refresh_once<R: Runtime>(
+        &self,
+        http: &Http<R>,
+        old: &Tokens,
+        refresh_token: &Secret,
+        omits_resource: bool,
     ) -> Result<Tokens, TokenError> {
         let exchange = self.exchange(http, [refresh_token.expose(), old.access_token.expose()]);
         let url = self.token_url(http)?;
@@ -85,13 +105,17 @@ impl Issuer<'_> {
         });
         let client = self.oauth_client().set_token_uri(TokenUrl::from_url(url.clone()));
         let token = RefreshToken::new(refresh_token.expose().into());
-        let request = client.exchange_refresh_token(&token).add_extra_param("resource", resource.clone());
+        let mut request = client.exchange_refresh_token(&token);
+        if !omits_resource {
+            request = request.add_extra_param("resource", resource.clone());
+        }
         let issued = request.request_async(&|request| ask_for_tokens(&exchange, &url, request)).await;
         let new = self.tokens(http, issued, resource)?;
         Ok(Tokens {
             refresh_token: new.refresh_token.or_else(|| old.refresh_token.clone()),
             scope: new.scope.or_else(|| old.scope.clone()),
             requested_scope: old.requested_scope.clone(),
+            omits_resource,
             ..new
         })
     }
@@ -178,6 +202,7 @@ impl Issuer<'_> {
             expires_at: expires_in.map(|seconds| http.runtime.now() as f64 + seconds * 1000.0),
             issuer: Some(self.discovery.server().issuer),
             resource: Some(resource),
+            omits_resource: false,
             scope: scopes.map(|scopes| scopes.join(" ")),
             requested_scope: None,
         })
@@ -241,6 +266,9 @@ fn refusal(reply: &Document, said: &Object, redactor: &Redactor) -> TokenError {
         "temporarily_unavailable" | "server_error" | "slow_down" => TokenError::Passing(message),
         "invalid_grant" | "invalid_scope" => TokenError::Dead(message),
         "invalid_client" | "unauthorized_client" => TokenError::Client(message),
+        _ if Blame::of(&error_words(said).unwrap_or_default()) == Blame::Resource => {
+            TokenError::Resource(message)
+        }
         "" if !matches!(reply.status, 400 | 401) => TokenError::Passing(message),
         _ => TokenError::Refused(message),
     }

@@ -21,6 +21,9 @@ pub struct Tokens {
     pub(super) issuer: Option<String>,
     /// What the grant was made for, and so what every refresh names.
     pub(super) resource: Option<String>,
+    /// Whether the issuer refuses to be told the resource.
+    #[serde(rename = "omitsResource", default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) omits_resource: bool,
     /// What was granted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) scope: Option<String>,

@@ -30,6 +30,18 @@ fn a_link_lasts_ten_minutes() {
 }
 
 #[test]
+fn a_link_that_was_opened_lasts_an_hour() {
+    for (wait, lasts) in [(HOUR - MINUTE, true), (HOUR, false)] {
+        unconnected(Setup::default(), async move |world| {
+            let link = world.first_link().await.unwrap();
+            sign_in_url(world, &link).await;
+            sleep(wait).await;
+            assert_eq!(matches!(world.open(&link).await.unwrap(), Page::Redirect(_)), lasts);
+        });
+    }
+}
+
+#[test]
 fn signing_in_has_ten_minutes_of_its_own() {
     for (wait, lasts) in [(10 * MINUTE - 1, true), (10 * MINUTE, false)] {
         unconnected(Setup::default(), async move |world| {

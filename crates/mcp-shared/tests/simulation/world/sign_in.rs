@@ -48,7 +48,7 @@ impl World {
         shown(
             self.user()
                 .account()
-                .finish_sign_in(nonce, Return { code: Some(code), ..Return::default() })
+                .finish_sign_in(nonce, Return { code: Some(code), ..Return::default() }, None)
                 .await?,
         )
     }
