@@ -45,7 +45,8 @@ impl<R: Runtime> Binding<R> {
         arguments: R::Bytes,
     ) -> Result<Admitted<R::Bytes>, Refusal> {
         let (call, catalog) = self.check_grant(name, arguments).await?;
-        let given = call.arguments.object();
+        let text = call.arguments.to_text();
+        let given = crate::base::json::Object::parse(&text).unwrap_or_default();
         if let Some(slip) =
             self.catalog.misspelling(&catalog, &call.tool.entry, given.members().map(|(key, _)| key))?
         {
