@@ -107,6 +107,11 @@ class Rig {
     return binding;
   }
 
+  /** Binds as a person who has given tools permissions in the picker: `{ rules, reads }`, lists of names. */
+  async permit(account, resourceUrl, permissions) {
+    return this.bind(account, await this.configurator(account, "permit", resourceUrl, permissions));
+  }
+
   unbind(binding) {
     return this.send("unbind", binding);
   }

@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { build } from "esbuild";
-import { launchBrowser, sampleTools } from "../../harness/index.mjs";
+import { launchBrowser, sampleTools, screenshot } from "../../harness/index.mjs";
 import { rigForFile, serve, until } from "../support/fixtures.mjs";
 import { newPage, pickerControls } from "../support/browser.mjs";
 
-const DIALOG_HEIGHT = 360;
+const DIALOG_HEIGHT = 420;
 
 const rig = await rigForFile();
 const browser = await launchBrowser();
@@ -23,7 +23,9 @@ async function openInDialog(t, above) {
   await page.exposeFunction("callUi", (method, ...args) => rig.configurator(account, method, ...args));
   await page.setContent(`<body style="margin: 0">
     <div id="dialog" style="height: ${DIALOG_HEIGHT}px; overflow-y: auto">
-      <div id="placeholder" style="height: 80px; margin: ${above}px 0 20px">`);
+      <div id="placeholder" style="height: 80px; margin: ${above}px 0 20px"></div>
+    </div>
+    <button id="add" disabled>Add</button><output id="url"></output>`);
   await page.addScriptTag({ content: outputFiles[0].text });
   const html = await rig.configurator(account, "iframeHtml");
   await page.evaluate((html) => globalThis.host.mount(html, globalThis.callUi), html);
@@ -35,7 +37,7 @@ async function openInDialog(t, above) {
     return y >= 0 && y + height <= DIALOG_HEIGHT;
   };
   const comesIntoView = (selector) => until(() => inView(selector), `${selector} is in view`);
-  return { ...controls, page, frame, inView, comesIntoView };
+  return { ...controls, account, page, frame, inView, comesIntoView };
 }
 
 test("what takes the keyboard is scrolled into view, down and up", async (t) => {
@@ -49,16 +51,47 @@ test("what takes the keyboard is scrolled into view, down and up", async (t) => 
   await picker.comesIntoView("#all");
 });
 
-test("the wheel over a long list brings the grant's sentence into view", async (t) => {
+test("the wheel over a long list brings the end of the picker into view", async (t) => {
   const picker = await openInDialog(t, 100);
   await picker.rows.first().hover();
-  assert.equal(await picker.inView("#summary"), false);
+  assert.equal(await picker.inView("#tools"), false);
   await picker.page.mouse.wheel(0, 400);
-  await picker.comesIntoView("#summary");
+  await picker.comesIntoView("#tools");
 });
 
 test("asking to choose tools brings the list into view", async (t) => {
   const picker = await openInDialog(t, 220);
   await picker.check("Chosen tools");
   await picker.comesIntoView(".catalog");
+});
+
+test("what is granted stays beside the button however the dialog is scrolled", async (t) => {
+  const picker = await openInDialog(t, 160);
+  await picker.check("All tools");
+  for (const top of [0, 37, 120, 10_000, 0]) {
+    await picker.page.locator("#dialog").evaluate((dialog, top) => dialog.scrollTo(0, top), top);
+    const isBesideButton = async () => {
+      const { y, height } = await picker.frame.locator("#footer").boundingBox();
+      return y + height <= DIALOG_HEIGHT + 1 && y + height > DIALOG_HEIGHT - 30;
+    };
+    await until(isBesideButton, `the sentence is at the dialog's edge when scrolled to ${top}`);
+  }
+  await screenshot(picker.page, "picker-clipped", { clip: { x: 0, y: 0, width: 720, height: 460 } });
+});
+
+test("a tool can be found, permitted and added in the dialog", async (t) => {
+  const picker = await openInDialog(t, 220);
+  assert.ok(await picker.page.locator("#add").isDisabled());
+  await picker.find("create_item");
+  await picker.comesIntoView(".catalog");
+  await picker.row("create_item").click();
+  await picker.permit("create_item", "rule");
+  assert.ok(await picker.inView("#summary"));
+  await picker.page.locator("#add").click();
+  const url = await picker.page.locator("#url:not(:empty)").textContent();
+  const kinds = await rig.gatekeeper(await rig.bind(picker.account, url), "getAutoApprovableActions");
+  assert.deepEqual(
+    kinds.map(({ label }) => label),
+    ["create_item"],
+  );
 });

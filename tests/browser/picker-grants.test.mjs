@@ -31,6 +31,7 @@ for (const worker of ["mcp", "portal"]) {
     async function open(t) {
       const picker = await openPicker(t, { browser, rig, account });
       if (portal) await picker.chooseServer("code");
+      await picker.check("All tools");
       await picker.ready();
       return picker;
     }
@@ -53,7 +54,50 @@ for (const worker of ["mcp", "portal"]) {
       assert.deepEqual([server.calls(wire(name)).length, rig.actions.length], before);
     }
 
-    test("all tools takes no clicks", async (t) => {
+    test("with no request, nothing is chosen for the person", async (t) => {
+      for (const proposed of [undefined, "https://*", ...(portal ? [server.url] : [])]) {
+        const picker = await openPicker(t, { browser, rig, account, proposed });
+        if (portal) await picker.chooseServer("code");
+        await picker.shows("Pick “All tools”, or tick the tools to grant.");
+        assert.equal(await picker.frame.getByRole("radio", { checked: true }).count(), 0);
+        await picker.ready(false);
+        await assert.rejects(picker.collect(), /Nothing has been chosen/);
+        await picker.row(wire("get_me")).click();
+        await assertGrants((await picker.grant()).binding, ["get_me"]);
+      }
+    });
+
+    test("a request for every tool opens ready, and one for another address does not", async (t) => {
+      const whole = portal ? `${server.url}#server=code` : server.url;
+      const picker = await openPicker(t, { browser, rig, account, proposed: whole });
+      assert.equal((await picker.grant()).url, whole);
+      const other = await openPicker(t, { browser, rig, account, proposed: `${server.url}/other` });
+      await other.shows("It is for another address.");
+      await assert.rejects(other.collect(), /Nothing has been chosen/);
+    });
+
+    test("permissions given on the badges are said, and reach the binding", async (t) => {
+      const picker = await open(t);
+      await picker.permit(wire("create_issue"), "rule");
+      await picker.permit(wire("delete_branch"), "read");
+      assert.equal(
+        (await picker.text("summary")).split("later: ")[1],
+        `5 run without asking and 1 needs approval. On your word, ${wire("delete_branch")} will run unasked as a read. ` +
+          `Once you choose “Always approve”, ${wire("create_issue")} will run unasked.`,
+      );
+      const { url, binding } = await picker.grant();
+      assert.equal(await status(binding, "delete_branch", { ...SITE, branch: "old" }), "ok");
+      const kinds = await rig.gatekeeper(binding, "getAutoApprovableActions");
+      assert.deepEqual(
+        kinds.map(({ label }) => label),
+        [wire("create_issue")],
+      );
+
+      const again = await openPicker(t, { browser, rig, account, proposed: url });
+      assert.doesNotMatch((await again.grant()).url, /permit=/);
+    });
+
+    test("all tools takes one click", async (t) => {
       const picker = await open(t);
       const sentence =
         /^Grants all 6 tools of .+, and any it adds later: 4 run without asking and 2 need approval\.$/;

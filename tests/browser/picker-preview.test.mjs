@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchBrowser } from "../../harness/index.mjs";
 import { rigForFile, serve } from "../support/fixtures.mjs";
-import { CODE_HOST, tool } from "./catalog.mjs";
-import { openPicker } from "./support.mjs";
+import { CODE_HOST, tool } from "../support/picker-catalog.mjs";
+import { openPicker } from "../support/browser.mjs";
 
 const rig = await rigForFile();
 const browser = await launchBrowser();
@@ -14,6 +14,7 @@ async function open(t, tools, beforeCall) {
   const server = await serve(t, { tools });
   const account = await rig.connect(server.url);
   const picker = await openPicker(t, { browser, rig, account, beforeCall });
+  await picker.check("All tools");
   await picker.ready();
   return { ...picker, server };
 }

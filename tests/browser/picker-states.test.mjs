@@ -40,6 +40,7 @@ test("nothing can be granted while the tools load", async (t) => {
   await picker.shows("Loading tools…");
   await assert.rejects(picker.collect(), /Nothing has been chosen/);
   resolve();
+  await picker.check("All tools");
   assert.equal((await picker.grant()).url, setup.server.url);
 });
 
@@ -52,6 +53,7 @@ test("a failed listing shows its cause and can be tried again", async (t) => {
   await assert.rejects(picker.collect(), /Nothing has been chosen/);
   setup.server.options.override = undefined;
   await picker.button("Try again").click();
+  await picker.check("All tools");
   await picker.ready();
 });
 
@@ -73,6 +75,7 @@ test("a listing that hit a limit is said to be incomplete", async (t) => {
 test("a portal's lone server is chosen already", async (t) => {
   const setup = await connectedPortal(t, { portal: { code: CODE_HOST } });
   const picker = await openPicker(t, setup);
+  await picker.check("All tools");
   assert.equal((await picker.grant()).url, `${setup.server.url}#server=code`);
 });
 
@@ -114,9 +117,10 @@ test("a server's text stays text", async (t) => {
 
 test("any of 5,000 tools can be chosen, up to the cap of 200, from a few drawn rows", async (t) => {
   const picker = await openPicker(t, await connected(t, { tools: sampleTools(5000), pageSize: 500 }));
+  await picker.check("All tools");
   await picker.shows("Grants all 5,000 tools");
   await picker.check("Chosen tools");
-  await picker.frame.getByRole("listbox").press("End");
+  await picker.frame.getByRole("grid").press("End");
   assert.ok((await picker.rows.count()) < 30);
   await picker.rows.last().click();
   const last = await picker.rows.last().locator(".name code").textContent();
@@ -137,7 +141,7 @@ test("any of 5,000 tools can be chosen, up to the cap of 200, from a few drawn r
 
 test("a limited grant of chosen tools can be made by keyboard alone", async (t) => {
   const picker = await openPicker(t, await connected(t, { tools: CODE_HOST }));
-  await picker.ready();
+  await picker.rows.first().waitFor();
   const { keyboard } = picker.page;
   const press = async (...keys) => {
     for (const key of keys) await keyboard.press(key);
@@ -164,9 +168,12 @@ test("a limited grant of chosen tools can be made by keyboard alone", async (t) 
 
 test("in a short window the picker scrolls, since its frame cannot", async (t) => {
   const picker = await openPicker(t, { ...(await connected(t, { tools: CODE_HOST })), height: 420 });
+  await picker.rows.first().waitFor();
+  assert.ok(await picker.frame.evaluate(sentenceInView));
   await picker.frame.getByText("Read only").hover();
   await picker.page.mouse.wheel(0, 1000);
-  await picker.frame.waitForFunction(sentenceInView);
+  await picker.frame.waitForFunction(() => document.querySelector("#picker").scrollTop > 0);
+  assert.ok(await picker.frame.evaluate(sentenceInView));
 });
 
 for (const theme of THEMES) {
@@ -181,7 +188,9 @@ for (const theme of THEMES) {
       const clip = await picker.page.locator("#dialog").boundingBox();
       await screenshot(picker.page, `picker-${state}-${theme}`, { clip, fullPage: false });
     };
-    await picker.ready();
+    await picker.rows.first().waitFor();
+    await inspect("unchosen");
+    await picker.check("All tools");
     await inspect("all");
     await picker.limit("owner", "acme");
     await picker.limit("repo", "site");

@@ -34,9 +34,9 @@ export async function newPage(t, browser, options) {
 /** `beforeCall` may delay or fail a call of the Worker. */
 export async function openPicker(
   t,
-  { browser, rig, account, proposed, theme = "light", height = 900, beforeCall },
+  { browser, rig, account, proposed, theme = "light", width = DIALOG_WIDTH, height = 900, beforeCall },
 ) {
-  const page = await newPage(t, browser, { colorScheme: theme, viewport: { width: DIALOG_WIDTH, height } });
+  const page = await newPage(t, browser, { colorScheme: theme, viewport: { width, height } });
   const uiCalls = [];
   await page.exposeFunction("callUi", async (method, args) => {
     uiCalls.push(method);
@@ -92,6 +92,8 @@ export async function openPicker(
 
 export function pickerControls(frame) {
   const button = (name) => frame.getByRole("button", { name });
+  const row = (name) =>
+    frame.getByRole("row").filter({ has: frame.locator(`.name code:text-is("${name}")`) });
   /** Waits until the Worker has answered for the latest change. */
   const settled = () => frame.locator('#editor[aria-busy="true"]').waitFor({ state: "detached" });
   return {
@@ -105,8 +107,10 @@ export function pickerControls(frame) {
       await frame.getByRole("searchbox").fill(query);
       await settled();
     },
-    rows: frame.getByRole("listbox").getByRole("option"),
-    row: (name) => frame.getByRole("option").filter({ has: frame.locator(`.name code:text-is("${name}")`) }),
+    rows: frame.getByRole("grid").getByRole("row"),
+    row,
+    /** `permission` is `"ask"`, `"rule"` or `"read"`. The tool's row must be drawn. */
+    permit: (name, permission) => row(name).getByRole("combobox").selectOption(permission),
     search: frame.getByRole("searchbox"),
     chooseServer: (id) => frame.getByRole("combobox", { name: "Server" }).selectOption(id),
     shows: (text) => frame.getByText(text).first().waitFor(),

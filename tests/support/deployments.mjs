@@ -20,8 +20,8 @@ export async function deploy(worker, serverOptions) {
   };
   const rig = await rigForFile({ worker, vars: isPortal ? portalVars : {} });
 
-  /** Lists `tools`, and binds `keys` on a new account. Every tool's name must start with `hub_`. */
-  async function bind(tools, keys = "") {
+  /** Lists `tools`, and binds `keys` and any `permissions` on a new account. Every tool's name must start with `hub_`. */
+  async function bind(tools, keys = "", permissions) {
     const list = (next) => {
       server.options.tools = isPortal ? [readTool("portal_list_servers"), ...next] : next;
     };
@@ -29,13 +29,16 @@ export async function deploy(worker, serverOptions) {
     server.options.override = listServers(server.options.name ?? "Hub");
     const account = await rig.connect(isPortal ? undefined : server.url);
     const urlOf = (more) => `${server.url}#${isPortal ? "server=hub&" : ""}${more}`;
-    const binding = await rig.bind(account, urlOf(keys));
+    const binding = await (permissions
+      ? rig.permit(account, urlOf(keys), permissions)
+      : rig.bind(account, urlOf(keys)));
     server.log.length = 0;
     const own = (records) => records.filter((it) => it.binding === binding).map((it) => it.description);
     return {
       account,
       binding,
       urlOf,
+      list,
       call: (name, args) => rig.call(binding, name, args),
       listed: (...options) => rig.session(binding, "listTools", ...options),
       actions: () => own(rig.actions),

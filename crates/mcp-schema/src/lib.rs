@@ -46,4 +46,4 @@ pub use typescript::{
     BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_INSTRUCTION_BYTES, MAX_TYPES_BYTES, Session, Synopsis, Tool,
     session_types, tool_declaration,
 };
-pub use validation::{InvalidArguments, validate};
+pub use validation::{InvalidArguments, validate, validate_argument};

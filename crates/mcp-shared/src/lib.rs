@@ -54,7 +54,8 @@ pub use policy::grant::{ArgumentLimit, Choice, Grant, Limited};
 pub use policy::portal::{self, Directory};
 pub use policy::prompt::{CallPrompt, Description, describe_call};
 pub use policy::trust::{
-    Classification, ClassifiedBy, Hints, Mode, Reason, ServerTrust, catalog_revision, classify_tool,
+    Classification, ClassifiedBy, Hints, Mode, Permission, Reason, ServerTrust, catalog_revision,
+    classify_tool,
 };
 pub use user::User;
 

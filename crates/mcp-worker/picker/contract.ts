@@ -26,12 +26,16 @@ export interface Frame {
 export interface Gatekeeper {
   describe(): Promise<Account>;
   listServers(): Promise<Server[]>;
+  /** Makes the next answers come from a new listing, not from the one kept for a minute. */
+  listAgain(): Promise<void>;
   listTools(server?: string): Promise<Listing>;
   /** Throws on a choice that could not be bound. */
   preview(request: PreviewRequest): Promise<Preview>;
   /** `null` for a pattern or another endpoint. Throws on a bad grant. */
   readChoice(resourceUrl: string): Promise<Choice | null>;
   resourceUrl(choice: Choice): Promise<string>;
+  /** Gives the URL with a key that takes the permissions into one binding. */
+  permit(resourceUrl: string, request: PermitRequest): Promise<string>;
   /** Makes the host offer Reconnect for the account. */
   offerReconnect(): Promise<void>;
 }
@@ -49,6 +53,9 @@ export interface Account {
   maxNamedTools: number;
   maxLimitedArguments: number;
   maxLimitValues: number;
+  maxLimitChars: number;
+  /** 0 if permissions are turned off. */
+  maxPermittedTools: number;
   /** The first and last code point of each range of characters that a reader cannot see. */
   invisible: [number, number][];
 }
@@ -62,9 +69,13 @@ export interface Server {
 export interface Listing {
   /** Changes when the server's list does. */
   version: string;
+  /** Changes when a tool's name or hints do. */
+  revision: string;
   complete: boolean;
+  /** Whether any tool has any hint. */
+  annotated: boolean;
   tools: Tool[];
-  /** Those that can be limited, best first. */
+  /** Those that can be limited. */
   arguments: ArgumentUse[];
 }
 
@@ -73,7 +84,7 @@ export interface Tool {
   title: string;
   summary: string;
   mode: "read" | "action";
-  autoApprovable: boolean;
+  destructive: boolean;
 }
 
 export interface PreviewRequest {
@@ -88,10 +99,23 @@ export interface Preview {
   /** Present if the picker's listing is out of date. The other fields then refer to this one. */
   listing?: Listing;
   /** One for each tool of the listing. */
-  verdicts: Verdict[];
+  verdicts: Verdicts[];
   /** Positions in the listing, best first. Absent if the query has nothing to search for. */
   matches?: number[];
 }
+
+/** A rule of the person's may approve the tool, or it only reads. */
+export type Permission = "rule" | "read";
+
+export interface PermitRequest {
+  rules: string[];
+  reads: string[];
+  /** Of the listing that the person saw. The request fails if that has changed. */
+  revision: string;
+}
+
+/** The verdict on a tool without a permission, and on an action with each of them. */
+export type Verdicts = { plain: Verdict } & Partial<Record<Permission, Verdict>>;
 
 /** What a choice makes of one tool. */
 export interface Verdict {
@@ -99,8 +123,16 @@ export interface Verdict {
   exclusion?: Exclusion;
   /** Limited arguments that the tool does not require, and so might ignore. */
   optional?: string[];
+  refused?: RefusedValue[];
   runsUnasked?: true;
   preApprovable?: true;
+}
+
+/** A limit's value that the tool's schema forbids. */
+export interface RefusedValue {
+  argument: string;
+  value: string;
+  fault: string;
 }
 
 export type Exclusion = { why: "notRead" } | { why: "badHeaders" } | ({ why: "unlimitable" } & Misfit);
@@ -115,9 +147,11 @@ export type Misfit = { argument: string } & (
 
 export type Scalar = "string" | "integer" | "number" | "boolean";
 
+/** The tools that have an argument, by their positions in the listing. */
 export interface ArgumentUse {
   name: string;
-  tools: number;
+  requiredBy: number[];
+  optionalIn: number[];
 }
 
 export interface Choice {

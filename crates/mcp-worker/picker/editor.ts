@@ -1,33 +1,55 @@
-// The form for one server's tools: which are granted, and under what restrictions.
+// The form for one server's tools: which are granted, under what restrictions, and with what permissions.
 //
 // The Worker judges the tools and searches them, so a change of restriction or query asks it for a preview.
 // Until the verdicts for the present restrictions arrive, the old ones are hidden and nothing can be granted.
-// A tick needs no preview, because each tool is judged as if it were ticked.
-import type { Account, Choice, Listing, Narrowing, Preview, Tool } from "./contract.ts";
-import { byId, type Content, element, update } from "./dom.ts";
+// A tick or a permission needs no preview, because each tool is judged as if it had them.
+import { limitProblem, toolProblem, warningsOf, whyEverythingAsks } from "./advice.ts";
+import { BulkChoices } from "./bulk.ts";
+import type { Account, Choice, Listing, Narrowing, Permission, PermitRequest, Preview } from "./contract.ts";
+import { byId, element, update } from "./dom.ts";
 import { LimitsEditor } from "./limits.ts";
 import type { Previewer } from "./previewer.ts";
 import { type JudgedTool, type Row, rowOf } from "./row.ts";
+import { Selection } from "./selection.ts";
+import { suggestionsOf } from "./suggestions.ts";
 import { ToolList } from "./tool-list.ts";
-import { capWarning, code, count, grantSentence, nameList, number, prose, tickWarnings } from "./wording.ts";
+import { count, grantSentence, nameList, number, prose } from "./wording.ts";
 
 export interface ServerListing extends Listing {
   server: string | undefined;
   serverName: string;
 }
 
+/** What the form opens with. */
+export interface Start {
+  choice: Choice;
+  /** If false, neither "All tools" nor "Chosen tools" is picked for the person. */
+  isRequested: boolean;
+}
+
+/** What the person would grant. */
+export interface Decision {
+  choice: Choice;
+  permissions: PermitRequest;
+}
+
 export class Editor {
   readonly #form = byId("editor", HTMLElement);
+  readonly #all = byId("all", HTMLInputElement);
   readonly #named = byId("named", HTMLInputElement);
   readonly #readOnly = byId("read-only", HTMLInputElement);
   readonly #askAll = byId("ask-all", HTMLInputElement);
   readonly #search = byId("search", HTMLInputElement);
   readonly #box = byId("tools", HTMLElement);
-  readonly #list = new ToolList(this.#box, (row) => this.#toggle(row));
+  readonly #list = new ToolList(this.#box, {
+    onToggle: (row) => this.#toggle(row),
+    onPermit: (row, permission) => this.#permit(row, permission),
+  });
   readonly #limits: LimitsEditor;
-  readonly #ticks: Set<string>;
-  readonly #maxTicks: number;
-  readonly #onChoice: (choice: Choice | undefined) => void;
+  readonly #selection: Selection;
+  readonly #bulk: BulkChoices;
+  readonly #maxLimitChars: number;
+  readonly #onDecision: (decision: Decision | undefined) => void;
   readonly #previewer: Previewer;
   #listing: ServerListing | undefined;
   /** Proposed names that the server does not list. */
@@ -36,52 +58,51 @@ export class Editor {
   #judged: JudgedTool[] = [];
   /** The choice that the last preview was for, as JSON. */
   #judgedChoice: string | undefined;
-  /** The search's matches. Ticking leaves their order alone, so that rows hold still under the pointer. */
-  #shown: JudgedTool[] = [];
+  /** The positions of the search's matches. Ticking leaves their order alone, so that rows hold still under the pointer. */
+  #shown: number[] = [];
   #searched = false;
 
-  /** `onChoice` hears of every change, with `undefined` while there is nothing to grant. */
+  /** `onDecision` hears of every change, with `undefined` while there is nothing to grant. */
   constructor(
     account: Account,
-    start: Choice,
+    { choice, isRequested }: Start,
     previewer: Previewer,
-    onChoice: (choice: Choice | undefined) => void,
+    onDecision: (decision: Decision | undefined) => void,
   ) {
-    this.#maxTicks = account.maxNamedTools;
+    this.#maxLimitChars = account.maxLimitChars;
     this.#previewer = previewer;
-    this.#onChoice = onChoice;
-    this.#ticks = new Set(start.tools);
-    this.#named.checked = start.tools !== undefined;
-    byId("all", HTMLInputElement).checked = start.tools === undefined;
-    this.#readOnly.checked = start.readOnly;
-    this.#askAll.checked = start.askAll;
-    this.#limits = new LimitsEditor(account, start.limits, () => this.#askForPreview());
+    this.#onDecision = onDecision;
+    this.#selection = new Selection(account, choice.tools);
+    this.#named.checked = isRequested && choice.tools !== undefined;
+    this.#all.checked = isRequested && choice.tools === undefined;
+    this.#readOnly.checked = choice.readOnly;
+    this.#askAll.checked = choice.askAll;
+    this.#limits = new LimitsEditor(account, choice.limits, () => this.refresh());
+    this.#bulk = new BulkChoices(this.#selection, (hasTicked) => {
+      if (hasTicked) this.#named.checked = true;
+      this.#render();
+    });
 
-    byId("options", HTMLElement).onchange = () => this.#askForPreview();
-    this.#search.oninput = () => this.#askForPreview();
+    byId("options", HTMLElement).onchange = () => this.refresh();
+    this.#search.oninput = () => this.refresh();
     this.#search.onkeydown = (event) => {
       if (event.key !== "ArrowDown") return;
       event.preventDefault();
       this.#box.focus();
     };
-    byId("preview-again", HTMLElement).onclick = () => this.#askForPreview();
-    byId("tick-reads", HTMLElement).onclick = () => this.#tickReads();
-    byId("clear", HTMLElement).onclick = () => {
-      this.#ticks.clear();
-      this.#render();
-    };
+    byId("preview-again", HTMLElement).onclick = () => this.refresh();
   }
 
   open(listing: ServerListing): void {
     this.#adopt(listing);
     this.#form.hidden = false;
     this.#search.value = "";
-    this.#askForPreview();
+    this.refresh();
   }
 
-  /** Ticks belong to one server. Restrictions stay, so that changing server never lifts one unnoticed. */
+  /** Ticks and permissions belong to one server. Restrictions stay, so that changing server never lifts one unnoticed. */
   close(): void {
-    if (this.#listing) this.#ticks.clear();
+    if (this.#listing) this.#selection.clear();
     this.#previewer.cancel();
     this.#listing = undefined;
     this.#unlisted = [];
@@ -90,56 +111,11 @@ export class Editor {
     this.#shown = [];
     this.#list.show([]);
     this.#form.hidden = true;
-    this.#onChoice(undefined);
+    this.#onDecision(undefined);
   }
 
-  #adopt(listing: ServerListing): void {
-    this.#listing = listing;
-    const listed = new Set(listing.tools.map(({ name }) => name));
-    const named = new Set([...this.#unlisted, ...this.#ticks]);
-    this.#unlisted = [...named].filter((name) => !listed.has(name));
-    for (const name of this.#unlisted) this.#ticks.delete(name);
-    this.#search.placeholder = `Search ${count(listing.tools.length, "tool")}`;
-    this.#limits.offer(listing.arguments);
-    this.#list.reserve(listing.tools.length);
-  }
-
-  #toggle({ tool }: Row): void {
-    if (!this.#ticks.delete(tool.name)) this.#tick(tool);
-    this.#render();
-  }
-
-  /** Passes over reads that might ignore a limit: each of those deserves its own decision. */
-  #tickReads(): void {
-    for (const { tool, exclusion, optional } of this.#shown) {
-      if (tool.mode === "read" && !exclusion && !optional) this.#tick(tool);
-    }
-    this.#render();
-  }
-
-  #tick({ name }: Tool): void {
-    if (this.#ticks.size < this.#maxTicks) this.#ticks.add(name);
-  }
-
-  #narrowing(): Narrowing {
-    return { readOnly: this.#readOnly.checked, askAll: this.#askAll.checked, limits: this.#limits.limits };
-  }
-
-  /** The form as a choice of `names`, which count only under "Chosen tools". A blank limit is left out. */
-  #choice(names: string[]): Choice {
-    const choice: Choice = this.#narrowing();
-    choice.limits = choice.limits.filter(({ values }) => values.length > 0);
-    if (this.#listing?.server !== undefined) choice.server = this.#listing.server;
-    if (this.#named.checked) choice.tools = names;
-    return choice;
-  }
-
-  #rows(tools: JudgedTool[]): Row[] {
-    const ticks = this.#named.checked ? this.#ticks : undefined;
-    return tools.map((judged) => rowOf(judged, ticks));
-  }
-
-  #askForPreview(): void {
+  /** Asks for a new preview. */
+  refresh({ keepsOrder = false } = {}): void {
     const listing = this.#listing;
     if (!listing) return;
     const choice = this.#choice([]);
@@ -150,7 +126,7 @@ export class Editor {
         this.#showProgress("failed", outcome.problem);
       } else {
         this.#judgedChoice = JSON.stringify(choice);
-        this.#accept(outcome.preview, listing);
+        this.#accept(outcome.preview, listing, keepsOrder);
         this.#showProgress("done");
       }
       this.#render();
@@ -158,21 +134,71 @@ export class Editor {
     this.#render();
   }
 
+  #adopt(listing: ServerListing): void {
+    const earlier = new Map(this.#listing?.tools.map((tool) => [tool.name, tool]));
+    this.#listing = listing;
+    const listed = new Set(listing.tools.map(({ name }) => name));
+    const named = new Set([...this.#unlisted, ...this.#selection.ticks]);
+    this.#unlisted = [...named].filter((name) => !listed.has(name));
+    for (const name of this.#unlisted) this.#selection.untick(name);
+    // The person gave such a permission without the warning.
+    for (const { name, destructive } of listing.tools)
+      if (destructive && !earlier.get(name)?.destructive) this.#selection.permit(name, undefined);
+    this.#search.placeholder = `Search ${count(listing.tools.length, "tool")}`;
+    this.#list.reserve(listing.tools.length);
+  }
+
+  /** Pointing at a tool means that tool, so it also leaves "All tools". */
+  #toggle({ tool, ticked }: Row): void {
+    const wasAll = this.#all.checked;
+    if (ticked) this.#selection.untick(tool.name);
+    else this.#selection.tick(tool.name);
+    this.#named.checked = true;
+    if (wasAll) this.refresh({ keepsOrder: this.#form.ariaBusy !== "true" });
+    else this.#render();
+  }
+
+  #permit(row: Row, permission: Permission | undefined): void {
+    if (!row.wanted) this.#toggle(row);
+    this.#selection.permit(row.tool.name, permission);
+    this.#render();
+  }
+
+  #narrowing(): Narrowing {
+    return { readOnly: this.#readOnly.checked, askAll: this.#askAll.checked, limits: this.#limits.limits };
+  }
+
+  /** The form as a choice of `names`, which do not count under "All tools". An unusable limit is left out. */
+  #choice(names: string[]): Choice {
+    const choice: Choice = this.#narrowing();
+    choice.limits = choice.limits.filter((limit) => !limitProblem(limit, this.#maxLimitChars));
+    if (this.#listing?.server !== undefined) choice.server = this.#listing.server;
+    if (!this.#all.checked) choice.tools = names;
+    return choice;
+  }
+
+  /** One for each tool of the listing. */
+  #rows(): Row[] {
+    return this.#judged.map((judged) => rowOf(judged, this.#selection, this.#all.checked));
+  }
+
   #showProgress(state: "waiting" | "failed" | "done", problem = ""): void {
     this.#form.ariaBusy = String(state === "waiting");
     byId("preview-failure", HTMLElement).hidden = state !== "failed";
     update(byId("preview-problem", HTMLElement), prose(problem));
-    // This acts on the search's matches, which are about to change.
-    byId("tick-reads", HTMLButtonElement).disabled = state !== "done";
+    this.#bulk.setEnabled(state === "done");
   }
 
-  #accept({ listing, verdicts, matches }: Preview, asked: ServerListing): void {
+  #accept({ listing, verdicts, matches }: Preview, asked: ServerListing, keepsOrder: boolean): void {
     if (listing) this.#adopt({ ...asked, ...listing });
-    this.#judged = (listing ?? asked).tools.map((tool, position) => ({ tool, ...verdicts[position] }));
+    this.#judged = (listing ?? asked).tools.map((tool, position) => ({
+      tool,
+      verdicts: verdicts[position] ?? { plain: {} },
+    }));
+    if (keepsOrder && !listing) return;
+    const groups = this.#rows().map(group);
     this.#searched = matches !== undefined;
-    this.#shown = matches
-      ? matches.flatMap((position) => this.#judged[position] ?? [])
-      : this.#rows(this.#judged).toSorted((a, b) => group(a) - group(b));
+    this.#shown = matches ?? [...groups.keys()].toSorted((a, b) => (groups[a] ?? 0) - (groups[b] ?? 0));
     this.#list.rewind();
   }
 
@@ -180,41 +206,58 @@ export class Editor {
     if (!this.#listing) return;
     const isStale = this.#judgedChoice !== JSON.stringify(this.#choice([]));
     this.#form.classList.toggle("stale", isStale);
-    // These follow the mode at once, so that a quick click on a row is not lost.
-    byId("bulk", HTMLElement).hidden = !this.#named.checked;
-    this.#list.setTickable(this.#named.checked);
-    if (isStale) return this.#onChoice(undefined);
+    this.#form.classList.toggle("all", this.#all.checked);
+    if (isStale) return this.#onDecision(undefined);
 
-    const { serverName, complete } = this.#listing;
+    const rows = this.#rows();
+    const granted = rows.filter((row) => row.granted);
+    this.#renderList(rows, granted.length);
+    this.#renderNotes(rows, this.#listing);
+    this.#limits.offer(suggestionsOf(this.#listing.arguments, rows, this.#named.checked));
+
+    const { serverName, revision } = this.#listing;
     const named = this.#named.checked;
     const narrowing = this.#narrowing();
-    const rows = this.#rows(this.#judged);
-    const granted = rows.filter((row) => row.granted);
-    const ticked = rows.filter((row) => row.ticked);
-    this.#renderList(rows.length, granted.length);
+    const todo =
+      narrowing.limits.map((limit) => limitProblem(limit, this.#maxLimitChars)).find(Boolean) ??
+      toolProblem(rows, named || this.#all.checked);
+    const summary = byId("summary", HTMLElement);
+    summary.classList.toggle("ready", !todo);
+    update(summary, ...(todo ?? grantSentence({ ...narrowing, serverName, named, granted })));
+    if (todo) return this.#onDecision(undefined);
 
-    const warnings = tickWarnings(ticked);
-    if (ticked.length >= this.#maxTicks) warnings.push(capWarning(this.#maxTicks));
+    // A ticked tool that is left out is not named, or a change on the server could bring it in later.
+    const permitted = (wanted: Permission) =>
+      namesOf(granted.filter(({ permission }) => permission === wanted));
+    this.#onDecision({
+      choice: this.#choice(namesOf(granted)),
+      permissions: { rules: permitted("rule"), reads: permitted("read"), revision },
+    });
+  }
+
+  #renderList(rows: Row[], granted: number): void {
+    const shown = this.#shown.flatMap((position) => rows[position] ?? []);
+    this.#list.show(shown);
+    this.#bulk.show(shown, this.#searched, this.#all.checked);
+    byId("no-match", HTMLElement).hidden = shown.length > 0;
+    update(byId("found", HTMLElement), this.#searched ? `${number(shown.length)} found` : "");
+    update(byId("tally", HTMLElement), `${number(granted)} of ${number(rows.length)} granted`);
+  }
+
+  #renderNotes(rows: Row[], { annotated, complete }: Listing): void {
+    update(
+      byId("unannotated", HTMLElement),
+      ...(annotated ? [] : [whyEverythingAsks(this.#selection.maxPermitted > 0)]),
+    );
+    byId("whose-word", HTMLElement).hidden = !rows.some(
+      ({ granted, runsUnasked, permission }) => granted && runsUnasked && !permission,
+    );
+    const warnings = warningsOf(rows, this.#selection);
     if (this.#unlisted.length)
       warnings.push(["Proposed, but not on this server: ", ...nameList(this.#unlisted), "."]);
     if (!complete)
       warnings.push(["The server's list is too long to read in full, so some tools are missing here."]);
     update(byId("warnings", HTMLElement), ...warnings.map((warning) => element("p", {}, ...warning)));
-
-    const todo = nextStep(narrowing, named && !ticked.length, granted.length);
-    const summary = byId("summary", HTMLElement);
-    summary.classList.toggle("ready", !todo);
-    update(summary, ...(todo ?? grantSentence({ ...narrowing, serverName, named, granted })));
-    // A ticked tool that is left out is not named, or a change on the server could bring it in later.
-    this.#onChoice(todo ? undefined : this.#choice(granted.map(({ tool }) => tool.name)));
-  }
-
-  #renderList(listed: number, granted: number): void {
-    this.#list.show(this.#rows(this.#shown));
-    byId("no-match", HTMLElement).hidden = this.#shown.length > 0;
-    update(byId("tick-reads", HTMLElement), this.#searched ? "Select these reads" : "Select all reads");
-    update(byId("found", HTMLElement), this.#searched ? `${number(this.#shown.length)} found` : "");
-    update(byId("tally", HTMLElement), `${number(granted)} of ${number(listed)} granted`);
   }
 }
 
@@ -224,10 +267,6 @@ function group({ ticked, exclusion }: Row): number {
   return exclusion ? 2 : 1;
 }
 
-/** What the person still has to do before there is anything to grant. */
-function nextStep({ limits }: Narrowing, needsTick: boolean, granted: number): Content | undefined {
-  const blank = limits.find(({ values }) => !values.length);
-  if (blank) return ["Type a value for ", code(blank.argument), ", or remove that limit."];
-  if (needsTick) return ["Tick at least one tool."];
-  return granted ? undefined : ["The restrictions leave no tool to grant."];
+function namesOf(rows: Row[]): string[] {
+  return rows.map(({ tool }) => tool.name);
 }

@@ -1,6 +1,7 @@
 // "Limit to…": picks arguments, and the values that every call must give them.
-import type { Account, ArgumentUse, Limit } from "./contract.ts";
+import type { Account, Limit } from "./contract.ts";
 import { byId, element, update } from "./dom.ts";
+import type { Suggestion } from "./suggestions.ts";
 import { code, count, literal, quoted } from "./wording.ts";
 
 const SUGGESTIONS_SHOWN = 6;
@@ -14,7 +15,7 @@ export class LimitsEditor {
   readonly #account: Account;
   readonly #onChange: () => void;
   #rows: LimitRow[] = [];
-  #arguments: ArgumentUse[] = [];
+  #arguments: Suggestion[] = [];
 
   constructor(account: Account, limits: Limit[], onChange: () => void) {
     this.#account = account;
@@ -34,7 +35,7 @@ export class LimitsEditor {
     return this.#rows.map(({ argument, values }) => ({ argument, values }));
   }
 
-  offer(suggestions: ArgumentUse[]): void {
+  offer(suggestions: Suggestion[]): void {
     this.#arguments = suggestions;
     this.#suggest();
   }
@@ -59,19 +60,20 @@ export class LimitsEditor {
       .slice(0, SUGGESTIONS_SHOWN)
       .map((use) => this.#suggestion(use));
     const none = query
-      ? "No tool has such an argument that can be limited."
+      ? "No tool in the grant has such an argument that can be limited."
       : "There is no argument to limit.";
     update(this.#suggestions, ...(buttons.length ? buttons : [none]));
   }
 
-  #suggestion({ name, tools }: ArgumentUse): HTMLElement {
+  #suggestion({ name, tools }: Suggestion): HTMLElement {
     const onclick = () => {
       const row = this.#add({ argument: name, values: [] });
       this.#setOpen(false);
       this.#onChange();
       row.focus();
     };
-    return element("button", { className: "chip", onclick }, code(name), ` ${count(tools, "tool")}`);
+    const kept = tools ? count(tools, "tool") : "only for chosen tools";
+    return element("button", { className: "chip", onclick }, code(name), ` ${kept}`);
   }
 
   #add(limit: Limit): LimitRow {

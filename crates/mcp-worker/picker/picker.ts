@@ -1,14 +1,13 @@
 // Loads the account, the proposed grant, a portal's servers and their tools, and says how that is going.
 import type { Choice, Gatekeeper, Host, Listing, Server } from "./contract.ts";
 import { byId, element, messageOf, update } from "./dom.ts";
-import { Editor } from "./editor.ts";
+import { type Decision, Editor, type Start } from "./editor.ts";
 import { Pacer } from "./pacer.ts";
 import { Previewer } from "./previewer.ts";
 import { showReplaceControl } from "./replace.ts";
 import { literal, prose, setInvisible } from "./wording.ts";
 
-const ALL_TOOLS: Choice = { readOnly: false, askAll: false, limits: [] };
-const NO_TOOLS: Choice = { ...ALL_TOOLS, tools: [] };
+const UNRESTRICTED: Choice = { readOnly: false, askAll: false, limits: [] };
 /** Arrow keys change a closed menu at every step, which would soon use up the host's allowance of calls. */
 const SERVER_SETTLE_MS = 150;
 
@@ -17,7 +16,8 @@ export class Picker {
   readonly #gatekeeper: Gatekeeper;
   readonly #pacer = new Pacer();
   readonly #listings = new Map<string | undefined, Listing>();
-  #choice: Choice | undefined;
+  #editor: Editor | undefined;
+  #decision: Decision | undefined;
   /** Counts loads, so that a slow reply cannot replace a later one. */
   #turn = 0;
 
@@ -27,27 +27,42 @@ export class Picker {
   }
 
   start(): void {
-    this.#choose(undefined);
+    this.#decide(undefined);
     void this.#load(
       "Loading…",
       () => this.#readAccount(),
-      ({ account, start, servers }) => {
+      ({ account, proposal, servers }) => {
+        // On a portal, a URL that names no server has asked for no tools.
+        const isRequested =
+          proposal !== undefined &&
+          (!account.portal || proposal.server !== undefined || proposal.tools !== undefined);
+        const start: Start = { choice: proposal ?? UNRESTRICTED, isRequested };
         const previewer = new Previewer(this.#gatekeeper, this.#pacer);
-        const editor = new Editor(account, start, previewer, (choice) => this.#choose(choice));
-        if (servers) this.#offerServers(editor, servers, start.server);
+        const editor = new Editor(account, start, previewer, (decision) => this.#decide(decision));
+        this.#editor = editor;
+        if (servers) this.#offerServers(editor, servers, proposal?.server);
         else this.#loadTools(editor, undefined, account.name);
       },
     );
   }
 
   async resourceUrl(): Promise<string> {
-    if (!this.#choice) throw new Error("Nothing has been chosen to grant yet.");
-    return await this.#gatekeeper.resourceUrl(this.#choice);
+    if (!this.#decision) throw new Error("Nothing has been chosen to grant yet.");
+    const { choice, permissions } = this.#decision;
+    const url = await this.#gatekeeper.resourceUrl(choice);
+    if (!permissions.rules.length && !permissions.reads.length) return url;
+    try {
+      return await this.#gatekeeper.permit(url, permissions);
+    } catch (error) {
+      // The tools may have changed, and the person must see them as they are now.
+      this.#editor?.refresh();
+      throw error;
+    }
   }
 
-  #choose(choice: Choice | undefined): void {
-    this.#choice = choice;
-    this.#host.setSelectionReady(choice !== undefined);
+  #decide(decision: Decision | undefined): void {
+    this.#decision = decision;
+    this.#host.setSelectionReady(decision !== undefined);
   }
 
   async #paced<Value>(call: () => Promise<Value>): Promise<Value> {
@@ -57,36 +72,33 @@ export class Picker {
 
   async #readAccount() {
     const describing = this.#paced(() => this.#gatekeeper.describe());
-    const [account, start] = await Promise.all([describing, this.#readProposal()]);
+    const [account, proposal] = await Promise.all([describing, this.#readProposal()]);
     setInvisible(account.invisible);
     update(byId("name", HTMLElement), prose(account.name));
     update(byId("endpoint", HTMLElement), literal(account.endpoint));
     if (!account.portal) showReplaceControl(() => this.#paced(() => this.#gatekeeper.offerReconnect()));
     const servers = account.portal ? await this.#paced(() => this.#gatekeeper.listServers()) : undefined;
     if (servers?.length === 0) throw new Error("This portal offers you no servers.");
-    return { account, start, servers };
+    return { account, proposal, servers };
   }
 
   /** A proposal that cannot be read starts from nothing: it may have meant far less than all tools. */
-  async #readProposal(): Promise<Choice> {
+  async #readProposal(): Promise<Choice | undefined> {
     const url = (await this.#host.getInitialResource())?.resourceUrl;
-    if (!url) return ALL_TOOLS;
+    if (!url) return undefined;
     try {
       const choice = await this.#paced(() => this.#gatekeeper.readChoice(url));
-      if (!choice && url.includes("#")) throw new Error("It is for another address.");
-      return choice ?? ALL_TOOLS;
+      if (!choice && !url.endsWith("*")) throw new Error("It is for another address.");
+      return choice ?? undefined;
     } catch (error) {
       showProposalProblem(messageOf(error));
-      return NO_TOOLS;
+      return { ...UNRESTRICTED, tools: [] };
     }
   }
 
   #offerServers(editor: Editor, servers: Server[], proposed: string | undefined): void {
     const menu = byId("server", HTMLSelectElement);
-    for (const { id, name, enabled } of servers) {
-      const label = name === id ? literal(id) : `${prose(name)} (${literal(id)})`;
-      menu.add(new Option(enabled ? label : `${label}, turned off in the portal`, id));
-    }
+    for (const server of servers) menu.add(new Option(menuLabel(server), server.id));
     byId("servers", HTMLElement).hidden = false;
 
     const load = (id: string | undefined) => {
@@ -118,6 +130,7 @@ export class Picker {
         ));
       if (!listing.tools.length) throw new Error(whyEmpty(server, listing));
       this.#listings.set(server?.id, listing);
+      if (server?.enabled === false) markEnabled(server);
       return listing;
     };
     void this.#load("Loading tools…", list, (listing) =>
@@ -125,19 +138,38 @@ export class Picker {
     );
   }
 
-  async #load<Value>(label: string, read: () => Promise<Value>, use: (value: Value) => void): Promise<void> {
+  async #load<Value>(
+    label: string,
+    read: () => Promise<Value>,
+    use: (value: Value) => void,
+    isRetry = false,
+  ): Promise<void> {
     const turn = ++this.#turn;
     showStatus("busy", label);
     try {
+      // The person may just have fixed the server, so the listing that the Worker keeps will not do.
+      if (isRetry) await this.#paced(() => this.#gatekeeper.listAgain());
       const value = await read();
       if (turn !== this.#turn) return;
       showStatus("done", "");
       use(value);
     } catch (error) {
       if (turn === this.#turn)
-        showStatus("failed", messageOf(error), () => void this.#load(label, read, use));
+        showStatus("failed", messageOf(error), () => void this.#load(label, read, use, true));
     }
   }
+}
+
+function menuLabel({ id, name, enabled }: Server): string {
+  const label = name === id ? literal(id) : `${prose(name)} (${literal(id)})`;
+  return enabled ? label : `${label}, turned off in the portal`;
+}
+
+/** For a server that was turned off when the menu was made, and now has tools. */
+function markEnabled(server: Server): void {
+  server.enabled = true;
+  const option = [...byId("server", HTMLSelectElement).options].find(({ value }) => value === server.id);
+  if (option) option.text = menuLabel(server);
 }
 
 function showStatus(state: "idle" | "busy" | "failed" | "done", message: string, retry?: () => void): void {

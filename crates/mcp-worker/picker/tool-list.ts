@@ -1,25 +1,33 @@
-// A listbox that draws only the rows in view, so that its cost does not grow with the catalog.
-import { type Content, element } from "./dom.ts";
+// A grid that draws only the rows in view, so that its cost does not grow with the catalog.
+import type { Permission } from "./contract.ts";
+import { element } from "./dom.ts";
 import type { Row } from "./row.ts";
-import { code, exclusionNote, optionalNote, prose } from "./wording.ts";
+import { rowCells } from "./row-view.ts";
 
-const ROW_HEIGHT = 50;
+/** In a narrow frame a name gets the row's whole width and two lines. `picker.css` has the same query. */
+const narrow = matchMedia("(max-width: 560px)");
+const rowHeight = () => (narrow.matches ? 72 : 50);
 /** The half row shows that there is more to scroll to. */
 const ROWS_IN_VIEW = 5.5;
 const SPARE_ROWS = 6;
 
+export interface RowListener {
+  onToggle(row: Row): void;
+  onPermit(row: Row, permission: Permission | undefined): void;
+}
+
 export class ToolList {
   readonly #box: HTMLElement;
-  readonly #canvas = element("div", { className: "canvas" });
-  readonly #onToggle: (row: Row) => void;
+  readonly #canvas = element("div", { className: "canvas", role: "rowgroup" });
+  readonly #listener: RowListener;
   readonly #drawn = new Map<number, HTMLElement>();
   #rows: Row[] = [];
   #active = 0;
 
-  constructor(box: HTMLElement, onToggle: (row: Row) => void) {
+  constructor(box: HTMLElement, listener: RowListener) {
     this.#box = box;
-    this.#onToggle = onToggle;
-    document.body.style.setProperty("--row", `${ROW_HEIGHT}px`);
+    this.#listener = listener;
+    narrow.addEventListener("change", () => this.show(this.#rows));
     box.append(this.#canvas);
     box.addEventListener("scroll", () => this.#draw());
     box.addEventListener("keydown", (event) => this.#onKey(event));
@@ -35,19 +43,21 @@ export class ToolList {
     this.#box.scrollTop = 0;
   }
 
-  setTickable(tickable: boolean): void {
-    this.#box.ariaReadOnly = String(!tickable);
-  }
-
   show(rows: Row[]): void {
+    const wasInMenu = this.#canvas.contains(document.activeElement);
     this.#rows = rows;
-    this.#canvas.style.height = `${rows.length * ROW_HEIGHT}px`;
+    this.#box.ariaRowCount = String(rows.length);
+    document.body.style.setProperty("--row", `${rowHeight()}px`);
+    this.#canvas.style.height = `${rows.length * rowHeight()}px`;
     this.#canvas.replaceChildren();
     this.#drawn.clear();
     this.#draw();
+    if (wasInMenu)
+      (this.#drawn.get(this.#active)?.querySelector("select") ?? this.#box).focus({ preventScroll: true });
   }
 
   #onKey(event: KeyboardEvent): void {
+    if (event.target !== this.#box) return;
     const page = Math.floor(ROWS_IN_VIEW);
     const targets: Record<string, number> = {
       ArrowDown: this.#active + 1,
@@ -67,20 +77,20 @@ export class ToolList {
 
   #activate(index: number): void {
     this.#active = index;
-    const top = index * ROW_HEIGHT;
+    const top = index * rowHeight();
     const { scrollTop, clientHeight } = this.#box;
-    this.#box.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
+    this.#box.scrollTop = Math.min(top, Math.max(scrollTop, top + rowHeight() - clientHeight));
     this.#draw();
   }
 
   #toggleActive(): void {
     const row = this.#rows[this.#active];
-    if (row && this.#box.ariaReadOnly === "false") this.#onToggle(row);
+    if (row) this.#listener.onToggle(row);
   }
 
   /** The active row stays drawn when out of view, because assistive technology points at it. */
   #draw(): void {
-    const first = Math.floor(this.#box.scrollTop / ROW_HEIGHT) - SPARE_ROWS;
+    const first = Math.floor(this.#box.scrollTop / rowHeight()) - SPARE_ROWS;
     const span = Array.from({ length: ROWS_IN_VIEW + 2 * SPARE_ROWS + 1 }, (_, offset) => first + offset);
     const wanted = new Set([...span, this.#active].toSorted((a, b) => a - b));
     for (const [index, node] of this.#drawn) {
@@ -94,6 +104,8 @@ export class ToolList {
       if (!row) continue;
       const node = this.#drawn.get(index) ?? this.#insert(row, index, previous);
       node.classList.toggle("active", index === this.#active);
+      // Tab goes from the list to the active row's menu, and then leaves the list.
+      node.querySelector("select")?.setAttribute("tabindex", index === this.#active ? "0" : "-1");
       previous = node;
     }
     const active = this.#drawn.get(this.#active);
@@ -107,50 +119,24 @@ export class ToolList {
       {
         id: `tool-${index}`,
         className: row.exclusion ? "tool excluded" : "tool",
-        role: "option",
+        role: "row",
         ariaSelected: String(row.ticked || row.granted),
-        ariaPosInSet: String(index + 1),
-        ariaSetSize: String(this.#rows.length),
-        onclick: () => {
+        ariaRowIndex: String(index + 1),
+        onclick: ({ target }) => {
+          if (target instanceof Element && target.closest("select")) return;
           this.#activate(index);
           this.#toggleActive();
         },
       },
-      ...rowContent(row),
+      ...rowCells(row, (permission) => {
+        this.#active = index;
+        this.#listener.onPermit(row, permission);
+      }),
     );
-    node.style.top = `${index * ROW_HEIGHT}px`;
+    node.style.top = `${index * rowHeight()}px`;
     if (previous) previous.after(node);
     else this.#canvas.prepend(node);
     this.#drawn.set(index, node);
     return node;
   }
-}
-
-function rowContent(row: Row): Content {
-  const { name, title, summary } = row.tool;
-  const heading: Content = [code(name)];
-  if (!name.endsWith(title)) heading.push(" ", element("bdi", {}, prose(title)));
-  const caveat = row.exclusion ? exclusionNote(row.exclusion) : row.optional && optionalNote(row.optional);
-  const warns = caveat && (row.ticked || !row.exclusion);
-  const detail = element(
-    "div",
-    { className: warns ? "detail warn" : "detail" },
-    ...(caveat || [prose(summary)]),
-  );
-  detail.title = detail.textContent;
-  return [
-    element("span", { className: "tick" }),
-    element("div", { className: "text" }, element("div", { className: "name" }, ...heading), detail),
-    badge(row),
-  ];
-}
-
-function badge({ exclusion, runsUnasked, preApprovable }: Row): HTMLElement {
-  if (exclusion) return element("span", { className: "badge" }, "Left out");
-  if (runsUnasked) return element("span", { className: "badge unasked" }, "Runs without asking");
-  return element(
-    "span",
-    { className: "badge asks" },
-    preApprovable ? "Needs approval or a rule" : "Needs approval",
-  );
 }

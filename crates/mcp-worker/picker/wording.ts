@@ -30,7 +30,13 @@ export function grantSentence(grant: Grant): Content {
   const sends = grant.limits.length
     ? [" It always sends ", ...joined(grant.limits.map(sent), "and"), "."]
     : [];
-  return ["Grants ", ...breadth(grant), `: ${approvals(grant.granted)}.`, ...sends];
+  return [
+    "Grants ",
+    ...breadth(grant),
+    `: ${approvals(grant.granted)}.`,
+    ...permitted(grant.granted),
+    ...sends,
+  ];
 }
 
 export function exclusionNote(exclusion: Exclusion): Content {
@@ -47,27 +53,6 @@ export function exclusionNote(exclusion: Exclusion): Content {
 export function optionalNote(names: string[]): Content {
   const rest = names.length === 1 ? "is optional here: it is" : "are optional here: they are";
   return [...nameList(names), ` ${rest} always sent, but the server may not heed that.`];
-}
-
-/** What the person must not miss about the tools that they ticked. */
-export function tickWarnings(ticked: Row[]): Content[] {
-  const dropped = ticked.filter(({ granted }) => !granted).map(({ tool }) => tool.name);
-  const loose = ticked.filter(({ granted, optional }) => granted && optional).map(({ tool }) => tool.name);
-  const warnings: Content[] = [];
-  if (dropped.length)
-    warnings.push(["Ticked, but left out by the restrictions: ", ...nameList(dropped), "."]);
-  if (loose.length) {
-    const risk = ". It is always sent, but the server may not heed it.";
-    warnings.push(["A limited argument is only optional in ", ...nameList(loose), risk]);
-  }
-  return warnings;
-}
-
-export function capWarning(max: number): Content {
-  return [
-    `A grant can name at most ${count(max, "tool")}, so no more can be ticked. `,
-    "For more, pick “All tools” and narrow it with “Read only” or a limit.",
-  ];
 }
 
 export function nameList(names: string[]): Content {
@@ -137,6 +122,37 @@ function approvals(granted: Row[]): string {
   if (!unasked) return "every call needs approval";
   const runs = `${number(unasked)} ${unasked === 1 ? "runs" : "run"} without asking`;
   return asking ? `${runs} and ${number(asking)} ${asking === 1 ? "needs" : "need"} approval` : runs;
+}
+
+/** Names what will run unasked because of the person's own word. */
+function permitted(granted: Row[]): Content {
+  const names = (test: (row: Row) => unknown) => granted.filter(test).map(({ tool }) => tool.name);
+  const reads = names((row) => row.permission === "read" && row.runsUnasked);
+  const rules = names((row) => row.preApprovable);
+  const destructive = names(
+    (row) => row.tool.destructive && row.permission && (row.runsUnasked ?? row.preApprovable),
+  );
+  const sentences: Content = [];
+  if (reads.length)
+    sentences.push(
+      " On your word, ",
+      ...nameList(reads),
+      ` will run unasked as ${reads.length === 1 ? "a read" : "reads"}.`,
+    );
+  if (rules.length)
+    sentences.push(" Once you choose “Always approve”, ", ...nameList(rules), " will run unasked.");
+  if (destructive.length)
+    sentences.push(
+      " ",
+      element(
+        "b",
+        { className: "destructive" },
+        "The server calls ",
+        ...nameList(destructive),
+        " destructive.",
+      ),
+    );
+  return sentences;
 }
 
 function sent({ argument, values }: Limit): Content {

@@ -109,12 +109,20 @@ class Picker extends RpcTarget {
     return this.#run((state) => state.listServers());
   }
 
+  listAgain(): Answer<void> {
+    return this.#run((state) => state.listAgain());
+  }
+
   listTools(server?: unknown): Answer<unknown> {
     return this.#run((state) => state.listTools(server));
   }
 
   preview(request: unknown): Answer<unknown> {
     return this.#run((state) => state.preview(request));
+  }
+
+  permit(resourceUrl: unknown, request: unknown): Answer<string> {
+    return this.#run((state) => state.permit(resourceUrl, request));
   }
 
   readChoice(resourceUrl: unknown): Answer<unknown> {

@@ -8,7 +8,8 @@ mod excerpt;
 mod patterns;
 mod problems;
 
-use jsonschema::PatternCache;
+use jsonschema::{PatternCache, ValidationError};
+use serde_json::{Value, json};
 
 use crate::document::Document;
 use crate::kinds::Kinds;
@@ -28,11 +29,20 @@ pub struct InvalidArguments(String);
 /// `null` passes for an optional property, `format` is not asserted, and `oneOf` counts as `anyOf`. A keyword
 /// that is malformed, ambiguous or too costly to check is left to the server.
 pub fn validate(input_schema: &str, arguments: &str) -> Result<(), InvalidArguments> {
-    let (Some(document), Ok(arguments)) =
-        (Document::parse(input_schema, MAX_WORK), serde_json::from_str(arguments))
-    else {
-        return Ok(());
-    };
+    serde_json::from_str(arguments).map_or(Ok(()), |arguments| check(input_schema, arguments, |_| true))
+}
+
+/// The same for one top-level argument, whatever the others may be.
+pub fn validate_argument(input_schema: &str, name: &str, value: &Value) -> Result<(), InvalidArguments> {
+    check(input_schema, json!({ name: value }), |error| !error.instance_path().as_str().is_empty())
+}
+
+fn check(
+    input_schema: &str,
+    arguments: Value,
+    counts: fn(&ValidationError) -> bool,
+) -> Result<(), InvalidArguments> {
+    let Some(document) = Document::parse(input_schema, MAX_WORK) else { return Ok(()) };
     // Arguments are always an object, so a schema that wants none is mistaken.
     if !Kinds::declared(&document.root).overlaps(Kinds::OBJECT) {
         return Ok(());
@@ -43,9 +53,9 @@ pub fn validate(input_schema: &str, arguments: &str) -> Result<(), InvalidArgume
     if validator.is_valid(&arguments) {
         return Ok(());
     }
-    Err(InvalidArguments(problems::describe(
-        &excerpt,
-        &arguments,
-        &validator.iter_errors(&arguments).collect::<Vec<_>>(),
-    )))
+    let errors = Vec::from_iter(validator.iter_errors(&arguments).filter(counts));
+    if errors.is_empty() {
+        return Ok(());
+    }
+    Err(InvalidArguments(problems::describe(&excerpt, &arguments, &errors)))
 }

@@ -16,6 +16,7 @@ use crate::base::secrets::Secret;
 use crate::base::{Error, Result, json};
 use crate::net::mcp::{AuthFailure, Handover, Lease};
 use crate::net::oauth::Return;
+use crate::policy::permissions::Permissions;
 
 /// Rename the variant whenever a question or an answer changes its meaning.
 #[derive(Serialize, Deserialize)]
@@ -78,6 +79,9 @@ questions! {
     GetServer {} -> Server, Repeat::Safe;
     /// The same, for a binding that is about to be made.
     PrepareBind { resource_url: String } -> Server, Repeat::Safe;
+    /// Gives the key. The URL is canonical, here and below.
+    IssuePermit { resource_url: String, permissions: Permissions } -> Secret, Repeat::Safe;
+    RedeemPermit { resource_url: String, key: Secret } -> Option<Permissions>, Repeat::Never;
     ListPortalServers { endpoint: String } -> PortalServers, Repeat::Safe;
     /// A visit to the connect link, with the form if it was posted.
     OpenLink { nonce: Secret, posted: Option<Fields> } -> Page, Repeat::Never;
@@ -134,6 +138,12 @@ impl<R: Runtime> Account<R> {
             AnyQuestion::GetServer(_) => reply::<GetServer>(self.checked_server().await),
             AnyQuestion::PrepareBind(asked) => {
                 reply::<PrepareBind>(self.prepare_bind(&asked.resource_url).await)
+            }
+            AnyQuestion::IssuePermit(asked) => {
+                reply::<IssuePermit>(self.issue_permit(&asked.resource_url, asked.permissions))
+            }
+            AnyQuestion::RedeemPermit(asked) => {
+                reply::<RedeemPermit>(self.redeem_permit(&asked.resource_url, &asked.key))
             }
             AnyQuestion::ListPortalServers(asked) => {
                 reply::<ListPortalServers>(self.list_portal_servers(&asked.endpoint).await)

@@ -12,6 +12,7 @@ use crate::base::{Error, Result, json};
 use crate::net::mcp::{AuthFailure, Handover, Lease, LeaseSource, Listing};
 use crate::net::oauth::Return;
 use crate::policy::endpoint::Endpoint;
+use crate::policy::permissions::Permissions;
 
 const TRY_AGAIN: &str = "Try again.";
 /// For a question that comes before a request to the server.
@@ -64,6 +65,23 @@ impl<B: Clone> AccountClient<B> {
     /// The same, for a binding that is about to be made.
     pub(crate) async fn prepare_bind(&self, resource_url: &str) -> Result<Server> {
         self.ask(api::PrepareBind { resource_url: resource_url.into() }, TRY_AGAIN).await
+    }
+
+    /// Gives the key that redeems the permissions, once, for this canonical URL.
+    pub(crate) async fn issue_permit(
+        &self,
+        resource_url: String,
+        permissions: Permissions,
+    ) -> Result<Secret> {
+        self.ask(api::IssuePermit { resource_url, permissions }, TRY_AGAIN).await
+    }
+
+    pub(crate) async fn redeem_permit(
+        &self,
+        resource_url: String,
+        key: Secret,
+    ) -> Result<Option<Permissions>> {
+        self.ask(api::RedeemPermit { resource_url, key }, TRY_AGAIN).await
     }
 
     /// Without an endpoint, it lists whichever server the account is connected to.

@@ -6,6 +6,7 @@
 //! - Connecting: `connect_link`, `form` with `pasted`, `plan`, `connect`, `sign_in`, `finish`, and `staging` for a reconnect.
 //! - In use: `leasing` gives out the credential, `refresh` renews it, `expiry` tells the host when only the
 //!   user can help, and `listing` lists tools for the picker and for new bindings.
+//! - `permits` holds a person's permissions until the bind that they are for.
 //! - `lifecycle` begins and ends it.
 //!
 //! The host calls back into an account while the account waits for the host, and replies arrive late.
@@ -23,6 +24,7 @@ mod lifecycle;
 mod listing;
 mod page;
 mod pasted;
+mod permits;
 mod plan;
 mod records;
 mod refresh;

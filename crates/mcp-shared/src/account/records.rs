@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expiry::Expiry;
 use super::form::Draft;
+use super::permits::Permit;
 use crate::base::Result;
 use crate::base::ports::Millis;
 use crate::base::records::{Key, Records};
@@ -38,6 +39,7 @@ pub const RESTORE_SENT_AT: Key<Millis> = Key::new("restoreSentAt");
 /// What the server has asked for since the account connected.
 pub const CHALLENGE: Key<Challenge> = Key::new("challenge");
 pub const REFRESH_REFUSALS: Key<u32> = Key::new("refreshRefusals");
+pub(super) const PERMITS: Key<Vec<Permit>> = Key::new("permits");
 pub const SIGN_IN: Key<SignIn> = Key::new("signIn");
 pub const STAGED: Key<Staged> = Key::new("stagedConnection");
 /// Set once the host has given a handoff, after which a reconnect is never committed without it.

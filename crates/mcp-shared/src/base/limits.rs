@@ -72,6 +72,9 @@ pub const LIMITED_ARGUMENTS: usize = 8;
 pub const LIMIT_VALUES: usize = 20;
 pub const LIMIT_CHARS: usize = 256;
 pub const SUGGESTED_ARGUMENTS: usize = 5000;
+pub const PERMITTED_TOOLS: usize = 200;
+pub const PERMIT_LIFE: Millis = 60 * MINUTE;
+pub const UNSPENT_PERMITS: usize = 20;
 
 pub const REDIRECTS: usize = 3;
 pub const SERVER_REQUESTS: usize = 200;

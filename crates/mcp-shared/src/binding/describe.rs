@@ -64,7 +64,7 @@ impl<R: Runtime> Binding<R> {
     /// Never fails, since that would fail the host's list for a whole workspace.
     pub async fn auto_approvable_actions(self: &Rc<Self>) -> Vec<ActionKind> {
         let trust = self.cx.connector.trust();
-        if trust != ServerTrust::Vetted {
+        if trust != ServerTrust::Vetted && !self.catalog.has_permissions() {
             return Vec::new();
         }
         let Ok(catalog) = self.catalog().await else { return Vec::new() };

@@ -2,7 +2,8 @@
 //!
 //! Each tool's texts are appended to a part: a stored value of about 64 KiB. Descriptions and schemas go into
 //! separate parts, so that a read copies no schemas. The index says where each text is. Last, each tool's
-//! hints are made no looser than any that the binding has seen for its name.
+//! hints are made no looser than any that the binding has seen for its name, and joined with the person's
+//! permission for it.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ use super::rules::Rules;
 use crate::base::ports::Bytes;
 use crate::base::{Result, json, limits};
 use crate::policy::grant::Grant;
+use crate::policy::permissions::Permissions;
 use crate::policy::trust::Hints;
 
 /// A part is closed once it has this many bytes.
@@ -25,10 +27,19 @@ const PART_BYTES: usize = 64 * 1024;
 #[derive(Serialize, Deserialize)]
 pub struct Indexing {
     pub grant: Grant,
+    #[serde(default)]
+    pub permitting: Permitting,
     pub complete: bool,
     pub modern: bool,
     pub instructions: Option<String>,
     pub previous_digest: Option<u64>,
+}
+
+/// A binding's permissions, and whether the deployment lets them count.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Permitting {
+    pub permissions: Permissions,
+    pub is_heeded: bool,
 }
 
 /// What a binding stores of a listing.
@@ -41,6 +52,7 @@ pub(super) struct Indexed<B> {
 }
 
 /// The strictest hints seen for each name, keyed by the start of its SHA-256. This is a stored format.
+/// Under the complement of that key are the hints that made a permission lapse, if any did.
 type History = BTreeMap<u64, Hints>;
 
 impl Indexing {
@@ -84,8 +96,27 @@ impl Indexing {
     fn entry(&self, tool: Listed<Placed>, history: &mut History) -> Entry {
         let Placed { status, metadata, schemas } = tool.kept;
         let hints = tighten(history, &tool.name, tool.hints);
+        let hints = self.permitting.apply(history, &tool.name, hints);
         let status = if self.grant.allows_hints(hints) { status } else { GrantStatus::NotRead };
         Entry { name: tool.name, hints, status, has_method: false, metadata, schemas }
+    }
+}
+
+impl Permitting {
+    /// A lapse is recorded even while permissions are off, so that turning them on again does not undo it.
+    fn apply(&self, history: &mut History, name: &str, hints: Hints) -> Hints {
+        let Some(given) = self.permissions.get(name) else { return hints };
+        let lapse_key = !history_key(name);
+        if hints.is_stricter_than(given.hints) {
+            history.insert(lapse_key, hints);
+        }
+        if !self.is_heeded {
+            hints
+        } else if history.contains_key(&lapse_key) {
+            hints.lapsed()
+        } else {
+            hints.permitted(given.permission)
+        }
     }
 }
 
@@ -176,7 +207,7 @@ impl OpenPart {
 /// Makes `hints` no looser than those seen before, and records them. When the history is full, a new tool
 /// always needs approval.
 fn tighten(history: &mut History, name: &str, hints: Hints) -> Hints {
-    let key = Sha256::digest(name).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte));
+    let key = history_key(name);
     let hints = match history.get(&key) {
         Some(earlier) => hints.no_looser_than(*earlier),
         None if history.len() < limits::REMEMBERED_NAMES => hints,
@@ -184,4 +215,8 @@ fn tighten(history: &mut History, name: &str, hints: Hints) -> Hints {
     };
     history.insert(key, hints);
     hints
+}
+
+fn history_key(name: &str) -> u64 {
+    Sha256::digest(name).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte))
 }

@@ -28,6 +28,8 @@ pub enum Job {
     Offer(Offering),
     /// Takes the pages of a listing.
     Preview(Previewing),
+    /// Takes the pages of a listing, and the names whose hints are wanted.
+    Hints(Offering, BTreeSet<String>),
     /// Takes the index, then the parts. The notes go into the file's header.
     Types(BindingScope, Vec<String>),
     /// Takes the index, then the parts.
@@ -67,6 +69,7 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         }
         Job::Summarize(names) => Some(json::write(&ListingSummary::of(inputs, names.clone()))),
         Job::Offer(offering) => Some(json::write(&offering.run(inputs))),
+        Job::Hints(offering, names) => Some(json::write(&offering.hints_of(names, inputs))),
         Job::Preview(previewing) => Some(json::write(&previewing.run(inputs))),
         Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),

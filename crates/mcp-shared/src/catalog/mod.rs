@@ -26,7 +26,7 @@ pub use describe::{ToolInfo, tool_info, tool_summary};
 pub(crate) use index::{Entry, GrantStatus};
 pub use job::run_job;
 pub(crate) use job::{BindingScope, Job, Lookup};
-pub(crate) use offer::Offering;
+pub(crate) use offer::{ListedHints, Offering};
 pub(crate) use preview::Previewing;
 pub(crate) use rules::Rules;
 pub(crate) use search::Query;

@@ -2,8 +2,7 @@
 //!
 //! An offer depends on no choice but a portal's server. `preview` says what a choice makes of these tools.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,11 +11,9 @@ use super::roster::{Listed, Roster, listing_digest};
 use crate::base::ports::Bytes;
 use crate::base::{limits, text};
 use crate::policy::grant::Grant;
-use crate::policy::trust::{Mode, ServerTrust, classify_tool};
+use crate::policy::trust::{Hints, Mode, ServerTrust, catalog_revision, classify_tool};
 
 const TITLE_CHARS: usize = 120;
-/// So many of the arguments that several tools require are suggested before all others.
-const LEADING_SUGGESTIONS: usize = 8;
 
 /// The job of offering one listing.
 #[derive(Serialize, Deserialize)]
@@ -32,9 +29,20 @@ pub struct Offering {
 #[derive(Serialize)]
 pub(super) struct Offer {
     version: String,
+    revision: String,
     complete: bool,
+    /// Whether any tool has any hint.
+    annotated: bool,
     tools: Vec<Offered>,
-    arguments: Vec<Suggestion>,
+    arguments: Vec<ArgumentUse>,
+}
+
+/// What the server says now of the tools that a person is giving permissions.
+#[derive(Serialize, Deserialize)]
+pub struct ListedHints {
+    /// Of every tool on offer.
+    pub revision: String,
+    pub by_name: BTreeMap<String, Hints>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +52,7 @@ struct Offered {
     #[serde(flatten)]
     label: Label,
     mode: Mode,
-    auto_approvable: bool,
+    destructive: bool,
 }
 
 #[derive(Serialize)]
@@ -53,40 +61,53 @@ struct Label {
     summary: String,
 }
 
-#[derive(Serialize)]
-struct Suggestion {
+/// The tools that have an argument, by their positions in the offer.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ArgumentUse {
     name: String,
-    tools: usize,
+    required_by: Vec<usize>,
+    optional_in: Vec<usize>,
 }
 
-/// How many tools declare an argument, and how many of them require it.
-#[derive(Default)]
-struct ArgumentUse {
-    declared: usize,
-    required: usize,
+/// What is read from a tool's definition.
+struct Read {
+    label: Label,
+    arguments: Vec<(usize, bool)>,
 }
 
 impl Offering {
     pub(super) fn run(&self, pages: &[impl Bytes]) -> Offer {
-        let mut uses = BTreeMap::new();
-        let roster = self.roster(pages, |tool| {
-            count_arguments(tool, &mut uses);
-            self.label(tool)
+        let mut numbers = BTreeMap::new();
+        let roster = self.roster(pages, |tool| Read {
+            label: self.label(tool),
+            arguments: limitable_arguments(tool, &mut numbers),
         });
-        let offered = |tool: Listed<Label>| {
+        let offered = |tool: Listed<Read>| {
             let verdict = classify_tool(tool.hints, self.trust());
             Offered {
                 name: tool.name,
-                label: tool.kept,
+                label: tool.kept.label,
                 mode: verdict.mode(),
-                auto_approvable: verdict.is_auto_approvable(),
+                destructive: verdict.is_called_destructive(),
             }
         };
         Offer {
             version: self.version(pages),
             complete: roster.complete,
-            arguments: suggestions(uses, roster.tools.len()),
+            revision: revision(&roster.tools),
+            annotated: roster.tools.iter().any(|tool| tool.hints != Hints::default()),
+            arguments: argument_uses(numbers, &roster.tools),
             tools: roster.tools.into_iter().map(offered).collect(),
+        }
+    }
+
+    pub(super) fn hints_of(&self, names: &BTreeSet<String>, pages: &[impl Bytes]) -> ListedHints {
+        let tools = self.roster(pages, |_| ()).tools;
+        let wanted = tools.iter().filter(|tool| names.contains(&tool.name));
+        ListedHints {
+            revision: revision(&tools),
+            by_name: wanted.map(|tool| (tool.name.clone(), tool.hints)).collect(),
         }
     }
 
@@ -117,28 +138,38 @@ impl Offering {
     }
 }
 
-/// Counts those of a tool's arguments that a grant could limit.
-fn count_arguments(tool: &Tool, uses: &mut BTreeMap<String, ArgumentUse>) {
+/// Those of a tool's arguments that a grant could limit: each one's number in `numbers`, and whether it is required.
+fn limitable_arguments(tool: &Tool, numbers: &mut BTreeMap<String, usize>) -> Vec<(usize, bool)> {
+    let mut found = Vec::new();
     for argument in mcp_schema::top_level_arguments(tool.input_schema.unwrap_or_default()) {
-        let can_be_limited = argument.scalar.is_some() && argument.name.len() <= limits::LIMIT_CHARS;
-        let has_room = uses.len() < limits::SUGGESTED_ARGUMENTS || uses.contains_key(&argument.name);
+        let can_be_limited =
+            argument.scalar.is_some() && argument.name.chars().count() <= limits::LIMIT_CHARS;
+        let has_room = numbers.len() < limits::SUGGESTED_ARGUMENTS || numbers.contains_key(&argument.name);
         if can_be_limited && has_room {
-            let used = uses.entry(argument.name).or_default();
-            used.declared += 1;
-            used.required += usize::from(argument.required);
+            let next = numbers.len();
+            found.push((*numbers.entry(argument.name).or_insert(next), argument.required));
         }
     }
+    found
 }
 
-/// The arguments that the most tools require, and then the others by how many tools declare them.
-fn suggestions(uses: BTreeMap<String, ArgumentUse>, tools: usize) -> Vec<Suggestion> {
-    let mut uses = Vec::from_iter(uses);
-    uses.sort_by_key(|(_, used)| Reverse(used.required));
-    let is_shared = |used: &ArgumentUse| used.required > 1 || used.required == tools;
-    let shared = uses.iter().take(LEADING_SUGGESTIONS).filter(|(_, used)| is_shared(used)).count();
-    let mut others = uses.split_off(shared);
-    others.sort_by_key(|(_, used)| Reverse(used.declared));
+/// Which tools have each argument, in the order of the arguments' names.
+fn argument_uses(numbers: BTreeMap<String, usize>, tools: &[Listed<Read>]) -> Vec<ArgumentUse> {
+    let mut uses = BTreeMap::from_iter(
+        numbers.into_iter().map(|(name, number)| (number, ArgumentUse { name, ..ArgumentUse::default() })),
+    );
+    for (position, tool) in tools.iter().enumerate() {
+        for (number, is_required) in &tool.kept.arguments {
+            let used = uses.entry(*number).or_default();
+            let positions = if *is_required { &mut used.required_by } else { &mut used.optional_in };
+            positions.push(position);
+        }
+    }
+    let mut uses = Vec::from_iter(uses.into_values());
+    uses.sort_by(|one, other| one.name.cmp(&other.name));
+    uses
+}
 
-    let leading = uses.into_iter().map(|(name, used)| Suggestion { name, tools: used.required });
-    leading.chain(others.into_iter().map(|(name, used)| Suggestion { name, tools: used.declared })).collect()
+fn revision<T>(tools: &[Listed<T>]) -> String {
+    catalog_revision(tools.iter().map(|tool| (tool.name.as_str(), tool.hints)))
 }

@@ -17,8 +17,8 @@ use super::table::Key;
 use super::{Query, Tool};
 use crate::base::json;
 use crate::base::ports::Bytes;
-use crate::policy::grant::Grant;
-use crate::policy::trust::Mode;
+use crate::policy::grant::{Grant, Limited};
+use crate::policy::trust::{Hints, Mode, Permission, classify_tool};
 
 /// The job of previewing one choice.
 #[derive(Serialize, Deserialize)]
@@ -38,10 +38,20 @@ pub(super) struct Preview {
     #[serde(skip_serializing_if = "Option::is_none")]
     listing: Option<Offer>,
     /// One for each tool on offer.
-    verdicts: Vec<Verdict>,
+    verdicts: Vec<Verdicts>,
     /// Positions in the offer, best first. Absent without a query.
     #[serde(skip_serializing_if = "Option::is_none")]
     matches: Option<Vec<usize>>,
+}
+
+/// The verdict on a tool without a permission, and on an action with each of them.
+#[derive(Serialize)]
+struct Verdicts {
+    plain: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<Verdict>,
 }
 
 /// There may be thousands, so whatever is empty or false is left out.
@@ -50,21 +60,38 @@ pub(super) struct Preview {
 struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     exclusion: Option<Exclusion>,
-    /// Limited arguments that the tool does not require, and so might ignore.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    optional: Vec<String>,
+    #[serde(flatten)]
+    caveats: Caveats,
     #[serde(skip_serializing_if = "Not::not")]
     runs_unasked: bool,
     #[serde(skip_serializing_if = "Not::not")]
     pre_approvable: bool,
 }
 
+/// How a granted tool may not work as the limits suggest.
+#[derive(Clone, Default, Serialize)]
+struct Caveats {
+    /// Limited arguments that the tool does not require, and so might ignore.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    optional: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    refused: Vec<RefusedValue>,
+}
+
+/// A limit's value that the tool's schema forbids, such as one outside its `enum`.
+#[derive(Clone, Serialize)]
+struct RefusedValue {
+    argument: String,
+    value: String,
+    fault: String,
+}
+
 /// What is read from a tool's definition.
 struct Examined {
     /// Its terms, if there is a query.
     document: Option<Document>,
-    /// Its optional limited arguments, or why its schema keeps it out.
-    fit: Result<Vec<String>, Exclusion>,
+    /// An error if its schema keeps it out.
+    fit: Result<Caveats, Exclusion>,
 }
 
 impl Previewing {
@@ -86,25 +113,53 @@ impl Previewing {
         let is_outdated = self.version != self.offering.version(pages);
         Preview {
             listing: is_outdated.then(|| self.offering.run(pages)),
-            verdicts: roster.tools.into_iter().map(|tool| self.verdict(tool)).collect(),
+            verdicts: roster.tools.into_iter().map(|tool| self.verdicts(tool)).collect(),
             matches,
         }
     }
 
-    fn fit(&self, tool: &Tool) -> Result<Vec<String>, Exclusion> {
+    fn fit(&self, tool: &Tool) -> Result<Caveats, Exclusion> {
         let grant = match self.grant.choice().tools {
             Some(_) => Cow::Owned(self.grant.naming_only(&tool.name)),
             None => Cow::Borrowed(&self.grant),
         };
-        let rules = Rules::of(&grant, tool, self.offering.modern)?;
-        Ok(rules.limited.map(|limited| limited.optional().to_vec()).unwrap_or_default())
+        let Some(limited) = Rules::of(&grant, tool, self.offering.modern)?.limited else {
+            return Ok(Caveats::default());
+        };
+        Ok(Caveats { optional: limited.optional().to_vec(), refused: self.refused_values(tool, &limited) })
     }
 
-    fn verdict(&self, tool: Listed<Examined>) -> Verdict {
-        let fit = if self.grant.allows_hints(tool.hints) { tool.kept.fit } else { Err(Exclusion::NotRead) };
-        let classification = self.grant.classify(tool.hints, self.offering.trust());
+    fn refused_values(&self, tool: &Tool, limited: &Limited) -> Vec<RefusedValue> {
+        let schema = tool.input_schema.unwrap_or_default();
+        let mut refused = Vec::new();
+        for (limit, (argument, values)) in self.grant.choice().limits.iter().zip(limited.values()) {
+            for (typed, value) in limit.values.iter().zip(values) {
+                if let Err(fault) = mcp_schema::validate_argument(schema, argument, value) {
+                    let (argument, value) = (argument.clone(), typed.clone());
+                    refused.push(RefusedValue { argument, value, fault: fault.to_string() });
+                }
+            }
+        }
+        refused
+    }
+
+    /// An action is also judged under each permission, so that giving one needs no new preview.
+    fn verdicts(&self, tool: Listed<Examined>) -> Verdicts {
+        let is_action = classify_tool(tool.hints, self.offering.trust()).mode() == Mode::Action;
+        let under =
+            |permission| is_action.then(|| self.verdict(tool.hints.permitted(permission), &tool.kept));
+        Verdicts {
+            plain: self.verdict(tool.hints, &tool.kept),
+            rule: under(Permission::Rule),
+            read: under(Permission::Read),
+        }
+    }
+
+    fn verdict(&self, hints: Hints, tool: &Examined) -> Verdict {
+        let fit = if self.grant.allows_hints(hints) { tool.fit.clone() } else { Err(Exclusion::NotRead) };
+        let classification = self.grant.classify(hints, self.offering.trust());
         Verdict {
-            optional: fit.as_ref().cloned().unwrap_or_default(),
+            caveats: fit.as_ref().cloned().unwrap_or_default(),
             exclusion: fit.err(),
             runs_unasked: classification.mode() == Mode::Read,
             pre_approvable: classification.is_auto_approvable(),

@@ -19,7 +19,7 @@ pub struct Rules {
 }
 
 /// Why a tool that `server=` and `tool=` cover is not in the grant.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(tag = "why", rename_all = "camelCase")]
 pub(super) enum Exclusion {
     NotRead,

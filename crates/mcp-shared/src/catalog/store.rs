@@ -9,16 +9,19 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::index::{Entry, Index};
-use super::indexing::{Indexed, Indexing};
+use super::indexing::{Indexed, Indexing, Permitting};
 use super::{Catalog, Job, Rules};
 use crate::base::ports::{Bytes, Millis, Runtime, Store};
 use crate::base::{Result, fail, json, limits};
 use crate::net::mcp::Listing;
 use crate::policy::grant::Grant;
+use crate::policy::permissions::Permissions;
 
 /// Durable. Everything else here is a cache of the server's listing.
 const HISTORY: &str = "claims";
 const INDEX: &str = "listing:index";
+/// Whether the index was made with the binding's permissions. Absent if it has none.
+const HEEDED: &str = "listing:permitted";
 const LISTED_AT: &str = "listing:at";
 
 pub struct CatalogStore<R: Runtime> {
@@ -26,11 +29,33 @@ pub struct CatalogStore<R: Runtime> {
     pub(super) store: Rc<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
+    permitting: Permitting,
 }
 
 impl<R: Runtime> CatalogStore<R> {
     pub fn new(runtime: R, store: Rc<dyn Store<R::Bytes>>) -> Self {
-        Self { runtime, store, loaded: RefCell::default(), fresh_until: Cell::default() }
+        Self {
+            runtime,
+            store,
+            loaded: RefCell::default(),
+            fresh_until: Cell::default(),
+            permitting: Permitting::default(),
+        }
+    }
+
+    /// The index holds the permissions, so one that was made under the other setting is dropped.
+    pub fn with_permissions(self, permissions: Permissions, is_heeded: bool) -> Result<Self> {
+        let setting = json::write(&is_heeded);
+        if !permissions.is_empty() && self.store.get(HEEDED)?.as_ref() != Some(&setting) {
+            self.store.delete(INDEX)?;
+            self.store.put(HEEDED, &setting)?;
+        }
+        Ok(Self { permitting: Permitting { permissions, is_heeded }, ..self })
+    }
+
+    /// Whether a person has given any tool a permission.
+    pub fn has_permissions(&self) -> bool {
+        !self.permitting.permissions.is_empty()
     }
 
     /// The last catalog, however old.
@@ -72,8 +97,14 @@ impl<R: Runtime> CatalogStore<R> {
         let instructions = instructions.filter(|_| grant.choice().server.is_none());
         let previous_digest = previous.map(|header| header.digest);
         let history = self.store.get_bytes(HISTORY)?.unwrap_or_else(|| R::Bytes::copy_of(&[]));
-        let job =
-            Job::Index(Indexing { grant: grant.clone(), complete, modern, instructions, previous_digest });
+        let job = Job::Index(Indexing {
+            grant: grant.clone(),
+            permitting: self.permitting.clone(),
+            complete,
+            modern,
+            instructions,
+            previous_digest,
+        });
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 
         let mut revision = None;

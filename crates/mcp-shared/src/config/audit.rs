@@ -5,6 +5,10 @@ use serde::Serialize;
 use crate::base::ports::{Millis, Runtime};
 use crate::base::{Error, json, text};
 use crate::policy::endpoint::Endpoint;
+use crate::policy::permissions::Permissions;
+use crate::policy::trust::Permission;
+
+const TOOL_CHARS: usize = 120;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,18 +21,35 @@ pub struct Event<'a> {
     action_id: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     catalog_revision: Option<&'a str>,
+    #[serde(flatten)]
+    permitted: Option<PermittedNames>,
     outcome: &'static str,
     duration_ms: Millis,
+}
+
+#[derive(Serialize)]
+struct PermittedNames {
+    rules: Vec<String>,
+    reads: Vec<String>,
 }
 
 impl<'a> Event<'a> {
     pub fn new(event: &'static str, endpoint: &'a Endpoint, outcome: &'static str) -> Self {
         let host = endpoint.host();
-        Self { event, host, tool: None, action_id: None, catalog_revision: None, outcome, duration_ms: 0 }
+        Self {
+            event,
+            host,
+            tool: None,
+            action_id: None,
+            catalog_revision: None,
+            permitted: None,
+            outcome,
+            duration_ms: 0,
+        }
     }
 
     pub fn tool(self, name: &str) -> Self {
-        Self { tool: Some(text::line(name, 120)), ..self }
+        Self { tool: Some(text::line(name, TOOL_CHARS)), ..self }
     }
 
     pub fn action(self, id: u64) -> Self {
@@ -37,6 +58,15 @@ impl<'a> Event<'a> {
 
     pub fn revision(self, revision: &'a str) -> Self {
         Self { catalog_revision: Some(revision), ..self }
+    }
+
+    pub fn permissions(self, permissions: &Permissions) -> Self {
+        let names = |wanted| {
+            let tools = permissions.iter().filter(|(_, given)| given.permission == wanted);
+            tools.map(|(name, _)| text::line(name, TOOL_CHARS)).collect()
+        };
+        let permitted = PermittedNames { rules: names(Permission::Rule), reads: names(Permission::Read) };
+        Self { permitted: Some(permitted), ..self }
     }
 
     pub fn log(self, runtime: &impl Runtime, began: Millis) {

@@ -70,11 +70,17 @@ impl<R: Runtime> Context<R> {
         !matches!(self.connector.preset(), Ok(None))
     }
 
+    /// Whether people's permissions for tools count.
+    pub(crate) fn heeds_permissions(&self) -> bool {
+        self.settings.allows_permissions() == Ok(true)
+    }
+
     /// The host asks for these often, so this is where an administrator finds a wrong setting logged.
     pub fn resources(&self) -> Vec<Resource> {
         let mut problems = vec![
             self.connector.preset().err(),
             self.settings.allows_insecure().err(),
+            self.settings.allows_permissions().err(),
             self.settings.client_metadata_url().err(),
             self.base_url().err(),
         ];

@@ -6,6 +6,7 @@ use crate::base::Result;
 use crate::base::text::{encode_component, replace_runs};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::{Choice, Grant};
+use crate::policy::permissions::Permissions;
 use crate::policy::prompt::ActionKind;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Props {
     /// A narrowed grant is kept apart from `scope`, which then tells the reference to grant nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     narrowed: Option<String>,
+    /// These only loosen, so a reader that does not know them is stricter.
+    #[serde(default, skip_serializing_if = "Permissions::is_empty")]
+    pub(crate) permissions: Permissions,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -58,6 +62,7 @@ impl Props {
                 tools: if narrowed.is_some() { Some(Vec::new()) } else { tools },
             },
             narrowed,
+            permissions: Permissions::new(),
         }
     }
 

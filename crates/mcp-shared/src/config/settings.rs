@@ -39,6 +39,12 @@ impl Settings {
         self.flag("MCP_ALLOW_INSECURE")
     }
 
+    /// On unless it is set. A wrong value must count as off.
+    pub fn allows_permissions(&self) -> Result<bool> {
+        const NAME: &str = "MCP_USER_PERMISSIONS";
+        Ok(self.text(NAME).is_none() || self.flag(NAME)?)
+    }
+
     pub fn address_policy(&self) -> AddressPolicy {
         if self.allows_insecure() == Ok(true) { AddressPolicy::Insecure } else { AddressPolicy::PublicHttps }
     }

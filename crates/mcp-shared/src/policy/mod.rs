@@ -9,6 +9,7 @@ pub mod endpoint;
 pub mod grant;
 #[cfg(must_not_compile)]
 mod must_not_compile;
+pub mod permissions;
 pub mod portal;
 pub mod prompt;
 pub mod trust;

@@ -8,7 +8,7 @@ pub fn read_annotations(annotations: &Annotations) -> Hints {
     annotations.hints
 }
 
-pub fn read_hints(hints: Hints) -> u8 {
+pub fn read_hints(hints: Hints) -> u16 {
     hints.bits
 }
 

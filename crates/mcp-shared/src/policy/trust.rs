@@ -4,6 +4,10 @@
 //! So a listing's hints become an opaque [`Hints`], which other modules can store and pass on but not read, and
 //! [`classify_tool`] alone turns that into a verdict. `Hints` also remembers whether its tool was ever listed
 //! more strictly, so that a server cannot loosen a tool after it was granted.
+//!
+//! The second input is a person's [`Permission`] for a tool, the only thing that can loosen a verdict. It joins
+//! the tool's `Hints` when a listing is indexed, and holds for as long as the server's hints are no stricter
+//! than those that the person saw.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -25,11 +29,21 @@ pub struct Annotations {
     title: Option<String>,
 }
 
-/// The three hints of a tool, and whether it was ever listed with stricter ones.
+/// The three hints of a tool, whether it was ever listed with stricter ones, and what a person has permitted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Hints {
-    bits: u8,
+    bits: u16,
+}
+
+/// What the person who grants can say of an action.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permission {
+    /// A rule of theirs may approve it.
+    Rule,
+    /// It only reads.
+    Read,
 }
 
 /// Whether a call is sent once the host has noted it, or waits for approval.
@@ -45,6 +59,7 @@ pub enum Mode {
 #[serde(rename_all = "kebab-case")]
 pub enum ClassifiedBy {
     ServerAnnotation,
+    User,
     Default,
 }
 
@@ -52,7 +67,11 @@ pub enum ClassifiedBy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     HintedReadOnly,
+    /// The person who granted it said that it only reads.
+    PermittedAsRead,
     NotHintedReadOnly,
+    /// It had a permission, and then the server's hints became stricter.
+    PermissionLapsed,
     /// The server's present hints would count, had it not given stricter ones before.
     StricterBefore,
     /// The grant gives the server's word no weight.
@@ -71,21 +90,29 @@ pub struct Classification {
 pub fn classify_tool(hints: Hints, trust: ServerTrust) -> Classification {
     let is_vetted = trust == ServerTrust::Vetted;
     let loosened = hints.has(READ_ONLY) || is_vetted && hints.has(ONCE_MANUAL) && hints.has(REPEATABLE);
-    let reason = match (hints.is_read(), loosened) {
-        (true, _) => Reason::HintedReadOnly,
-        (false, true) => Reason::StricterBefore,
-        (false, false) => Reason::NotHintedReadOnly,
+    let reason = if hints.is_read() {
+        Reason::HintedReadOnly
+    } else if hints.has(PERMITTED_READ) {
+        Reason::PermittedAsRead
+    } else if hints.has(PERMISSION_LAPSED) {
+        Reason::PermissionLapsed
+    } else if loosened {
+        Reason::StricterBefore
+    } else {
+        Reason::NotHintedReadOnly
     };
+    let allows_rule = hints.has(PERMITTED_RULE) || is_vetted && hints.is_repeatable();
     Classification {
         reason,
-        auto_approvable: is_vetted && !hints.is_read() && hints.is_repeatable(),
+        auto_approvable: allows_rule && reason.mode() == Mode::Action,
         destructive: hints.has(DESTRUCTIVE),
     }
 }
 
 /// A SHA-256 over tool names and their three hints, whatever the order of the listing.
 pub fn catalog_revision<'a>(tools: impl IntoIterator<Item = (&'a str, Hints)>) -> String {
-    let mut tools: Vec<_> = tools.into_iter().map(|(name, hints)| (name, hints.bits & HINTS)).collect();
+    let mut tools: Vec<_> =
+        tools.into_iter().map(|(name, hints)| (name, (hints.bits & HINTS) as u8)).collect();
     tools.sort_unstable();
     let mut digest = Sha256::new();
     for (name, hints) in tools {
@@ -134,6 +161,26 @@ impl Hints {
         if self == other { self } else { Self { bits: (self.bits | other.bits) & DESTRUCTIVE } }
     }
 
+    /// These hints, with a permission that still holds.
+    pub fn permitted(self, permission: Permission) -> Self {
+        let bit = match permission {
+            Permission::Rule => PERMITTED_RULE,
+            Permission::Read => PERMITTED_READ,
+        };
+        Self { bits: self.bits | bit }
+    }
+
+    /// These hints, for a tool whose permission has lapsed.
+    pub fn lapsed(self) -> Self {
+        Self { bits: self.bits | PERMISSION_LAPSED }
+    }
+
+    /// Whether any hint has gained a warning or lost an assurance since `earlier`.
+    pub fn is_stricter_than(self, earlier: Self) -> bool {
+        let (gained, lost) = (self.bits & !earlier.bits, earlier.bits & !self.bits);
+        gained & WARNINGS != 0 || lost & ASSURANCES != 0
+    }
+
     fn is_read(self) -> bool {
         self.has(READ_ONLY) && !self.has(ONCE_ACTION)
     }
@@ -142,8 +189,14 @@ impl Hints {
         self.has(REPEATABLE) && !self.has(ONCE_MANUAL)
     }
 
-    fn has(self, bits: u8) -> bool {
+    fn has(self, bits: u16) -> bool {
         self.bits & bits == bits
+    }
+}
+
+impl Reason {
+    fn mode(self) -> Mode {
+        if matches!(self, Self::HintedReadOnly | Self::PermittedAsRead) { Mode::Read } else { Mode::Action }
     }
 }
 
@@ -155,12 +208,16 @@ impl Classification {
 
     /// Whether the tool is a read or an action.
     pub fn mode(self) -> Mode {
-        if self.reason == Reason::HintedReadOnly { Mode::Read } else { Mode::Action }
+        self.reason.mode()
     }
 
-    /// Whether the server's hints or our default decided the mode.
+    /// Whether the server's hints, a person or our default decided the mode.
     pub fn classified_by(self) -> ClassifiedBy {
-        if self.mode() == Mode::Read { ClassifiedBy::ServerAnnotation } else { ClassifiedBy::Default }
+        match self.reason {
+            Reason::HintedReadOnly => ClassifiedBy::ServerAnnotation,
+            Reason::PermittedAsRead => ClassifiedBy::User,
+            _ => ClassifiedBy::Default,
+        }
     }
 
     /// Why the tool has its mode, for a prompt to say.
@@ -180,13 +237,20 @@ impl Classification {
 }
 
 // Bindings store these bits, so their values are a format.
-const READ_ONLY: u8 = 1;
-const NOT_READ_ONLY: u8 = 1 << 1;
-const DESTRUCTIVE: u8 = 1 << 2;
-const NOT_DESTRUCTIVE: u8 = 1 << 3;
-const IDEMPOTENT: u8 = 1 << 4;
-const NOT_IDEMPOTENT: u8 = 1 << 5;
-const ONCE_ACTION: u8 = 1 << 6;
-const ONCE_MANUAL: u8 = 1 << 7;
-const REPEATABLE: u8 = NOT_DESTRUCTIVE | IDEMPOTENT;
-const HINTS: u8 = !(ONCE_ACTION | ONCE_MANUAL);
+const READ_ONLY: u16 = 1;
+const NOT_READ_ONLY: u16 = 1 << 1;
+const DESTRUCTIVE: u16 = 1 << 2;
+const NOT_DESTRUCTIVE: u16 = 1 << 3;
+const IDEMPOTENT: u16 = 1 << 4;
+const NOT_IDEMPOTENT: u16 = 1 << 5;
+const ONCE_ACTION: u16 = 1 << 6;
+const ONCE_MANUAL: u16 = 1 << 7;
+// Only the index has these three. The history of hints must fit a byte, or a rollback could not read it.
+const PERMITTED_RULE: u16 = 1 << 8;
+const PERMITTED_READ: u16 = 1 << 9;
+const PERMISSION_LAPSED: u16 = 1 << 10;
+
+const REPEATABLE: u16 = NOT_DESTRUCTIVE | IDEMPOTENT;
+const ASSURANCES: u16 = READ_ONLY | NOT_DESTRUCTIVE | IDEMPOTENT;
+const WARNINGS: u16 = NOT_READ_ONLY | DESTRUCTIVE | NOT_IDEMPOTENT;
+const HINTS: u16 = ASSURANCES | WARNINGS;

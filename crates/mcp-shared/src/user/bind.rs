@@ -38,11 +38,14 @@ impl<R: Runtime> User<R> {
             None if grant.choice().tools.as_ref().is_none_or(Vec::is_empty) => None,
             None => self.check_tools(&account, &grant).await.map(|_| None)?,
         };
+        // This comes last, so that a bind which fails a check spends no key.
+        let permissions = self.redeem(&server.endpoint, &grant, resource_url).await?;
         let server_name = server.labelled(&server.server_name);
         let Server { endpoint, public_endpoint, server_id, .. } = server;
         let mut props =
             Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name);
         props.public_endpoint = public_endpoint;
+        props.permissions = permissions;
         Ok((props, resource))
     }
 

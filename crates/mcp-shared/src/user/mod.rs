@@ -1,9 +1,11 @@
 //! An account as its user's host sees it: describing it, choosing a grant, and binding.
 //!
 //! A [`User`] is stateless, and lasts for one call from the host. `picker` answers the page on which a person
-//! chooses a grant, and `bind` checks the resulting URL and makes a binding's props.
+//! chooses a grant, and `bind` checks the resulting URL and makes a binding's props. `permit` carries
+//! the person's permissions from the one to the other.
 
 mod bind;
+mod permit;
 mod picker;
 
 use serde::Serialize;

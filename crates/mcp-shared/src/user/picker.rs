@@ -27,6 +27,9 @@ pub struct PickerDescription {
     max_named_tools: usize,
     max_limited_arguments: usize,
     max_limit_values: usize,
+    max_limit_chars: usize,
+    /// 0 if permissions are turned off.
+    max_permitted_tools: usize,
     /// The first and last code point of each range.
     invisible: Vec<(u32, u32)>,
 }
@@ -49,6 +52,8 @@ impl<R: Runtime> User<R> {
             max_named_tools: limits::NAMED_TOOLS,
             max_limited_arguments: limits::LIMITED_ARGUMENTS,
             max_limit_values: limits::LIMIT_VALUES,
+            max_limit_chars: limits::LIMIT_CHARS,
+            max_permitted_tools: if self.cx.heeds_permissions() { limits::PERMITTED_TOOLS } else { 0 },
             invisible: text::invisible_ranges().map(|range| range.into_inner()).collect(),
         })
     }
@@ -78,6 +83,11 @@ impl<R: Runtime> User<R> {
         };
         servers.retain(|server| self.offers(&server.id));
         Ok(servers)
+    }
+
+    /// Asks the server for its tools now, for a person who may just have changed something there.
+    pub async fn list_again(&self) -> Result<()> {
+        self.account.list(None, CacheMode::Refresh).await.map(drop)
     }
 
     /// The tools to choose from.
@@ -123,7 +133,7 @@ impl<R: Runtime> User<R> {
     }
 
     /// The tools of the server, or of one of a portal's servers, with the pages that list them.
-    async fn offering(&self, upstream: Option<String>) -> Result<(Offering, Vec<R::Bytes>)> {
+    pub(super) async fn offering(&self, upstream: Option<String>) -> Result<(Offering, Vec<R::Bytes>)> {
         let scope = Grant::new(Choice { server: upstream, ..Choice::default() })?;
         self.check_shape(&scope)?;
         let listing = self.account.list(None, CacheMode::Reuse).await?;

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use mcp_shared::ServerTrust::{Byo, Vetted};
-use mcp_shared::{ClassifiedBy, Hints, Mode, Reason, Tool, catalog_revision, classify_tool};
+use mcp_shared::{ClassifiedBy, Hints, Mode, Permission, Reason, Tool, catalog_revision, classify_tool};
 use serde_json::{Value, json};
 
 use crate::support::{grant, hints_in};
@@ -106,6 +106,37 @@ fn under_ask_all_the_servers_word_counts_only_as_a_warning() {
         assert_eq!((verdict.classified_by(), verdict.is_auto_approvable()), (ClassifiedBy::Default, false));
         assert_eq!(verdict.is_called_destructive(), hints[1] == Some(true));
         assert_eq!(grant("access=read").classify(said(hints), Vetted), classify_tool(said(hints), Vetted));
+    }
+}
+
+#[test]
+fn a_permission_loosens_only_an_action_and_yields_to_ask_all() {
+    for hints in all_hints() {
+        let [rule, read] = [Permission::Rule, Permission::Read].map(|given| said(hints).permitted(given));
+        let [by_rule, as_read] = [rule, read].map(|permitted| classify_tool(permitted, Byo));
+        assert_eq!(by_rule.mode() == Mode::Read, is_read(hints), "{hints:?}");
+        assert_eq!(by_rule.is_auto_approvable(), !is_read(hints), "{hints:?}");
+        let by = if is_read(hints) { ClassifiedBy::ServerAnnotation } else { ClassifiedBy::User };
+        assert_eq!((as_read.mode(), as_read.classified_by()), (Mode::Read, by), "{hints:?}");
+        assert!(!classify_tool(read, Vetted).is_auto_approvable(), "{hints:?}");
+        assert!(grant("access=read").allows_hints(read), "{hints:?}");
+        assert_eq!(grant("access=read").allows_hints(rule), is_read(hints), "{hints:?}");
+        for permitted in [rule, read] {
+            let verdict = grant("ask=all").classify(permitted, Vetted);
+            assert_eq!((verdict.mode(), verdict.is_auto_approvable()), (Mode::Action, false), "{hints:?}");
+        }
+    }
+}
+
+#[test]
+fn hints_are_stricter_if_any_one_of_them_is() {
+    let risk = |hint: Option<bool>, safe: bool| hint.map_or(1, |said| if said == safe { 0 } else { 2 });
+    for earlier in all_hints() {
+        for now in all_hints() {
+            let mut safe = [true, false, true].into_iter().enumerate();
+            let expected = safe.any(|(at, safe)| risk(now[at], safe) > risk(earlier[at], safe));
+            assert_eq!(said(now).is_stricter_than(said(earlier)), expected, "{earlier:?} to {now:?}");
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mcp_shared::ports::State;
-use mcp_shared::{Result, ServerTrust};
+use mcp_shared::{Permission, Result, ServerTrust};
 
 use crate::chance::{self, below, percent, pick};
 use crate::scheduler::{self, DAY, HOUR, MINUTE, Owner, SECOND, sleep};
@@ -105,6 +105,7 @@ fn any_terms() -> Terms {
         read_only: access == 0,
         asks_always: access == 1,
         limits_repo: percent(20),
+        permission: pick(&[None, None, Some(Permission::Rule), Some(Permission::Read)]),
     }
 }
 

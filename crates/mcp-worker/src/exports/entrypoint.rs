@@ -96,6 +96,11 @@ impl EntrypointState {
         self.as_user(async |user| js::value_of(&user.list_servers().await?))
     }
 
+    #[wasm_bindgen(js_name = listAgain)]
+    pub fn list_again(&self) -> Answer {
+        self.as_user(async |user| user.list_again().await.map(|()| JsValue::UNDEFINED))
+    }
+
     #[wasm_bindgen(js_name = listTools)]
     pub fn list_tools(&self, server: JsValue) -> Answer {
         let server = js::short_string(&server, limits::TOOL_NAME_CHARS);
@@ -121,6 +126,13 @@ impl EntrypointState {
     #[wasm_bindgen(js_name = offerReconnect)]
     pub fn offer_reconnect(&self) -> Answer {
         self.as_user(async |user| user.offer_reconnect().await.map(|()| JsValue::UNDEFINED))
+    }
+
+    pub fn permit(&self, resource_url: JsValue, request: JsValue) -> Answer {
+        let request = js::plain_json(&request, RESOURCE_URL_BYTES).unwrap_or_default().as_string();
+        self.as_user(async move |user| {
+            user.permit(&bounded(&resource_url)?, &request.unwrap_or_default()).await.map(JsValue::from)
+        })
     }
 
     fn as_user(&self, work: impl AsyncFnOnce(User<Workerd>) -> Result<JsValue> + 'static) -> Answer {

@@ -37,7 +37,7 @@ pub struct Limited {
 }
 
 /// A limit that a tool cannot be held to.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Misfit {
     /// Among the grant's limits.
     #[serde(skip)]
@@ -47,7 +47,7 @@ pub struct Misfit {
     problem: Problem,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(tag = "problem", rename_all = "camelCase")]
 enum Problem {
     /// The tool declares no such argument of one scalar type.

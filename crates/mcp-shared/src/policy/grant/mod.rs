@@ -18,6 +18,7 @@ pub use argument_limit::{ArgumentLimit, Limited, Misfit};
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
 use crate::policy::endpoint::{Endpoint, typed_url};
+use crate::policy::permissions::PERMIT;
 use crate::policy::portal;
 use crate::policy::trust::{Classification, Hints, Mode, ServerTrust, classify_tool};
 
@@ -89,6 +90,8 @@ impl Grant {
                 ("tools", None) => markers.push(value == NARROWED),
                 ("access", None) => choice.read_only = only("read")?,
                 ("ask", None) => choice.ask_all = only("all")?,
+                // This is no part of the grant, so the canonical URL never has it.
+                (PERMIT, None) => {}
                 ("arg", Some(argument)) => {
                     choice
                         .limits

@@ -79,7 +79,7 @@ pub fn describe_call(
     arguments: &Arguments,
 ) -> Result<Description> {
     match verdict.mode() {
-        Mode::Read => Ok(prompt.for_read(arguments)),
+        Mode::Read => Ok(prompt.for_read(arguments, why_unasked(verdict.reason()))),
         Mode::Action => describe_action(prompt, verdict, arguments),
     }
 }
@@ -151,15 +151,14 @@ impl CallPrompt {
         }
     }
 
-    fn for_read(&self, arguments: &Arguments) -> Description {
-        const REASON: &str = "This runs without approval because the server says that the tool is read-only.";
+    fn for_read(&self, arguments: &Arguments, reason: &str) -> Description {
         let description = match fitting_json(arguments, &[], limits::OBSERVED_ARGUMENT_BYTES) {
-            Some(json) => self.around("these arguments", &json, REASON),
+            Some(json) => self.around("these arguments", &json, reason),
             None => {
                 let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
                 let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
                 let which = format!("these arguments, shortened from {} bytes", arguments.as_str().len());
-                self.around(&which, &format!("{start}…"), REASON)
+                self.around(&which, &format!("{start}…"), reason)
             }
         };
         Description { title: self.title.clone(), description, fields: Vec::new(), is_abridged: false }
@@ -217,6 +216,14 @@ fn fitting_json(arguments: &Arguments, abridged: &[Abridged], most: usize) -> Op
     shown(true).or_else(|| shown(false))
 }
 
+fn why_unasked(reason: Reason) -> &'static str {
+    if reason == Reason::PermittedAsRead {
+        "This runs without approval because the person who granted the tool said that it only reads."
+    } else {
+        "This runs without approval because the server says that the tool is read-only."
+    }
+}
+
 fn why_asked(reason: Reason) -> String {
     let reason = match reason {
         Reason::AlwaysAsk => "this binding is set to ask before every call.",
@@ -224,7 +231,11 @@ fn why_asked(reason: Reason) -> String {
             "the server once listed this tool as needing it, and has since changed its hints. \
              A new binding would accept the new ones."
         }
-        Reason::NotHintedReadOnly | Reason::HintedReadOnly => {
+        Reason::PermissionLapsed => {
+            "the permission that you gave this tool has lapsed: the server has since described it as riskier. \
+             Add the connection again to give it anew."
+        }
+        Reason::NotHintedReadOnly | Reason::HintedReadOnly | Reason::PermittedAsRead => {
             "the server does not say that this tool is read-only."
         }
     };

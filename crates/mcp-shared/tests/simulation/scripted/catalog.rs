@@ -5,7 +5,8 @@ use crate::scheduler::{DAY, MINUTE, Owner, SECOND};
 use crate::world::server::{Hint, refusal};
 
 const LIST: &str = "tools/list";
-const NAMED: Terms = Terms { names_tools: true, read_only: false, asks_always: false, limits_repo: false };
+const NAMED: Terms =
+    Terms { names_tools: true, read_only: false, asks_always: false, limits_repo: false, permission: None };
 
 async fn relist_with(world: &Rc<World>, tool: &str, hint: Option<Hint>) {
     world.servers.set_tool(tool, hint);

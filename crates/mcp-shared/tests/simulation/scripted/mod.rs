@@ -8,6 +8,7 @@ mod deadlines;
 mod expiry;
 mod links;
 mod memory;
+mod permits;
 mod retention;
 mod sessions;
 mod tokens;

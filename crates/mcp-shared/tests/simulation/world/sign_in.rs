@@ -56,9 +56,13 @@ impl World {
     /// Gives the new binding's index.
     pub async fn bind(self: &Rc<Self>, terms: Terms) -> Result<usize> {
         let endpoint = endpoint_at(self.deployment.borrow().host);
-        let url = format!("{endpoint}#{}", terms.fragment(self.setup.is_portal));
+        let mut url = format!("{endpoint}#{}", terms.fragment(self.setup.is_portal));
+        if let Some(request) = terms.permit_request() {
+            url = self.user().permit(&url, &request).await?;
+        }
         let (props, _) = self.user().bind(&url).await?;
         trace!("binding {} is {url}", self.binding_count());
+        self.ledger.binding_is_made(self.binding_count(), terms, &props);
         self.bindings.borrow_mut().push(Rc::new(Bound { object: Object::default(), terms, props }));
         Ok(self.binding_count() - 1)
     }
