@@ -2,7 +2,7 @@
 
 use mcp_shared::text::is_invisible;
 use mcp_shared::{AddressPolicy, Arguments, CallPrompt, Description, Endpoint, Hints, ServerTrust};
-use mcp_shared::{classify_tool, describe_call, limits};
+use mcp_shared::{ShownCall, classify_tool, limits};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -26,7 +26,8 @@ fn describe(words: &str, label: &str, tool: &str, path: &str, arguments: &str) -
     let endpoint = Endpoint::from_typed(&format!("example.com/{path}"), AddressPolicy::PublicHttps).ok()?;
     let verdict = classify_tool(Hints::default(), ServerTrust::Byo);
     let prompt = CallPrompt::new(label, &endpoint, tool, Some(words));
-    describe_call(&prompt, verdict, &Arguments::new(arguments.into()).unwrap()).ok()
+    let arguments = Arguments::new(arguments.into()).unwrap();
+    ShownCall { prompt: &prompt, verdict, arguments, schema_faults: None }.describe().ok()
 }
 
 /// Every element and all text outside code and the quotation; and the text in the fence.

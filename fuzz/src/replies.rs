@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use mcp_shared::clearance::{self, Clearance};
-use mcp_shared::mcp::{AuthFailure, Client, Lease, LeaseSource, Protocol, Revision, Session, ToolCall};
+use mcp_shared::mcp::{
+    AuthFailure, CallState, Client, Lease, LeaseSource, Protocol, Revision, Session, ToolCall,
+};
 use mcp_shared::memory::Memory;
 use mcp_shared::ports::Bytes as _;
 use mcp_shared::records::Records;
@@ -54,7 +56,9 @@ fn outcome(runtime: &Replying, revision: Revision) -> Result<Value, String> {
     let account = Account::new();
     let lease = account.lease().now_or_never().unwrap().unwrap();
     let arguments = Bytes::copy_of(b"{}");
-    let call = ToolCall { name: "tool", arguments: &arguments, header_parameters: &[] };
+    let state = &CallState::default();
+    let call =
+        ToolCall { name: "tool", arguments: &arguments, header_parameters: &[], requires_task: false, state };
     let claimed = Clearance::Write(clearance::claim(&Storage::default(), 1, 0).unwrap());
     let ended = client(runtime, revision).call_tool(&account, lease, &call, claimed).now_or_never().unwrap();
     ended.map(|answered| answered.result.for_gadget().0).map_err(|failure| failure.message)

@@ -6,7 +6,7 @@
 //! [`Connector`] is what makes a Worker differ from another.
 //!
 //! ```
-//! use mcp_shared::{Arguments, CallPrompt, Endpoint, Mode, AddressPolicy, ServerTrust, Tool, classify_tool, describe_call};
+//! use mcp_shared::{Arguments, CallPrompt, Endpoint, Mode, AddressPolicy, ServerTrust, ShownCall, Tool, classify_tool};
 //!
 //! let listed = r#"{"name": "close_issue", "annotations": {"destructiveHint": false, "idempotentHint": true}}"#;
 //! let tool = Tool::parse(listed).expect("a tool");
@@ -18,7 +18,8 @@
 //!
 //! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps)?;
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());
-//! let shown = describe_call(&prompt, verdict, &Arguments::new(r#"{"id":7}"#.into())?)?;
+//! let arguments = Arguments::new(r#"{"id":7}"#.into())?;
+//! let shown = ShownCall { prompt: &prompt, verdict, arguments, schema_faults: None }.describe()?;
 //! assert_eq!(shown.title, "Tracker: close_issue");
 //! assert!(shown.description.contains("\"id\": 7"));
 //! # Ok::<(), mcp_shared::Error>(())
@@ -52,7 +53,7 @@ pub use policy::arguments::Arguments;
 pub use policy::endpoint::Endpoint;
 pub use policy::grant::{ArgumentLimit, Choice, Grant, Limited};
 pub use policy::portal::{self, Directory};
-pub use policy::prompt::{CallPrompt, Description, describe_call};
+pub use policy::prompt::{CallPrompt, Description, ShownCall, describe_batch};
 pub use policy::trust::{
     Classification, ClassifiedBy, Hints, Mode, Reason, ServerTrust, catalog_revision, classify_tool,
 };

@@ -29,16 +29,28 @@ export class Session extends RpcTarget {
     this.#queue = queue.dup();
   }
 
-  callTool(name: unknown, args?: unknown): Answer<unknown> {
-    return this.#core.run((binding) => binding.callTool(this.#queue, name, args));
+  callTool(name: unknown, args?: unknown, options?: unknown): Answer<unknown> {
+    return this.#core.run((binding) => binding.callTool(this.#queue, name, args, options));
   }
 
   listTools(options?: unknown): Answer<unknown> {
     return this.#core.run((binding) => binding.listTools(this.#queue, options));
   }
 
-  getActionResult(id: unknown): Answer<unknown> {
-    return this.#core.run((binding) => binding.actionResult(this.#queue, id));
+  getActionResult(id: unknown, options?: unknown): Answer<unknown> {
+    return this.#core.run((binding) => binding.actionResult(this.#queue, id, options));
+  }
+
+  $batch(calls: unknown, options?: unknown): Answer<unknown> {
+    return this.#core.run((binding) => binding.batch(this.#queue, calls, options));
+  }
+
+  $actions(): Answer<unknown> {
+    return this.#core.run((binding) => binding.actions());
+  }
+
+  $resource(uri: unknown): Answer<unknown> {
+    return this.#core.run((binding) => binding.resource(this.#queue, uri));
   }
 
   [Symbol.dispose](): void {

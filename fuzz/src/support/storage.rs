@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use mcp_shared::Result;
-use mcp_shared::ports::{ActionTable, Millis, Outcome, Row, Store, StoredArguments, Summary};
+use mcp_shared::ports::{ActionTable, Millis, NewAction, Outcome, Row, Store, Summary};
 
 use super::values::Bytes;
 
@@ -46,7 +46,15 @@ impl ActionTable for Storage {
         unreachable!()
     }
 
-    fn insert(&self, _: &str, _: &StoredArguments, _: bool, _: Millis) -> Result<u64> {
+    fn outlines(&self) -> Result<Vec<(u64, Row)>> {
+        unreachable!()
+    }
+
+    fn set_rate_limited(&self, _: u64, _: usize) -> Result<()> {
+        unreachable!()
+    }
+
+    fn insert(&self, _: &NewAction, _: Millis) -> Result<u64> {
         unreachable!()
     }
 

@@ -27,4 +27,4 @@ export type McpCallResult<Output = unknown> =
       progress?: { progress: number; total?: number; message?: string };
     }
   | { status: "rejected"; message: string }
-  | { status: "failed"; message: string };
+  | { status: "failed"; message: string; results?: McpOk["results"] };

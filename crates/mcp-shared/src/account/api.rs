@@ -67,6 +67,8 @@ macro_rules! questions {
 // An `endpoint` is the URL that the caller expects the account to be connected to, as it is stored.
 questions! {
     GetLease { endpoint: String } -> Lease, Repeat::Safe;
+    /// Fails if the account is disconnected. An expired one can still be reconnected, so it passes.
+    CheckConnected { endpoint: String } -> (), Repeat::Safe;
     /// Succeeds if a new lease is worth trying.
     Recover { endpoint: String, failure: AuthFailure } -> (), Repeat::Safe;
     /// A call has worked on a lease of an expired account.
@@ -121,6 +123,9 @@ impl<R: Runtime> Account<R> {
     pub async fn answer(self: &Rc<Self>, question: &str) -> Result<String> {
         Ok(match read_question(question)? {
             AnyQuestion::GetLease(asked) => reply::<GetLease>(self.lease(&asked.endpoint).await),
+            AnyQuestion::CheckConnected(asked) => {
+                reply::<CheckConnected>(self.connection_to(&asked.endpoint).map(drop))
+            }
             AnyQuestion::Recover(asked) => {
                 reply::<Recover>(self.recover(&asked.endpoint, asked.failure).await)
             }

@@ -113,12 +113,15 @@ impl<B: Clone> RemoteAccount<B> {
         self.account.ask(api::ListPortalServers { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
     }
 
+    pub async fn check_connected(&self) -> Result<()> {
+        self.account.ask(api::CheckConnected { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
+    }
+
     /// Passes on a server's demand that the user visit it before `tool` can run. On a portal that users sign
     /// in to, reconnecting leads there, so the account expires. True if the host now offers Reconnect.
-    #[expect(dead_code, reason = "The MCP client does not read that demand yet.")]
-    pub async fn ask_to_reconnect(&self, lease: &Lease, tool: &str) -> bool {
+    pub async fn ask_to_reconnect(&self, generation: u64, tool: &str) -> bool {
         let endpoint = self.endpoint.as_str().into();
-        let demand = api::DemandSignIn { endpoint, generation: lease.generation, tool: tool.into() };
+        let demand = api::DemandSignIn { endpoint, generation, tool: tool.into() };
         // If this fails, the next refused call asks again.
         self.account.ask(demand, TRY_AGAIN).await.unwrap_or(false)
     }

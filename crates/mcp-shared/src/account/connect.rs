@@ -80,8 +80,11 @@ impl<R: Runtime> Account<R> {
         {
             return Err(failure);
         }
-        connection.greeted =
-            Some(Greeted { protocol: greeting.protocol, instructions: greeting.instructions, token_digest: token_digest(server, credential) });
+        connection.greeted = Some(Greeted {
+            protocol: greeting.protocol,
+            instructions: greeting.instructions,
+            token_digest: token_digest(server, credential),
+        });
         Ok(())
     }
 

@@ -6,14 +6,13 @@ use super::ports::Bytes;
 
 pub fn has_more_values_than(most: usize, json: &impl Bytes) -> bool {
     // Each value but the last takes at least two bytes.
-    if json.size() < 2 * most {
-        return false;
-    }
+    json.size() >= 2 * most && count_values(json) > most
+}
+
+pub fn count_values(json: &impl Bytes) -> usize {
     let mut counter = Counter { values: 1, ..Counter::default() };
-    json.pieces().any(|piece| {
-        counter.read(&piece);
-        counter.values > most
-    })
+    json.pieces().for_each(|piece| counter.read(&piece));
+    counter.values
 }
 
 #[derive(Default)]

@@ -61,6 +61,7 @@ pub const OBSERVED_ARGUMENT_BYTES: usize = 4 * KIB;
 
 pub const CALLS_IN_FLIGHT: usize = 256;
 pub const MEMORY_BUDGET_BYTES: usize = 32 * MIB;
+pub const BATCH_CALLS: usize = 200;
 pub const WAITING_ACTIONS: usize = 50;
 pub const RETAINED_ACTIONS: usize = 100;
 /// How long an action that the host may never have heard of counts as waiting.
@@ -77,6 +78,9 @@ pub const REDIRECTS: usize = 3;
 pub const SERVER_REQUESTS: usize = 200;
 pub const CONTINUATIONS: usize = 10;
 pub const IDLE_RESUMPTIONS: usize = 5;
+pub const RATE_LIMIT_RESENDS: usize = 3;
+pub const COOKIES: usize = 20;
+pub const REMEMBERED_LINKS: usize = 1000;
 pub const FIELD_BYTES: usize = 16 * KIB;
 pub const EXTRA_HEADERS: usize = 20;
 
@@ -85,6 +89,10 @@ pub const UNFINISHED_CONNECT: Millis = 60 * MINUTE;
 pub const STEP: Millis = 30 * SECOND;
 pub const CALL_SILENCE: Millis = 5 * MINUTE;
 pub const CALL_TOTAL: Millis = 15 * MINUTE;
+pub const RATE_LIMIT_PAUSE: Millis = 10 * SECOND;
+/// How lately a server must have answered for a write to be sent without a check.
+pub const JUST_ANSWERED: Millis = SECOND;
+pub const RESULT_WAIT: Millis = 30 * SECOND;
 pub const REFRESH_MARGIN: Millis = MINUTE;
 pub const REFRESH_RETRY: Millis = 5 * MINUTE;
 

@@ -4,6 +4,7 @@
 //! hides even pieces of them in a message for people, and whole ones in a document that must stay usable.
 //! Either way it reads the text once, however many secrets there are.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
@@ -11,7 +12,7 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
 use url::form_urlencoded::byte_serialize;
 
-use super::ports::Bytes;
+use super::ports::{Bytes, Json, Runtime};
 use super::secrets::REDACTED;
 use super::{json, text};
 
@@ -21,6 +22,7 @@ const SHORTEST: usize = 4;
 const SHORTEST_IN_DOCUMENT: usize = 16;
 /// Servers cut, wrap and escape what they echo, so any piece of a secret this long is hidden in a message.
 const PIECE: usize = 12;
+const FEW_SPELLINGS: usize = 16;
 const QUOTED_CHARS: usize = 200;
 /// No message keeps more of a server's words.
 const READ_BYTES: usize = 64 * 1024;
@@ -32,6 +34,12 @@ pub struct Redactor(BTreeSet<String>);
 
 /// Finds whole secrets in JSON documents.
 pub struct Scrubber(AhoCorasick);
+
+/// The same, for texts that seldom hold one.
+pub struct ExactSecrets {
+    spellings: BTreeSet<String>,
+    scrubber: OnceCell<Option<Scrubber>>,
+}
 
 impl Redactor {
     pub fn add(&mut self, secret: &str) {
@@ -76,9 +84,10 @@ impl Redactor {
         text::line(&self.redact(said), QUOTED_CHARS)
     }
 
-    /// For secrets as they were sent. `None` if none is long enough to be taken out of a document.
-    pub fn exact_scrubber(&self) -> Option<Scrubber> {
-        Scrubber::new(self.long_secrets().flat_map(|secret| json_spellings(secret)).collect())
+    /// For secrets as they were sent. Other encodings are left, since a result must stay whole.
+    pub fn exact(&self) -> ExactSecrets {
+        let spellings = self.long_secrets().flat_map(|secret| json_spellings(secret)).collect();
+        ExactSecrets { spellings, scrubber: OnceCell::new() }
     }
 
     /// For secrets in any encoding that we know.
@@ -122,6 +131,21 @@ impl Redactor {
             }
         }
         lengths
+    }
+}
+
+impl ExactSecrets {
+    /// A string value of JSON text, with a mark in place of each secret.
+    pub async fn scrub<R: Runtime>(&self, document: R::Json) -> R::Json {
+        // The platform can look for a few without a copy of the text.
+        let spellings = &self.spellings;
+        if spellings.len() <= FEW_SPELLINGS && !spellings.iter().any(|spelling| document.contains(spelling)) {
+            return document;
+        }
+        match self.scrubber.get_or_init(|| Scrubber::new(spellings.clone())) {
+            Some(scrubber) => R::decode(scrubber.scrub(R::encode_text(document))).await,
+            None => document,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::ports::Runtime;
-pub use super::redactor::Redactor;
+pub use super::redactor::{ExactSecrets, Redactor};
 
 pub(super) const REDACTED: &str = "[redacted]";
 

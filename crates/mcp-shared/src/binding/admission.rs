@@ -5,20 +5,25 @@
 
 use std::rc::Rc;
 
-use super::{Binding, UNLISTED};
+use super::actions::Call;
+use super::{Binding, CallOptions, UNLISTED};
 use crate::base::clearance::Clearance;
+use crate::base::json::Object;
 use crate::base::json_values::has_more_values_than;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::text::quoted;
 use crate::base::{Error, Result, fail, limits};
 use crate::catalog::{Catalog, Entry, GrantStatus, Job, Prepared, Tool};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, Failure, Lease, ToolCall};
+use crate::net::mcp::{Answered, CallState, Cause, Failure, Lease, ToolCall};
 use crate::policy::arguments::Arguments;
-use crate::policy::prompt::{CallPrompt, Description, describe_call};
+use crate::policy::prompt::{CallPrompt, ShownCall};
 use crate::policy::trust::{Classification, Mode};
 
 const PREPARED_TOOLS: usize = 32;
+const SKIP_VALIDATION: &str =
+    "If the server takes more than its schema says, use callTool(name, args, { validate: false }).";
+const RECONNECT: &str = "Reconnect the account to sign in again.";
 
 /// A call that the grant allows.
 pub struct Admitted<B> {
@@ -27,6 +32,15 @@ pub struct Admitted<B> {
     arguments: B,
     was_filled_in: bool,
     verdict: Classification,
+    /// How the arguments depart from the schema, if the caller chose to send them all the same.
+    schema_faults: Option<String>,
+}
+
+/// How a call's arguments depart from its tool's schema.
+struct Fault {
+    refusal: String,
+    /// It may quote the schema, which is the server's word.
+    detail: String,
 }
 
 /// Why a call goes no further.
@@ -38,24 +52,19 @@ pub struct Refusal {
 }
 
 impl<R: Runtime> Binding<R> {
-    /// For a call that a Gadget has just made. An action's arguments are validated too.
+    /// For a call that a Gadget has just made, which is also held to the tool's schema.
     pub(super) async fn admit(
         self: &Rc<Self>,
         name: &str,
         arguments: R::Bytes,
+        options: CallOptions,
     ) -> Result<Admitted<R::Bytes>, Refusal> {
         let (call, catalog) = self.check_grant(name, arguments).await?;
-        let text = call.arguments.to_text();
-        let given = crate::base::json::Object::parse(&text).unwrap_or_default();
-        if let Some(slip) =
-            self.catalog.misspelling(&catalog, &call.tool.entry, given.members().map(|(key, _)| key))?
-        {
-            return Err(Refusal::with_detail(slip.refusal, slip.hint));
+        let Some(Fault { refusal, detail }) = self.find_fault(&catalog, &call)? else { return Ok(call) };
+        if options.validate {
+            return Err(Refusal::with_detail(refusal, format!("{detail} {SKIP_VALIDATION}")));
         }
-        if !call.is_read() {
-            self.validate(&catalog, &call)?;
-        }
-        Ok(call)
+        Ok(Admitted { schema_faults: Some(detail), ..call })
     }
 
     /// For a call that was admitted before, and is about to be sent.
@@ -94,21 +103,39 @@ impl<R: Runtime> Binding<R> {
             None => arguments,
         };
         let verdict = self.grant.classify(entry.hints(), self.cx.connector.trust());
-        Ok((Admitted { tool, was_filled_in: arguments.size() != given_bytes, arguments, verdict }, catalog))
+        Ok((
+            Admitted {
+                tool,
+                was_filled_in: arguments.size() != given_bytes,
+                arguments,
+                verdict,
+                schema_faults: None,
+            },
+            catalog,
+        ))
     }
 
-    /// Spares a person a prompt for a call that the schema clearly forbids.
-    fn validate(&self, catalog: &Catalog<R>, call: &Admitted<R::Bytes>) -> Result<(), Refusal> {
-        if has_more_values_than(limits::VALIDATED_VALUES, &call.arguments) {
-            return Ok(());
+    /// A read is checked only for a misspelt key. An action is validated, which spares a person a futile prompt.
+    fn find_fault(&self, catalog: &Catalog<R>, call: &Admitted<R::Bytes>) -> Result<Option<Fault>> {
+        let entry = &call.tool.entry;
+        let text = call.arguments.to_text();
+        let given = Object::parse(&text).unwrap_or_default();
+        if let Some(slip) = self.catalog.misspelling(catalog, entry, given.members().map(|(key, _)| key))? {
+            return Ok(Some(Fault { refusal: slip.refusal, detail: slip.hint }));
         }
-        let inputs = [self.catalog.input_schema(catalog, &call.tool.entry)?, call.arguments.clone()];
+        if call.is_read() || has_more_values_than(limits::VALIDATED_VALUES, &call.arguments) {
+            return Ok(None);
+        }
+        let inputs = [self.catalog.input_schema(catalog, entry)?, call.arguments.clone()];
         // A schema that brings validation down is left to the server.
         let outputs = Job::Validate.run(&self.cx.runtime, &inputs).unwrap_or_default();
-        let Some(refusal) = outputs.first() else { return Ok(()) };
-        let plain =
-            format!("The arguments do not fit the schema of {}, so nothing was queued.", quoted(call.name()));
-        Err(Refusal::with_detail(plain, refusal.to_text()))
+        Ok(outputs.first().map(|faults| Fault {
+            refusal: format!(
+                "The arguments do not fit the schema of {}, so nothing was queued.",
+                quoted(call.name())
+            ),
+            detail: faults.to_text(),
+        }))
     }
 
     /// The one way from a binding to `tools/call`. It needs proof of the grant check, and a clearance.
@@ -116,13 +143,34 @@ impl<R: Runtime> Binding<R> {
         &self,
         call: &Admitted<R::Bytes>,
         lease: Lease,
+        state: &CallState,
         clearance: Clearance<'_>,
     ) -> Result<Answered<R::Json>, Failure> {
-        let header_parameters = &call.tool.rules.headers;
-        let call = ToolCall { name: call.name(), arguments: &call.arguments, header_parameters };
+        let (name, arguments, rules) = (call.name(), &call.arguments, &call.tool.rules);
+        let generation = lease.generation;
+        let call = ToolCall {
+            name,
+            arguments,
+            header_parameters: &rules.headers,
+            requires_task: rules.requires_task,
+            state,
+        };
         let outcome = self.mcp.call_tool(&self.account, lease, &call, clearance).await;
         self.note_tool_changes();
-        outcome
+        match outcome {
+            Ok(answered) => {
+                // A link that cannot be stored must not cost the call its result.
+                let _ = self.remember_links(&answered.result, arguments);
+                Ok(answered)
+            }
+            Err(failure)
+                if failure.cause == Cause::VisitRequired
+                    && self.account.ask_to_reconnect(generation, name).await =>
+            {
+                Err(Failure { message: format!("{RECONNECT} {failure}"), ..failure })
+            }
+            Err(failure) => Err(failure),
+        }
     }
 
     pub(super) fn refuse(&self, name: &str, outcome: &'static str, error: Error) -> Error {
@@ -208,16 +256,26 @@ impl<B: Bytes> Admitted<B> {
         self.was_filled_in
     }
 
-    pub fn verdict(&self) -> Classification {
-        self.verdict
+    /// A rule never approves what the schema forbids.
+    pub fn is_auto_approvable(&self) -> bool {
+        self.verdict.is_auto_approvable() && self.schema_faults.is_none()
+    }
+
+    pub fn to_call(&self) -> Call<B> {
+        Call { tool: self.name().into(), arguments: self.arguments.clone() }
     }
 
     pub fn is_read(&self) -> bool {
         self.verdict.mode() == Mode::Read
     }
 
-    pub fn describe(&self) -> Result<Description> {
-        describe_call(&self.tool.prompt, self.verdict, &Arguments::stringified(self.arguments.to_text())?)
+    pub fn shown(&self) -> Result<ShownCall<'_>> {
+        Ok(ShownCall {
+            prompt: &self.tool.prompt,
+            verdict: self.verdict,
+            arguments: Arguments::stringified(self.arguments.to_text())?,
+            schema_faults: self.schema_faults.as_deref(),
+        })
     }
 }
 

@@ -1,49 +1,31 @@
 //! Carrying out the host's decision on an action.
 //!
-//! An approval first stores a claim, which is durable before any request leaves. If the object then dies, the
-//! claim is what shows that the action may have run, and it is never sent again.
+//! An approved action waits for its turn, and for a sign that the server is there. Only then does it store a
+//! claim, which is durable before the request leaves. If the object then dies, the claim is what shows that the
+//! action may have run, and it is never sent again.
 
 use std::rc::Rc;
 
 use super::Binding;
-use super::actions::{Claim, OUTCOME_UNKNOWN, StoredCall};
-use super::admission::Refusal;
+use super::actions::{Call, OUTCOME_UNKNOWN, Reported, Running, Work};
+use super::admission::{Admitted, Refusal};
 use super::retained::{Retained, retain};
 use crate::base::clearance::{Claimed, Clearance};
-use crate::base::ports::{Outcome, Runtime};
-use crate::base::{Error, Result};
+use crate::base::ports::{Bytes, Outcome, Runtime};
+use crate::base::{Error, Result, limits};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, Cause, Failure, LeaseSource};
+use crate::net::mcp::{Answered, CallState, Cause, Failure, LeaseSource, ProgressWatch};
 
 impl<R: Runtime> Binding<R> {
     /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.
     pub async fn apply_action(self: &Rc<Self>, id: u64) -> Result<()> {
-        // Waiting comes before the claim, where a crash still leaves the action unsent.
+        let Some(running) = self.actions.approve(id)? else { return Ok(()) };
+        running.wait_for_turn().await;
         let _memory = self.cx.memory().wait_to_admit_call(self.actions.argument_bytes(id)?).await?;
-        let began = self.cx.runtime.now();
-        let Some(Claim { call, proof, running }) = self.actions.claim(id, began)? else { return Ok(()) };
-        let log = |event, outcome| {
-            Event::new(event, self.endpoint(), outcome)
-                .tool(&call.tool)
-                .action(id)
-                .log(&self.cx.runtime, began);
-        };
-        let failure = match self.send_claimed(&call, proof).await {
-            Ok(Answered { result, lease }) => {
-                log("action.applied", if result.is_error() { "tool-error" } else { "ok" });
-                let Retained { in_row, apart } = retain::<R>(&result);
-                running.settle(&Outcome::Applied(in_row), apart.as_ref())?;
-                drop((result, apart));
-                self.account.report_success(&lease, &call.tool).await;
-                return Ok(());
-            }
-            Err(failure) => failure,
-        };
-        let retryable = failure.cause.proves_not_run();
-        log("action.failed", if retryable { "not-run" } else { "unknown" });
-        let error = explain_failure(&failure);
-        running.settle(&Outcome::Failed { error: error.clone(), retryable }, None)?;
-        Err(Error::new(error))
+        match running.work()? {
+            Work::Single(call) => self.apply_call(running, call).await,
+            Work::Batch(batch) => self.apply_batch(running, batch).await,
+        }
     }
 
     pub fn reject_action(&self, id: u64) -> Result<()> {
@@ -57,35 +39,104 @@ impl<R: Runtime> Binding<R> {
         Ok(())
     }
 
-    /// The approval may come days later, so the grant and the server's hints are checked again.
-    async fn send_claimed(
+    async fn apply_call(self: &Rc<Self>, running: Running<'_, R::Bytes>, call: Call<R::Bytes>) -> Result<()> {
+        let progress = Rc::new(ProgressWatch::default());
+        running.report(Reported::ByServer(progress.clone()));
+        let state = CallState {
+            progress: Some(progress),
+            rate_limited: running.row.rate_limited.into(),
+            relies_on: None,
+        };
+        match self.send_approved(&running, &call, &state, None).await {
+            Ok(Answered { result, lease }) => {
+                let Retained { in_row, apart } = retain::<R>(&result);
+                running.settle(&Outcome::Applied(in_row), apart.as_ref())?;
+                drop((result, apart));
+                self.account.report_success(&lease, &call.tool).await;
+                Ok(())
+            }
+            Err(failure) => {
+                let error = explain_failure(&failure);
+                settle_failure(running, &state, &failure, &error)?;
+                Err(Error::new(error))
+            }
+        }
+    }
+
+    /// Sends one call of an action. It is claimed at the last moment, unless the caller has done that already.
+    pub(super) async fn send_approved(
         self: &Rc<Self>,
-        stored: &StoredCall<R::Bytes>,
-        proof: Claimed,
+        running: &Running<'_, R::Bytes>,
+        call: &Call<R::Bytes>,
+        state: &CallState,
+        claimed: Option<Claimed>,
     ) -> Result<Answered<R::Json>, Failure> {
-        let call = self
-            .admit_again(&stored.tool, stored.arguments.clone())
-            .await
-            .map_err(Refusal::in_full)
-            .map_err(Failure::not_sent)?;
-        let refuse =
-            |outcome, why: &str| Err(Failure::not_sent(self.refuse(&stored.tool, outcome, Error::new(why))));
+        let runtime = &self.cx.runtime;
+        let began = runtime.now();
+        let sending = async {
+            let admitted =
+                self.admit_approved(call, running.row.auto_approvable).await.map_err(Failure::not_sent)?;
+            let mut lease = self.account.lease().await.map_err(Failure::not_sent)?;
+            self.mcp.check_server(&self.account, &mut lease).await?;
+            let proof =
+                claimed.map_or_else(|| running.claim(runtime.now()), Ok).map_err(Failure::not_sent)?;
+            self.send(&admitted, lease, state, Clearance::Write(proof)).await
+        };
+        let sent = sending.await;
+        let (event, outcome) = match &sent {
+            Ok(answered) => ("action.applied", if answered.result.is_error() { "tool-error" } else { "ok" }),
+            Err(failure) => {
+                ("action.failed", if failure.cause.proves_not_run() { "not-run" } else { "unknown" })
+            }
+        };
+        Event::new(event, self.endpoint(), outcome).tool(&call.tool).action(running.id).log(runtime, began);
+        sent
+    }
+
+    /// The approval may come days later, so the grant and the server's hints are checked again.
+    async fn admit_approved(
+        self: &Rc<Self>,
+        Call { tool, arguments }: &Call<R::Bytes>,
+        was_auto_approvable: bool,
+    ) -> Result<Admitted<R::Bytes>> {
+        let call = self.admit_again(tool, arguments.clone()).await.map_err(Refusal::in_full)?;
         if call.was_filled_in() {
-            return refuse(
-                "argument-limit",
-                "The grant's limits would now change the arguments that were approved.",
-            );
+            let why = "The grant's limits would now change the arguments that were approved.";
+            return Err(self.refuse(tool, "argument-limit", Error::new(why)));
         }
-        if stored.was_auto_approvable && !call.verdict().is_auto_approvable() {
+        if was_auto_approvable && !call.is_auto_approvable() {
             let why = "The tool was auto-approvable when the call was queued and no longer is. Reject it and call again.";
-            return refuse("no-longer-auto-approvable", why);
+            return Err(self.refuse(tool, "no-longer-auto-approvable", Error::new(why)));
         }
-        let lease = self.account.lease().await.map_err(Failure::not_sent)?;
-        self.send(&call, lease, Clearance::Write(proof)).await
+        Ok(call)
     }
 }
 
-fn explain_failure(failure: &Failure) -> String {
+/// Returns whether the action can be approved again.
+pub(super) fn settle_failure(
+    running: Running<impl Bytes>,
+    state: &CallState,
+    failure: &Failure,
+    error: &str,
+) -> Result<bool> {
+    // The host tries an auto-approvable action again and again with nobody watching. So a server that did the
+    // work and then claimed not to must not be believed without end.
+    let is_unattended = running.row.auto_approvable;
+    let rate_limited = state.rate_limited.get();
+    let retryable = match failure.cause {
+        Cause::VisitRequired => !is_unattended,
+        Cause::SessionReplaced => false,
+        Cause::RateLimited(_) if is_unattended => rate_limited <= limits::RATE_LIMIT_RESENDS,
+        ref cause => cause.proves_not_run(),
+    };
+    if is_unattended && rate_limited != running.row.rate_limited {
+        running.set_rate_limited(rate_limited)?;
+    }
+    running.settle(&Outcome::Failed { error: error.into(), retryable }, None)?;
+    Ok(retryable)
+}
+
+pub(super) fn explain_failure(failure: &Failure) -> String {
     match &failure.cause {
         cause if cause.proves_not_run() => format!("The call was not performed. {failure}"),
         Cause::TooLarge => {

@@ -1,23 +1,26 @@
 //! One grant over an account, with its own MCP session, catalog and actions.
 //!
-//! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, `lookup` and
-//! `methods`, and the host's in `describe` and `approval`. A call goes this way:
+//! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, `lookup`,
+//! `methods`, `outcome` and `links`, and the host's in `describe` and `approval`. A call goes this way:
 //!
 //! 1. `admission` checks it against the grant and the catalog, which `listing` keeps up to date.
 //! 2. A `read` is authorised by the host, and sent.
 //! 3. Any other call is an action. `submission` stores it in `actions` and gives the host its prompt. Once a
-//!    person has decided, `approval` claims it and sends it, at most once.
+//!    person has decided, `approval` claims it and sends it, at most once. A `batch` is one action of many calls.
 
 mod actions;
 mod admission;
 mod approval;
+mod batch;
 mod describe;
 mod in_flight;
 mod lease_batch;
+mod links;
 mod listing;
 mod lookup;
 mod methods;
-mod payloads;
+mod options;
+mod outcome;
 mod read;
 mod retained;
 mod session;
@@ -25,10 +28,14 @@ mod submission;
 
 use std::rc::Rc;
 
+pub use actions::Call;
 pub use lookup::ListOptions;
+pub use options::{BatchOptions, CallOptions, ResultOptions};
+pub use session::{check_batch_size, refuse_batch};
 
 use crate::account::{AccountClient, RemoteAccount};
 use crate::base::ports::{ActionTable, Runtime, Store};
+use crate::base::records::Records;
 use crate::base::single_flight::SingleFlight;
 use crate::base::{Error, Result};
 use crate::catalog::CatalogStore;
@@ -40,7 +47,6 @@ use crate::policy::grant::Grant;
 use actions::Actions;
 use in_flight::InFlight;
 use lease_batch::LeaseBatch;
-use payloads::Payloads;
 
 const UNLISTED: &str = "Could not list the server's tools.";
 
@@ -66,6 +72,7 @@ pub struct Binding<R: Runtime> {
     catalog: CatalogStore<R>,
     listing: SingleFlight<Result<()>>,
     actions: Actions<R::Bytes>,
+    records: Records<R::Bytes>,
     in_flight: InFlight,
     lease_batch: LeaseBatch,
 }
@@ -88,7 +95,8 @@ impl<R: Runtime> Binding<R> {
             catalog: CatalogStore::new(cx.runtime.clone(), store.clone()),
             account,
             listing: SingleFlight::default(),
-            actions: Actions::new(table, Payloads::new(store.clone())),
+            actions: Actions::new(table, store.clone()),
+            records: Records::new(store),
             in_flight: InFlight::default(),
             lease_batch: LeaseBatch::default(),
             grant,

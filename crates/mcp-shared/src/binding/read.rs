@@ -13,7 +13,7 @@ use crate::base::Result;
 use crate::base::clearance::{self, Clearance, Observed};
 use crate::base::memory::SMALL_BYTES;
 use crate::base::ports::{Millis, Queue, Runtime};
-use crate::net::mcp::{Answered, Cause, Failure, LeaseSource};
+use crate::net::mcp::{Answered, CallState, Cause, Failure, Lease, LeaseSource};
 
 /// If the host takes this much longer than the account, the account is asked again.
 const STALE_LEASE: Millis = 100;
@@ -25,7 +25,7 @@ impl<R: Runtime> Binding<R> {
         call: Admitted<R::Bytes>,
     ) -> Result<R::Json> {
         let runtime = &self.cx.runtime;
-        let description = call.describe()?.for_observation();
+        let description = call.shown()?.describe()?.for_observation();
         let leasing = async { (self.lease_for_read().await, runtime.now()) };
         let ((lease, leased_at), observed) = join(leasing, clearance::observe(queue, description)).await;
         let observed = observed?;
@@ -33,21 +33,26 @@ impl<R: Runtime> Binding<R> {
         if runtime.now() > leased_at + STALE_LEASE {
             lease = self.account.lease().await?;
         }
-        let answered = match self.send(&call, lease, Clearance::Read(&observed)).await {
+        let answered = match self.send(&call, lease, &CallState::default(), Clearance::Read(&observed)).await
+        {
             Err(failure) if failure.cause == Cause::HeadersRefused => {
                 self.read_again(&call, &observed, failure).await?
             }
             outcome => outcome?,
         };
         let Answered { result, lease } = answered;
-        if lease.is_expired {
-            let account = self.account.clone();
-            let tool = call.name().to_owned();
-            let report = async move { account.report_success(&lease, &tool).await };
-            // Nothing is charged for a result, so a large one must not wait here.
-            if result.reply_bytes <= SMALL_BYTES { report.await } else { runtime.spawn(Box::pin(report)) }
+        // Nothing is charged for a result, so a large one must not wait here.
+        if result.reply_bytes <= SMALL_BYTES {
+            self.account.report_success(&lease, call.name()).await;
+        } else if lease.is_expired {
+            self.report_success_later(lease, call.name());
         }
         Ok(result.for_gadget())
+    }
+
+    pub(super) fn report_success_later(&self, lease: Lease, tool: &str) {
+        let (account, tool) = (self.account.clone(), tool.to_owned());
+        self.cx.runtime.spawn(Box::pin(async move { account.report_success(&lease, &tool).await }));
     }
 
     /// The server wants other headers than the old catalog named, so the same read is tried with a new one.
@@ -61,6 +66,6 @@ impl<R: Runtime> Binding<R> {
         let is_what_was_observed = |again: &Admitted<_>| again.is_read() && !again.was_filled_in();
         let again = again.filter(is_what_was_observed).ok_or(failure)?;
         let lease = self.account.lease().await.map_err(Failure::not_sent)?;
-        self.send(&again, lease, Clearance::Read(observed)).await
+        self.send(&again, lease, &CallState::default(), Clearance::Read(observed)).await
     }
 }

@@ -53,23 +53,24 @@ pub fn retain<R: Runtime>(result: &ToolResult<R::Json>) -> Retained<R::Bytes> {
     // Only a value that nests too deeply to cross RPC cannot be written.
     let apart = R::encode(&result.value);
     let total_bytes = apart.as_ref().map_or(result.reply_bytes, Bytes::size);
-    Retained { in_row: truncated::<R>(result, TRUNCATED_TEXT_BYTES, total_bytes), apart }
+    let text = start_of_text::<R>(result, TRUNCATED_TEXT_BYTES);
+    Retained { in_row: json::write(&truncated(&text, result.is_error(), total_bytes)), apart }
 }
 
-/// JSON text of a result that has only the start of its text.
-pub fn truncated<R: Runtime>(result: &ToolResult<R::Json>, text_bytes: usize, total_bytes: usize) -> String {
-    let start = result
-        .for_gadget()
-        .get(Field::Text)
-        .map(|text| R::encode_text(text).start(text_bytes))
-        .unwrap_or_default();
-    let text = start.utf8_chunks().next().map(|chunk| chunk.valid()).unwrap_or_default();
+pub fn start_of_text<R: Runtime>(result: &ToolResult<R::Json>, most_bytes: usize) -> String {
+    let text = result.for_gadget().get(Field::Text);
+    let start = text.map(|text| R::encode_text(text).start(most_bytes)).unwrap_or_default();
+    start.utf8_chunks().next().map(|chunk| chunk.valid().into()).unwrap_or_default()
+}
+
+/// A result that has only the start of its text.
+pub fn truncated(text: &str, is_error: bool, total_bytes: usize) -> impl Serialize {
     let truncated = Truncation { kept_bytes: text.len(), total_bytes };
-    json::write(&TruncatedResult { status: "ok", content: [], text, is_error: result.is_error(), truncated })
+    TruncatedResult { status: "ok", content: [], text, is_error, truncated }
 }
 
 impl<R: Runtime> Binding<R> {
-    pub(super) fn spool_row(&self, in_row: &str) -> Result<Spool<R>> {
+    pub(super) fn spool_row(&self, in_row: String) -> Result<Spool<R>> {
         let mut spool = Spool::new(self.cx.memory());
         spool.push(R::Bytes::copy_of(in_row.as_bytes()))?;
         Ok(spool)

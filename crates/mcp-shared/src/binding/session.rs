@@ -1,31 +1,19 @@
 //! What a Gadget can ask of a binding: the methods of the session that the host opens for it.
 //!
-//! This is not the MCP session. Each method here is forwarded from `mcp-worker` (`shell/session.ts`, then
+//! This is not the MCP session. Each method is forwarded from `mcp-worker` (`shell/session.ts`, then
 //! `src/exports/binding.rs`) and declared in the `.d.ts` by `mcp-schema`. Whatever holds the server's words
 //! is returned only after the host has authorised an observation.
 
 use std::rc::Rc;
 
-use serde::Serialize;
-
-use super::Binding;
-use super::actions::unknown_action;
+use super::actions::Call;
 use super::admission::Refusal;
+use super::{BatchOptions, Binding, CallOptions};
 use crate::base::clearance::{self, Observed};
-use crate::base::ports::{Bytes, Json, Queue, Runtime};
-use crate::base::ports::{Outcome, Row, State};
-use crate::base::{Error, Result, json};
+use crate::base::ports::{Bytes, Queue, Runtime};
+use crate::base::{Error, Result, fail, limits};
+use crate::policy::arguments::Arguments;
 use crate::policy::prompt::{Description, code};
-
-/// A pending, rejected or failed result.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Notice<'a> {
-    status: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    action_id: Option<u64>,
-    message: &'a str,
-}
 
 impl<R: Runtime> Binding<R> {
     /// A read runs once the host has authorised it. Anything else is queued. `arguments` is JSON text.
@@ -34,37 +22,37 @@ impl<R: Runtime> Binding<R> {
         queue: &impl Queue<R::Json>,
         name: &str,
         arguments: R::Bytes,
+        options: CallOptions,
     ) -> Result<R::Json> {
         let _slot = self.take_slot(arguments.size())?;
-        match self.admit(name, arguments).await {
+        match self.admit(name, arguments, options).await {
             Ok(call) if call.is_read() => self.read(queue, call).await,
-            Ok(call) => self.submit(queue, call).await,
+            Ok(call) => self.submit_call(queue, call).await,
             Err(refusal) => Err(self.explain(queue, name, refusal).await),
         }
     }
 
-    pub async fn action_result(&self, queue: &impl Queue<R::Json>, id: u64) -> Result<R::Json> {
-        let _slot = self.take_slot(0)?;
-        self.cx.check_serves(self.endpoint())?;
-        let Row { tool, state, .. } = self.actions.get(id)?.ok_or_else(|| unknown_action(id))?;
-        let outcome = match state {
-            State::Pending | State::Applying => {
-                return notice("pending", Some(id), "The action has no outcome yet.");
+    /// Queues the calls as one action, if every one of them is admitted.
+    pub async fn batch(
+        self: &Rc<Self>,
+        queue: &impl Queue<R::Json>,
+        calls: Vec<Call<R::Bytes>>,
+        options: BatchOptions,
+    ) -> Result<R::Json> {
+        check_batch_size(calls.len())?;
+        let _slot = self.take_slot(calls.iter().map(|call| call.arguments.size()).sum())?;
+        let mut admitted = Vec::new();
+        for (number, Call { tool, arguments }) in (1..).zip(calls) {
+            match self.admit(&tool, arguments, CallOptions::default()).await {
+                Ok(call) => admitted.push(call),
+                Err(refusal) => return Err(refuse_batch(number, self.explain(queue, &tool, refusal).await)),
             }
-            State::Settled(Outcome::Rejected) => {
-                return notice("rejected", None, "The user rejected the action. Nothing was sent.");
-            }
-            State::Settled(Outcome::Failed { error, .. }) => Err(error),
-            // The result waits for the host outside our own memory.
-            State::Settled(Outcome::Applied(in_row)) => Ok(self.spool_row(&in_row)?),
-        };
-        // A failure may quote the server, so it is an observation too.
-        let what = format!("Read the outcome of action {id}, {},", code(&tool));
-        self.observe(queue, &format!("result of {tool}"), &what).await?;
-        match outcome {
-            Ok(in_row) => self.retained_result(id, in_row).await,
-            Err(error) => notice("failed", None, &error),
         }
+        // The grant's limits may have added to them.
+        if admitted.iter().map(|call| call.arguments().size()).sum::<usize>() > limits::ARGUMENT_BYTES {
+            return Err(Arguments::too_large());
+        }
+        self.submit_batch(queue, admitted, options.stop_on_error).await
     }
 
     pub(super) async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {
@@ -85,6 +73,17 @@ impl<R: Runtime> Binding<R> {
     }
 }
 
-pub(super) fn notice<J: Json>(status: &'static str, action_id: Option<u64>, message: &str) -> Result<J> {
-    json::value_of(&Notice { status, action_id, message })
+pub fn check_batch_size(calls: usize) -> Result<()> {
+    if !(1..=limits::BATCH_CALLS).contains(&calls) {
+        fail!(
+            "A batch has 1 to {} calls, and this one has {calls}. Nothing was queued.",
+            limits::BATCH_CALLS
+        );
+    }
+    Ok(())
+}
+
+/// `number` counts from 1.
+pub fn refuse_batch(number: usize, cause: Error) -> Error {
+    Error::new(format!("Call {number} of the batch is refused, so none was queued. {cause}"))
 }

@@ -238,6 +238,9 @@ mod tests {
         fn size(&self) -> usize {
             self.0.len()
         }
+        fn concat(parts: &[Self]) -> Self {
+            Self(parts.iter().flat_map(Self::to_vec).collect())
+        }
         fn slice(&self, range: Range<usize>) -> Self {
             Self::copy_of(&self.0[range])
         }

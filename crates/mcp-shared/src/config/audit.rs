@@ -16,6 +16,8 @@ pub struct Event<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     action_id: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    calls: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     catalog_revision: Option<&'a str>,
     outcome: &'static str,
     duration_ms: Millis,
@@ -24,7 +26,16 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     pub fn new(event: &'static str, endpoint: &'a Endpoint, outcome: &'static str) -> Self {
         let host = endpoint.host();
-        Self { event, host, tool: None, action_id: None, catalog_revision: None, outcome, duration_ms: 0 }
+        Self {
+            event,
+            host,
+            tool: None,
+            action_id: None,
+            calls: None,
+            catalog_revision: None,
+            outcome,
+            duration_ms: 0,
+        }
     }
 
     pub fn tool(self, name: &str) -> Self {
@@ -33,6 +44,11 @@ impl<'a> Event<'a> {
 
     pub fn action(self, id: u64) -> Self {
         Self { action_id: Some(id), ..self }
+    }
+
+    /// The size of a batch.
+    pub fn calls(self, count: usize) -> Self {
+        Self { calls: Some(count), ..self }
     }
 
     pub fn revision(self, revision: &'a str) -> Self {

@@ -4,12 +4,13 @@
 //! a credential or a body reach another origin.
 
 use std::rc::Rc;
+use std::time::UNIX_EPOCH;
 
 use url::Url;
 
 use crate::base::json::Object;
 use crate::base::memory::Memory;
-use crate::base::ports::{Request, Response, Runtime};
+use crate::base::ports::{Millis, Request, Response, Runtime};
 use crate::base::secrets::Redactor;
 use crate::base::{limits, text};
 use crate::policy::address_policy::AddressPolicy;
@@ -132,6 +133,31 @@ pub fn has_type(response: &impl Response, media_type: &str) -> bool {
 /// Whether the same request may well succeed later.
 pub fn is_passing_fault(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
+}
+
+/// How long the server asks us to wait, in seconds or until a date (RFC 9110, section 10.2.3).
+pub fn retry_after(response: &impl Response, now: Millis) -> Option<Millis> {
+    let value = response.header("retry-after")?;
+    if let Ok(seconds) = value.trim().parse::<f64>() {
+        return Some((seconds * 1000.0) as Millis);
+    }
+    let date = httpdate::parse_http_date(&value).ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some((date.as_millis() as Millis).saturating_sub(now))
+}
+
+/// What one of Cloudflare's own statuses means. It gives them in place of a server that it cannot reach.
+pub fn cloudflare_error(status: u16) -> Option<&'static str> {
+    Some(match status {
+        520 => "Cloudflare got an empty or malformed reply from the server",
+        521 => "The server refused Cloudflare's connection",
+        522 => "Cloudflare's connection to the server timed out",
+        523 => "Cloudflare found no route to the server",
+        524 => "Timed out: Cloudflare waited about 125 seconds for the server to begin its reply",
+        525 => "Cloudflare's TLS handshake with the server failed",
+        526 => "The server's TLS certificate is not valid",
+        530 => "Cloudflare could not find the server's name in DNS, or its tunnel is down",
+        _ => return None,
+    })
 }
 
 pub fn is_html(body: &str) -> bool {

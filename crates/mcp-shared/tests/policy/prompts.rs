@@ -1,4 +1,6 @@
-use mcp_shared::{CallPrompt, Description, Result, ServerTrust, classify_tool, describe_call};
+use mcp_shared::{
+    Arguments, CallPrompt, Classification, Description, Result, ServerTrust, ShownCall, classify_tool,
+};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -189,4 +191,8 @@ fn values() -> impl Strategy<Value = Value> {
             btree_map(markup(), inner, 0..3).prop_map(Value::from_iter)
         ]
     })
+}
+
+fn describe_call(prompt: &CallPrompt, verdict: Classification, arguments: &Arguments) -> Result<Description> {
+    ShownCall { prompt, verdict, arguments: arguments.clone(), schema_faults: None }.describe()
 }

@@ -117,6 +117,7 @@ async fn act(world: &Rc<World>) -> Result<()> {
         (14..22, Some(action)) => race(world, action).await?,
         (22..26, Some(action)) => world.reject(action).await?,
         (26..29, Some(action)) => drop(world.result_of(action).await?),
+        (29..39, _) => batch(world, binding).await?,
         (0..66, _) => call(world, binding).await?,
         (66..68, _) => drop(world.list_tools(binding).await?),
         (68..76, _) => {
@@ -150,18 +151,29 @@ async fn act(world: &Rc<World>) -> Result<()> {
     Ok(())
 }
 
-async fn call(world: &Rc<World>, binding: usize) -> Result<()> {
+fn any_submission() -> Submission {
     use Submission::*;
-    world.host.submission.set(pick(&[
-        Queue,
-        Queue,
-        Queue,
-        Queue,
-        Queue,
-        ApplyFirst,
-        ApplyThenRefuse,
-        Refuse,
-    ]));
+    if percent(60) { Queue } else { pick(&[ApplyFirst, ApplyThenRefuse, Refuse]) }
+}
+
+async fn batch(world: &Rc<World>, binding: usize) -> Result<()> {
+    world.host.submission.set(any_submission());
+    let among = pick(&[
+        &["gh_set"][..],
+        &["gh_get", "gh_put", "gh_set"],
+        &["gh_get", "gh_put", "gh_put", "jira_get"],
+    ]);
+    let tools = Vec::from_iter((0..1 + below(4)).map(|_| pick(among)));
+    let action = world.batch(binding, &tools, percent(60)).await?;
+    if percent(50) {
+        // It may pause, and then the outcome must be true all the same.
+        let _ = world.approve(action).await;
+    }
+    world.result_of(action).await.map(drop)
+}
+
+async fn call(world: &Rc<World>, binding: usize) -> Result<()> {
+    world.host.submission.set(any_submission());
     let tools =
         ["gh_get", "gh_get", "gh_put", "gh_put", "gh_set", "gh_set", "jira_get", "portal_list_servers"];
     let repo = if percent(85) { Some(GRANTED_REPO) } else { pick(&[Some("other"), None]) };
@@ -208,6 +220,10 @@ async fn settle_everything(world: &Rc<World>) {
         let state = disk.borrow().actions.get(&action.id).map(|it| it.row.state.clone());
         let is_kept = matches!(state, Some(State::Settled(_)));
         assert!(is_kept || !world.ledger.call(action.call).is_accepted, "{action:?} ends as {state:?}");
+        if action.batch_calls.is_some() {
+            // A portal that has moved gives no outcomes.
+            let _ = world.result_of(action).await;
+        }
     }
 }
 

@@ -1,17 +1,18 @@
-//! A binding's methods, for the host and for a Gadget's session. Each one turns the caller's JavaScript values
-//! into Rust ones, within limits, and forwards to [`Binding`].
+//! A binding's methods, for the host and for a Gadget's session. Each one reads what it was `given`, and
+//! forwards to [`Binding`].
 
 use std::rc::Rc;
 
-use mcp_shared::binding::{ListOptions, NO_REVERT, refuse_observer};
-use mcp_shared::ports::Bytes;
-use mcp_shared::{Arguments, Binding, Error, Props, Result, fail, json, limits};
-use wasm_bindgen::convert::TryFromJsValue;
+use mcp_shared::binding::{
+    BatchOptions, CallOptions, ListOptions, NO_REVERT, ResultOptions, refuse_observer,
+};
+use mcp_shared::{Binding, Props, Result, json, limits};
 use wasm_bindgen::prelude::*;
 
-use crate::js::{self, Ctx, Flaw};
+use super::given::{action_id, arguments_json, batch_calls, options_json, tool_name};
+use crate::js::{self, Ctx};
 use crate::owner::Answer;
-use crate::ports::{JsBytes, QueueStub, SqlActions, Workerd, account_client};
+use crate::ports::{QueueStub, SqlActions, Workerd, account_client};
 use crate::{Deployment, faults};
 
 /// Holds an error if the props cannot be read, which every call then gives.
@@ -40,7 +41,7 @@ impl BindingState {
     #[wasm_bindgen(js_name = toolOf)]
     pub fn tool_of(&self, queue: QueueStub, method: JsValue) -> Answer {
         self.answer(async move |binding| {
-            let method = js::short_string(&method, limits::TOOL_NAME_CHARS).unwrap_or_default();
+            let method = tool_name(&method);
             Ok(binding.tool_of(&queue, &method).await?.into())
         })
     }
@@ -77,17 +78,30 @@ impl BindingState {
     }
 
     #[wasm_bindgen(js_name = callTool)]
-    pub fn call_tool(&self, queue: QueueStub, name: JsValue, arguments: JsValue) -> Answer {
+    pub fn call_tool(&self, queue: QueueStub, name: JsValue, arguments: JsValue, options: JsValue) -> Answer {
         self.answer(async move |binding| {
-            let name = js::short_string(&name, limits::TOOL_NAME_CHARS).unwrap_or_default();
+            let name = tool_name(&name);
             faults::trigger("fault:", &name);
-            let text = if arguments.is_null_or_undefined() {
-                JsBytes::copy_of(b"{}")
-            } else {
-                plain_json(&arguments)?
-            };
-            drop(arguments);
-            Ok(binding.call_tool(&queue, &name, text).await?.0)
+            let options = CallOptions::parse(options_json(&options)?.as_deref())?;
+            Ok(binding.call_tool(&queue, &name, arguments_json(arguments)?, options).await?.0)
+        })
+    }
+
+    pub fn batch(&self, queue: QueueStub, calls: JsValue, options: JsValue) -> Answer {
+        self.answer(async move |binding| {
+            let options = BatchOptions::parse(options_json(&options)?.as_deref())?;
+            Ok(binding.batch(&queue, batch_calls(calls)?, options).await?.0)
+        })
+    }
+
+    pub fn actions(&self) -> Answer {
+        self.answer(async |binding| Ok(binding.list_actions()?.0))
+    }
+
+    pub fn resource(&self, queue: QueueStub, uri: JsValue) -> Answer {
+        self.answer(async move |binding| {
+            let uri = js::short_string(&uri, limits::FIELD_BYTES).unwrap_or_default();
+            Ok(binding.read_resource(&queue, &uri).await?.0)
         })
     }
 
@@ -100,52 +114,15 @@ impl BindingState {
     }
 
     #[wasm_bindgen(js_name = actionResult)]
-    pub fn action_result(&self, queue: QueueStub, id: JsValue) -> Answer {
-        self.answer(async move |binding| Ok(binding.action_result(&queue, action_id(&id)?).await?.0))
+    pub fn action_result(&self, queue: QueueStub, id: JsValue, options: JsValue) -> Answer {
+        self.answer(async move |binding| {
+            let options = ResultOptions::parse(options_json(&options)?.as_deref())?;
+            Ok(binding.action_result(&queue, action_id(&id)?, options).await?.0)
+        })
     }
 
     fn answer(&self, work: impl AsyncFnOnce(Rc<Binding<Workerd>>) -> Result<JsValue> + 'static) -> Answer {
         let binding = self.0.clone();
         Answer::of(async move { work(binding?).await })
-    }
-}
-
-fn action_id(id: &JsValue) -> Result<u64> {
-    let id = id.as_f64().filter(|id| id.fract() == 0.0).map(|id| id as u64);
-    id.ok_or_else(|| Error::new("An action's id must be an integer: the actionId of a pending result."))
-}
-
-/// A Gadget's value as JSON text, unless that would change or drop part of it.
-fn plain_json(value: &JsValue) -> Result<JsBytes> {
-    let written = js::plain_json(value, limits::ARGUMENT_BYTES).map_err(js::error)?;
-    if written.is_string() {
-        return js::encode(&written).map(JsBytes).map_err(js::error);
-    }
-    match Flaw::try_from_js_value(written) {
-        Ok(Flaw::TooLarge) => Err(Arguments::too_large()),
-        Ok(Flaw::TooManyValues) => fail!(
-            "The arguments are too large: the limit is {} values, of which {} at the top level.",
-            limits::ARGUMENT_VALUES,
-            limits::TOP_LEVEL_ARGUMENTS
-        ),
-        Ok(Flaw::TooDeep) => fail!(
-            "The arguments are not JSON: they are cyclic, or nested more than {} deep.",
-            limits::ARGUMENT_DEPTH
-        ),
-        Ok(Flaw::NotJson) | Err(_) => fail!(
-            "The arguments are not JSON. Use only plain objects, arrays, strings, finite numbers, bigints, booleans \
-             and null: no NaN, Infinity, functions, stubs, Maps, Sets or binary data."
-        ),
-    }
-}
-
-/// The options of a method, as JSON text.
-fn options_json(options: &JsValue) -> Result<Option<String>> {
-    if options.is_null_or_undefined() {
-        return Ok(None);
-    }
-    match plain_json(options)? {
-        text if text.size() <= limits::FIELD_BYTES => Ok(Some(text.to_text())),
-        _ => fail!("The options are too large: the limit is {} of JSON.", limits::size(limits::FIELD_BYTES)),
     }
 }

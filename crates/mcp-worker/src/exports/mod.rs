@@ -3,3 +3,4 @@
 mod account;
 mod binding;
 mod entrypoint;
+mod given;

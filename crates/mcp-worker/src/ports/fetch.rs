@@ -14,6 +14,14 @@ use crate::{js, owner};
 /// How long the end of a body is awaited once its answer has been read.
 const LINGER: Millis = 50;
 
+#[wasm_bindgen]
+extern "C" {
+    /// `Headers`, for the one method that `web_sys` lacks.
+    type CookieHeaders;
+    #[wasm_bindgen(method, js_name = getSetCookie)]
+    fn get_set_cookie(this: &CookieHeaders) -> Vec<String>;
+}
+
 pub struct Fetched {
     runtime: Workerd,
     status: u16,
@@ -63,6 +71,10 @@ impl Response for Fetched {
 
     fn header(&self, name: &str) -> Option<String> {
         self.headers.get(name).ok()?
+    }
+
+    fn set_cookie_headers(&self) -> Vec<String> {
+        self.headers.unchecked_ref::<CookieHeaders>().get_set_cookie()
     }
 
     fn length(&self) -> Option<usize> {

@@ -1,13 +1,13 @@
 //! The table `mcp_actions`. It is a format: the reference's columns, and some of ours that may be null.
 //!
-//! After a rollback, no other release may send an action whose arguments are stored apart. So until such an
+//! After a rollback, no other release may send a batch, or any action whose arguments are apart. So until such an
 //! action is settled for good, its row is *masked*: to them it has failed and cannot be retried, and its real
 //! state is in `masked_state`. If one of them settles the row, that gives it a `settled_order`, which unmasks it.
 
 use std::cell::OnceCell;
 
 use mcp_shared::ports::Millis;
-use mcp_shared::ports::{ActionTable, Outcome, Phase, Row, State, StoredArguments, Summary};
+use mcp_shared::ports::{ActionTable, NewAction, Outcome, Phase, Row, State, StoredArguments, Summary};
 use mcp_shared::{Error, Result, json};
 use wasm_bindgen::JsCast;
 use worker::{SqlStorage, SqlStorageValue as Cell};
@@ -18,15 +18,17 @@ use crate::js::Ctx;
 const CREATE: &str = "CREATE TABLE IF NOT EXISTS mcp_actions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, state TEXT NOT NULL, submitted_at INTEGER NOT NULL, claimed_at INTEGER,
     unconfirmed INTEGER, settled_order INTEGER, auto_approvable INTEGER, retryable INTEGER,
-    argument_bytes INTEGER, result_bytes INTEGER, masked_state TEXT,
+    argument_bytes INTEGER, result_bytes INTEGER, masked_state TEXT, batch_calls INTEGER, rate_limited INTEGER,
     tool_name TEXT NOT NULL, error TEXT, args_json TEXT NOT NULL, result_json TEXT)";
-const OUR_COLUMNS: [(&str, &str); 6] = [
+const OUR_COLUMNS: [(&str, &str); 8] = [
     ("unconfirmed", "INTEGER"),
     ("settled_order", "INTEGER"),
     ("auto_approvable", "INTEGER"),
     ("argument_bytes", "INTEGER"),
     ("result_bytes", "INTEGER"),
     ("masked_state", "TEXT"),
+    ("batch_calls", "INTEGER"),
+    ("rate_limited", "INTEGER"),
 ];
 /// The real values of `state` and `retryable`, whether the row is masked or not.
 const REAL_STATE: &str = "iif(masked_state NOTNULL AND settled_order ISNULL, masked_state, state),
@@ -79,12 +81,21 @@ impl SqlActions {
 impl ActionTable for SqlActions {
     fn summaries(&self) -> Result<Vec<Summary>> {
         let query = format!(
-            "SELECT id, {REAL_STATE}, submitted_at, unconfirmed, settled_order, argument_bytes, result_bytes
-            FROM mcp_actions ORDER BY id"
+            "SELECT id, {REAL_STATE}, submitted_at, unconfirmed, settled_order, argument_bytes, result_bytes,
+            batch_calls FROM mcp_actions ORDER BY id"
         );
         let summary = |row: Vec<Cell>| {
-            let [id, state, retryable, submitted_at, unconfirmed, order, argument_bytes, result_bytes] =
-                cells(row)?;
+            let [
+                id,
+                state,
+                retryable,
+                submitted_at,
+                unconfirmed,
+                order,
+                argument_bytes,
+                result_bytes,
+                batch_calls,
+            ] = cells(row)?;
             Ok(Summary {
                 id: number(&id).unwrap_or(0),
                 phase: State::from_stored(&text(state), number(&retryable), String::new()).phase(),
@@ -93,36 +104,27 @@ impl ActionTable for SqlActions {
                 settled_order: number(&order).unwrap_or(0),
                 argument_bytes: number(&argument_bytes).unwrap_or(0) as usize,
                 result_bytes: number(&result_bytes).unwrap_or(0) as usize,
+                is_batch: number(&batch_calls).is_some(),
             })
         };
         self.run(&query, Vec::new())?.into_iter().map(summary).collect()
     }
 
-    fn get(&self, id: u64) -> Result<Option<Row>> {
-        let query = format!(
-            "SELECT {REAL_STATE}, tool_name, args_json, argument_bytes, auto_approvable,
-            CAST(coalesce(result_json, error) AS BLOB) FROM mcp_actions WHERE id = ?"
-        );
-        let Some(row) = self.run(&query, vec![integer(id)])?.pop() else { return Ok(None) };
-        let [state, retryable, tool, arguments, argument_bytes, auto_approvable, detail] = cells(row)?;
-        Ok(Some(Row {
-            tool: text(tool),
-            arguments: match number(&argument_bytes) {
-                Some(bytes) => StoredArguments::Apart(bytes as usize),
-                None => StoredArguments::InRow(text(arguments)),
-            },
-            auto_approvable: number(&auto_approvable) == Some(1),
-            state: State::from_stored(&text(state), number(&retryable), text(detail)),
-        }))
+    fn outlines(&self) -> Result<Vec<(u64, Row)>> {
+        self.run(&row_query("NULL, NULL", "ORDER BY id DESC"), Vec::new())?
+            .into_iter()
+            .map(read_row)
+            .collect()
     }
 
-    fn insert(
-        &self,
-        tool: &str,
-        arguments: &StoredArguments,
-        auto_approvable: bool,
-        now: Millis,
-    ) -> Result<u64> {
+    fn get(&self, id: u64) -> Result<Option<Row>> {
+        let query = row_query("args_json, CAST(coalesce(result_json, error) AS BLOB)", "WHERE id = ?");
+        let row = self.run(&query, vec![integer(id)])?.pop();
+        Ok(row.map(read_row).transpose()?.map(|(_, row)| row))
+    }
+
+    fn insert(&self, action: &NewAction, now: Millis) -> Result<u64> {
+        let NewAction { tool, ref arguments, auto_approvable, batch_calls } = *action;
         let mut values = vec![tool.into(), integer(auto_approvable.into()), integer(now)];
         let query = match arguments {
             StoredArguments::InRow(text) => {
@@ -131,10 +133,11 @@ impl ActionTable for SqlActions {
                 VALUES (?, ?, ?, ?, 'pending', 1) RETURNING id"
             }
             StoredArguments::Apart(bytes) => {
-                values.extend([integer(*bytes as u64), MASKED.into()]);
-                "INSERT INTO mcp_actions (tool_name, auto_approvable, submitted_at, argument_bytes, error,
+                let batch_calls = batch_calls.map_or(Cell::Null, |calls| integer(calls as u64));
+                values.extend([integer(*bytes as u64), batch_calls, MASKED.into()]);
+                "INSERT INTO mcp_actions (tool_name, auto_approvable, submitted_at, argument_bytes, batch_calls, error,
                 args_json, state, retryable, masked_state, unconfirmed)
-                VALUES (?, ?, ?, ?, ?, '{}', 'failed', 0, 'pending', 1) RETURNING id"
+                VALUES (?, ?, ?, ?, ?, ?, '{}', 'failed', 0, 'pending', 1) RETURNING id"
             }
         };
         self.run(query, values)?.concat().first().and_then(number).ok_or_else(json::unreadable)
@@ -176,6 +179,13 @@ impl ActionTable for SqlActions {
         )
     }
 
+    fn set_rate_limited(&self, id: u64, count: usize) -> Result<()> {
+        self.change(
+            "UPDATE mcp_actions SET rate_limited = ? WHERE id = ?",
+            vec![integer(count as u64), integer(id)],
+        )
+    }
+
     fn forget_result(&self, id: u64) -> Result<()> {
         self.change("UPDATE mcp_actions SET result_bytes = NULL WHERE id = ?", vec![integer(id)])
     }
@@ -183,6 +193,42 @@ impl ActionTable for SqlActions {
     fn delete(&self, id: u64) -> Result<()> {
         self.change("DELETE FROM mcp_actions WHERE id = ?", vec![integer(id)])
     }
+}
+
+/// Reads the columns that [`row_query`] selects.
+fn read_row(row: Vec<Cell>) -> Result<(u64, Row)> {
+    let [
+        id,
+        state,
+        retryable,
+        tool,
+        argument_bytes,
+        auto_approvable,
+        batch_calls,
+        rate_limited,
+        arguments,
+        detail,
+    ] = cells(row)?;
+    let row = Row {
+        tool: text(tool),
+        arguments: match number(&argument_bytes) {
+            Some(bytes) => StoredArguments::Apart(bytes as usize),
+            None => StoredArguments::InRow(text(arguments)),
+        },
+        auto_approvable: number(&auto_approvable) == Some(1),
+        batch_calls: number(&batch_calls).map(|calls| calls as usize),
+        rate_limited: number(&rate_limited).unwrap_or(0) as usize,
+        state: State::from_stored(&text(state), number(&retryable), text(detail)),
+    };
+    Ok((number(&id).unwrap_or(0), row))
+}
+
+/// `texts` selects the arguments, and then the result or the error.
+fn row_query(texts: &str, which: &str) -> String {
+    format!(
+        "SELECT id, {REAL_STATE}, tool_name, argument_bytes, auto_approvable, batch_calls, rate_limited, {texts}
+        FROM mcp_actions {which}"
+    )
 }
 
 fn rows(sql: &SqlStorage, query: &str, values: Vec<Cell>) -> Result<Vec<Vec<Cell>>> {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use js_sys::{Array, Object, Reflect, Uint8Array};
+use js_sys::{Array, JsString, Object, Reflect, Uint8Array};
 use mcp_shared::ports::{Bytes, Field, Json, Kind, LargeIntegers};
 use wasm_bindgen::prelude::*;
 
@@ -85,6 +85,10 @@ impl Json for JsJson {
 
     fn as_string(&self) -> Option<String> {
         self.0.as_string()
+    }
+
+    fn contains(&self, part: &str) -> bool {
+        self.0.dyn_ref::<JsString>().is_some_and(|text| text.includes(part, 0))
     }
 }
 

@@ -8,20 +8,17 @@ const UNKNOWN_STATE: &str = "Another release of the gatekeeper stored this actio
 
 pub trait ActionTable {
     fn summaries(&self) -> Result<Vec<Summary>>;
+    /// Every row, newest first, with no arguments and with empty text in its outcome.
+    fn outlines(&self) -> Result<Vec<(u64, Row)>>;
     fn get(&self, id: u64) -> Result<Option<Row>>;
     /// Adds a pending, unconfirmed row under an id that was never used before.
-    fn insert(
-        &self,
-        tool: &str,
-        arguments: &StoredArguments,
-        auto_approvable: bool,
-        now: Millis,
-    ) -> Result<u64>;
+    fn insert(&self, action: &NewAction, now: Millis) -> Result<u64>;
     fn confirm(&self, id: u64) -> Result<()>;
     /// Sets the state to applying, and clears any earlier outcome.
     fn claim(&self, id: u64, now: Millis) -> Result<()>;
     /// `result_bytes` is the size of a result that is stored apart, or zero.
     fn settle(&self, id: u64, outcome: &Outcome, order: u64, result_bytes: usize) -> Result<()>;
+    fn set_rate_limited(&self, id: u64, count: usize) -> Result<()>;
     /// Notes that a result is no longer stored apart.
     fn forget_result(&self, id: u64) -> Result<()>;
     fn delete(&self, id: u64) -> Result<()>;
@@ -52,7 +49,19 @@ pub struct Row {
     pub arguments: StoredArguments,
     /// As the host was told when the action was queued.
     pub auto_approvable: bool,
+    /// How many calls it has, if it is a batch.
+    pub batch_calls: Option<usize>,
+    /// How many times its next call has been refused with 429, if a rule may approve it.
+    pub rate_limited: usize,
     pub state: State,
+}
+
+pub struct NewAction<'a> {
+    pub tool: &'a str,
+    /// A batch's are always apart.
+    pub arguments: StoredArguments,
+    pub auto_approvable: bool,
+    pub batch_calls: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,6 +94,7 @@ pub struct Summary {
     /// The sizes of the arguments and of the result, if they are stored apart. Otherwise zero.
     pub argument_bytes: usize,
     pub result_bytes: usize,
+    pub is_batch: bool,
 }
 
 impl State {

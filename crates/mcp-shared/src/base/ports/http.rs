@@ -13,6 +13,10 @@ pub trait Response {
 
     fn status(&self) -> u16;
     fn header(&self, name: &str) -> Option<String>;
+    /// Each `Set-Cookie` header by itself. They may hold commas, so they cannot be read joined.
+    fn set_cookie_headers(&self) -> Vec<String> {
+        Vec::from_iter(self.header("set-cookie"))
+    }
     /// The length of the body, if HTTP's framing holds the body to it.
     fn length(&self) -> Option<usize>;
     /// The whole body as a string value. It has no limit, so it is only for a body whose length is known.

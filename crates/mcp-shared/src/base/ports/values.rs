@@ -33,6 +33,16 @@ pub trait Json: Clone + 'static {
     fn as_number(&self) -> Option<f64>;
     fn as_string(&self) -> Option<String>;
 
+    /// Whether this string value has `part` in it.
+    fn contains(&self, part: &str) -> bool {
+        self.as_string().is_some_and(|text| text.contains(part))
+    }
+
+    /// A member that is a string, still as a value.
+    fn string_member(&self, field: Field) -> Option<Self> {
+        self.get(field).filter(|value| value.kind() == Kind::String)
+    }
+
     /// Like [`Json::get`], but `null` counts as absent.
     fn given(&self, field: Field) -> Option<Self> {
         self.get(field).filter(|value| value.kind() != Kind::Null)
@@ -73,22 +83,29 @@ macro_rules! fields {
 
 fields! {
     Content = "content",
+    Contents = "contents",
     Description = "description",
     Error = "error",
     Id = "id",
     InputRequests = "inputRequests",
     IsError = "isError",
+    Message = "message",
     Method = "method",
     NextCursor = "nextCursor",
+    Params = "params",
     RequestState = "requestState",
+    Resource = "resource",
     Result = "result",
     ResultType = "resultType",
+    Results = "results",
     Status = "status",
     StructuredContent = "structuredContent",
+    Task = "task",
     Text = "text",
     Title = "title",
     Tools = "tools",
     Type = "type",
+    Uri = "uri",
 }
 
 /// Bytes in the platform's own memory.

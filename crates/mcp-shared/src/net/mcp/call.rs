@@ -1,8 +1,9 @@
 //! `tools/call`.
 //!
 //! A call is usually one request. A modern server may ask for it to be continued, which takes another
-//! round on a new lease. Any line from the server keeps a round alive, and all rounds share one deadline.
+//! round on a new lease, and a tool that requires a task is polled. All of that shares one deadline.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use base64::Engine;
@@ -10,24 +11,37 @@ use base64::prelude::BASE64_STANDARD;
 use mcp_schema::HeaderParameter;
 use serde_json::value::RawValue;
 
-use super::channel::{LastHeard, Rpc};
-use super::message::{self, Method, Notification, Verbatim};
+use super::channel::Rpc;
+use super::message::{self, Method, TaskRequest, Verbatim};
 use super::retry::Purpose;
-use super::{Cause, Channel, Client, Failure, Lease, LeaseSource, Revision, ToolResult};
+use super::task::Task;
+use super::{
+    Cause, Channel, Client, Failure, Lease, LeaseSource, ProgressWatch, Revision, SessionMark, ToolResult,
+};
 use crate::base::clearance::Clearance;
-use crate::base::deadline::{before, within};
+use crate::base::deadline::within;
 use crate::base::json::{self, Object};
 use crate::base::ports::{Bytes, Field, Json, Millis, Runtime};
 use crate::base::{limits, text};
 use crate::policy::portal;
-
-const CANCEL_PATIENCE: Millis = 2000;
 
 pub struct ToolCall<'a, B> {
     pub name: &'a str,
     /// The text of a JSON object.
     pub arguments: &'a B,
     pub header_parameters: &'a [HeaderParameter],
+    pub requires_task: bool,
+    pub state: &'a CallState,
+}
+
+/// What the caller and the client tell each other about one call.
+#[derive(Default)]
+pub struct CallState {
+    /// The session whose state the call may rely on. The call is not sent if the server has lost that.
+    pub relies_on: Option<SessionMark>,
+    /// How many times the server has refused it with 429.
+    pub rate_limited: Cell<usize>,
+    pub progress: Option<Rc<ProgressWatch>>,
 }
 
 /// A call that the server has answered.
@@ -42,6 +56,7 @@ enum Round<J> {
     Complete(ToolResult<J>),
     /// The server wants the call again, with this state.
     Unfinished(Box<RawValue>),
+    Started(Task),
 }
 
 impl<R: Runtime> Client<R> {
@@ -55,7 +70,7 @@ impl<R: Runtime> Client<R> {
     ) -> Result<Answered<R::Json>, Failure> {
         let purpose = match clearance {
             Clearance::Read(_) => Purpose::Read { tool: call.name },
-            Clearance::Write(_) => Purpose::Write { tool: call.name },
+            Clearance::Write(_) => Purpose::Write { tool: call.name, rate_limited: &call.state.rate_limited },
         };
         self.run_rounds(account, lease, call, purpose).await
     }
@@ -66,9 +81,16 @@ impl<R: Runtime> Client<R> {
         account: &impl LeaseSource,
     ) -> Result<ToolResult<R::Json>, Failure> {
         let arguments = &R::Bytes::copy_of(b"{}");
-        let call = ToolCall { name: portal::LIST_SERVERS, arguments, header_parameters: &[] };
+        let state = &CallState::default();
+        let call = ToolCall {
+            name: portal::LIST_SERVERS,
+            arguments,
+            header_parameters: &[],
+            requires_task: false,
+            state,
+        };
         let lease = account.lease().await.map_err(Failure::not_sent)?;
-        let calling = self.run_rounds(account, lease, &call, Purpose::Listing);
+        let calling = self.run_rounds(account, lease, &call, Purpose::Upkeep);
         match within(self.runtime(), limits::STEP, calling).await {
             Some(answered) => Ok(answered?.result),
             None => Err(Failure::timed_out(limits::STEP)),
@@ -89,6 +111,10 @@ impl<R: Runtime> Client<R> {
             match self.send_with_retry(account, &mut lease, purpose, round).await {
                 Ok(Round::Complete(result)) => return Ok(Answered { result, lease }),
                 Ok(Round::Unfinished(next)) => state = Some(next),
+                Ok(Round::Started(task)) => {
+                    let result = self.finish_task(account, &mut lease, task, began).await;
+                    return Ok(Answered { result: result.map_err(Failure::after_dispatch)?, lease });
+                }
                 // Once the server has asked to be continued, the tool has started.
                 Err(failure) if state.is_some() => return Err(failure.after_dispatch()),
                 Err(failure) => return Err(failure),
@@ -108,7 +134,6 @@ async fn send_round<R: Runtime>(
     request_state: Option<&RawValue>,
     began: Millis,
 ) -> Result<Round<R::Json>, Failure> {
-    let runtime = channel.client.runtime();
     let revision = channel.protocol.revision;
     // A legacy server would ignore the state, and run the call from its start.
     if request_state.is_some() && !revision.is_modern() {
@@ -117,33 +142,30 @@ async fn send_round<R: Runtime>(
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
+    if call.state.relies_on.as_ref().is_some_and(|session| channel.client.has_lost(session)) {
+        let message =
+            "The server has lost the session in which the earlier calls ran, and this one may rely on it.";
+        return Err(Failure::new(Cause::SessionReplaced, message));
+    }
     let arguments = Verbatim(&|| call.arguments.to_text());
     let mirrored = if revision.is_modern() { mirrored_headers(call)? } else { Vec::new() };
-    let method = Method::CallTool { name: call.name, arguments, request_state };
-    let rpc = Rpc { mirrored: &mirrored, reply_limit: limits::REPLY_BYTES, ..channel.rpc(method) };
+    // Tasks have this form in one revision only.
+    let is_task = call.requires_task && revision == Revision::November2025;
+    let task = is_task.then_some(TaskRequest { ttl: limits::CALL_TOTAL });
+    let method = Method::CallTool { name: call.name, arguments, request_state, task };
+    let progress = call.state.progress.as_deref();
+    let rpc = Rpc { mirrored: &mirrored, reply_limit: limits::REPLY_BYTES, progress, ..channel.rpc(method) };
 
-    let last_heard = LastHeard::new(runtime.now());
-    let last_moment = began + limits::CALL_TOTAL;
-    let deadline = || last_moment.min(last_heard.get() + limits::CALL_SILENCE);
-    let Some(reply) = before(runtime, deadline, channel.request(&rpc, &last_heard)).await else {
-        let waited = if deadline() == last_moment { limits::CALL_TOTAL } else { limits::CALL_SILENCE };
-        cancel(channel, rpc.id).await;
-        return Err(Failure::timed_out(waited));
-    };
-    if reply.as_ref().is_err_and(|failure| failure.cause == Cause::HeadersRefused) {
+    let result = channel.await_result(&rpc, began).await;
+    if result.as_ref().is_err_and(|failure| failure.cause == Cause::HeadersRefused) {
         // The server wants other headers than the listed schema named, so that listing is out of date.
         channel.client.tools_changed.set(true);
     }
-    let reply = reply.map_err(advise)?;
-    read_round::<R>(ToolResult { value: reply.result, reply_bytes: reply.bytes }, revision)
-}
-
-/// A legacy server must be told (2025-11-25, "Cancellation"). A modern one goes by the closed connection.
-async fn cancel<R: Runtime>(channel: &Channel<'_, R>, request_id: u32) {
-    if !channel.protocol.revision.is_modern() {
-        let _ =
-            channel.tell(&Notification::Cancelled { request_id, reason: "timeout" }, CANCEL_PATIENCE).await;
+    let result = result.map_err(advise)?;
+    if is_task && let Some(task) = Task::started_by::<R>(&result.value) {
+        return Ok(Round::Started(task));
     }
+    read_round::<R>(result, revision)
 }
 
 fn advise(failure: Failure) -> Failure {
@@ -181,7 +203,7 @@ fn read_round<R: Runtime>(
 
 /// The tool's name, and each argument marked `x-mcp-header`, are sent as headers too (2026-07-28, "Streamable HTTP").
 fn mirrored_headers(call: &ToolCall<impl Bytes>) -> Result<Vec<(String, String)>, Failure> {
-    let mut headers = vec![("mcp-name".into(), header_value(call.name))];
+    let mut headers = vec![name_header(call.name)];
     if call.header_parameters.is_empty() {
         return Ok(headers);
     }
@@ -203,6 +225,10 @@ fn mirrored_headers(call: &ToolCall<impl Bytes>) -> Result<Vec<(String, String)>
         ));
     }
     Ok(headers)
+}
+
+pub(super) fn name_header(name: &str) -> (String, String) {
+    ("mcp-name".into(), header_value(name))
 }
 
 fn header_value(value: &str) -> String {

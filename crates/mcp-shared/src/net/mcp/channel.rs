@@ -6,13 +6,14 @@ use std::cell::Cell;
 
 use serde::Serialize;
 
-use super::message::{self, ClientInfo, Method};
+use super::failure::HttpRefusal;
+use super::message::{self, ClientInfo, Method, Notification};
 use super::reply::ReplyReader;
-use super::{Cause, Client, Failure, Protocol};
+use super::{Cause, Client, Failure, ProgressWatch, Protocol, ToolResult};
 use crate::base::deadline::{before, within};
 use crate::base::limits;
 use crate::base::ports::{Millis, Response, Runtime};
-use crate::base::secrets::{Redactor, is_secret_name};
+use crate::base::secrets::Redactor;
 use crate::net::body;
 use crate::net::credential::Credential;
 use crate::net::http::{self, HttpError, Outbound};
@@ -23,6 +24,7 @@ const JSON: &str = "application/json";
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
 /// A refusal's status is its verdict, so a body that never ends must not turn it into a timeout.
 const REFUSAL_PATIENCE: Millis = 3000;
+const CANCEL_PATIENCE: Millis = 2000;
 
 /// One endpoint, spoken to with one credential and one protocol.
 pub(super) struct Channel<'a, R: Runtime> {
@@ -39,6 +41,7 @@ pub(super) struct Rpc<'a> {
     /// The modern revision's copies of values in the body.
     pub mirrored: &'a [(String, String)],
     pub reply_limit: usize,
+    pub progress: Option<&'a ProgressWatch>,
 }
 
 pub(super) struct Reply<J> {
@@ -55,7 +58,13 @@ pub(super) type LastHeard = Cell<Millis>;
 impl<R: Runtime> Channel<'_, R> {
     /// A request for `method`, under a new id.
     pub fn rpc<'a>(&self, method: Method<'a>) -> Rpc<'a> {
-        Rpc { id: self.client.next_request_id(), method, mirrored: &[], reply_limit: limits::DOCUMENT_BYTES }
+        Rpc {
+            id: self.client.next_request_id(),
+            method,
+            mirrored: &[],
+            reply_limit: limits::DOCUMENT_BYTES,
+            progress: None,
+        }
     }
 
     /// A request that shares its deadline with the rest of a handshake or listing, which began at `began`.
@@ -65,8 +74,37 @@ impl<R: Runtime> Channel<'_, R> {
         reply.await.unwrap_or_else(|| Err(Failure::timed_out(limits::STEP)))
     }
 
-    /// The caller sets the deadline.
-    pub async fn request(&self, rpc: &Rpc<'_>, last_heard: &LastHeard) -> Result<Reply<R::Json>, Failure> {
+    /// A request under the deadlines of a call that began at `began`. Any line from the server keeps it alive.
+    pub async fn await_result(&self, rpc: &Rpc<'_>, began: Millis) -> Result<ToolResult<R::Json>, Failure> {
+        let runtime = self.client.runtime();
+        let last_heard = LastHeard::new(runtime.now());
+        let last_moment = began + limits::CALL_TOTAL;
+        let deadline = || last_moment.min(last_heard.get() + limits::CALL_SILENCE);
+        if let Some(reply) = before(runtime, deadline, self.request(rpc, &last_heard)).await {
+            return reply.map(|reply| ToolResult { value: reply.result, reply_bytes: reply.bytes });
+        }
+        // A legacy server must be told (2025-11-25, "Cancellation"). A modern one goes by the closed connection.
+        if !self.protocol.revision.is_modern() {
+            let cancelled = Notification::Cancelled { request_id: rpc.id, reason: "timeout" };
+            let _ = self.tell(&cancelled, CANCEL_PATIENCE).await;
+        }
+        Err(Failure::timed_out(if deadline() == last_moment {
+            limits::CALL_TOTAL
+        } else {
+            limits::CALL_SILENCE
+        }))
+    }
+
+    async fn request(&self, rpc: &Rpc<'_>, last_heard: &LastHeard) -> Result<Reply<R::Json>, Failure> {
+        let outcome = self.exchange(rpc, last_heard).await;
+        match &outcome {
+            Ok(_) => self.client.sessions.note_answer(self.protocol, self.client.runtime().now()),
+            Err(_) => self.client.sessions.note_failure(),
+        }
+        outcome
+    }
+
+    async fn exchange(&self, rpc: &Rpc<'_>, last_heard: &LastHeard) -> Result<Reply<R::Json>, Failure> {
         let is_initialize = matches!(rpc.method, Method::Initialize { .. });
         // `initialize` makes its offer in the body. A version header that the server lacks would end it there.
         let mut headers =
@@ -80,7 +118,7 @@ impl<R: Runtime> Channel<'_, R> {
             self.post(headers, &|| rpc.method.request(rpc.id, self.protocol.revision, client)).await?;
         let session = if is_initialize { response.header("mcp-session-id") } else { None };
         let mut reader = ReplyReader::new(self, rpc, last_heard);
-        let result = reader.read(response).await.map_err(Failure::after_dispatch)?;
+        let result = reader.read(response).await?;
         Ok(Reply { result, bytes: reader.bytes_read(), session })
     }
 
@@ -106,6 +144,7 @@ impl<R: Runtime> Channel<'_, R> {
         let mut redactor = self.endpoint.redactor();
         self.credential.hide_in(&mut redactor);
         self.protocol.session.iter().for_each(|session| redactor.add(session));
+        self.protocol.cookies.hide_in(&mut redactor);
         redactor
     }
 
@@ -114,11 +153,8 @@ impl<R: Runtime> Channel<'_, R> {
     pub fn credentials_sent(&self) -> Redactor {
         let mut redactor = Redactor::default();
         self.credential.hide_in(&mut redactor);
-        for (name, value) in self.endpoint.url().query_pairs() {
-            if is_secret_name(&name) {
-                redactor.add(&value);
-            }
-        }
+        self.protocol.cookies.hide_in(&mut redactor);
+        self.endpoint.secrets().iter().for_each(|secret| redactor.add(secret));
         redactor
     }
 
@@ -133,7 +169,22 @@ impl<R: Runtime> Channel<'_, R> {
     }
 
     async fn send(&self, outbound: Outbound<'_>) -> Result<R::Response, Failure> {
-        match self.client.http.send(outbound).await {
+        let is_cookie = |(name, _): &mut (&str, &str)| name.eq_ignore_ascii_case("cookie");
+        let mut headers = outbound.headers;
+        let given = headers.extract_if(.., is_cookie).next().map(|(_, value)| value);
+        let cookies = self.protocol.cookies.header(given);
+        headers.extend(cookies.as_deref().map(|cookies| ("cookie", cookies)));
+
+        let outcome = self.client.http.send(Outbound { headers, ..outbound }).await;
+        // Only a POST that stayed one is sure to have been answered by the endpoint's own origin.
+        if let Ok(http::Arrived { response, diverted_to: None }) = &outcome
+            && outbound.method == "POST"
+        {
+            for header in response.set_cookie_headers() {
+                self.protocol.cookies.take(&header, self.endpoint.url(), self.client.runtime().now());
+            }
+        }
+        match outcome {
             Ok(arrived) if is_accepted(&arrived) => Ok(arrived.response),
             other => Err(self.failure(other).await),
         }
@@ -160,8 +211,9 @@ impl<R: Runtime> Channel<'_, R> {
         let challenge = Challenge::parse(&arrived.response.header("www-authenticate").unwrap_or_default());
         let body =
             within(self.client.runtime(), REFUSAL_PATIENCE, body::read_start(&mut arrived.response)).await;
-        let body = body.unwrap_or_default();
-        Failure::from_http(status, challenge, &body, self.protocol, &redactor)
+        let retry_after = http::retry_after(&arrived.response, self.client.runtime().now());
+        let refusal = HttpRefusal { status, challenge, retry_after, body: body.unwrap_or_default() };
+        Failure::from_http(refusal, self.protocol, &redactor)
     }
 
     /// What every request after the handshake carries (2025-11-25, "Protocol Version Header" and "Session Management").

@@ -14,7 +14,7 @@ use super::handshake::{Greeting, Handshake};
 use super::message::Method;
 use super::request_ids::RequestIds;
 use super::session::SessionStore;
-use super::{AuthFailure, Cause, Channel, Failure, Lease, LeaseSource, Protocol, Session};
+use super::{AuthFailure, Cause, Channel, Failure, Lease, LeaseSource, Protocol, Session, SessionMark};
 use crate::base::Result;
 use crate::base::ports::Runtime;
 use crate::base::records::Records;
@@ -95,6 +95,15 @@ impl<R: Runtime> Client<R> {
         self.sessions.get().is_some()
     }
 
+    /// `None` unless it has a session with an id.
+    pub fn session_mark(&self) -> Option<SessionMark> {
+        self.sessions.get().and_then(|session| SessionMark::of(&session.principal, &session.protocol))
+    }
+
+    pub(super) fn has_lost(&self, earlier: &SessionMark) -> bool {
+        self.session_mark().is_some_and(|present| earlier.was_lost_before(&present))
+    }
+
     pub fn have_tools_changed(&self) -> bool {
         self.tools_changed.get()
     }
@@ -102,7 +111,7 @@ impl<R: Runtime> Client<R> {
     /// Gives the session away. It is closed here first, so that it can never be given twice.
     pub fn hand_over(&self) -> Result<Option<Handover>> {
         let Some(session) = self.sessions.get() else { return Ok(None) };
-        if session.protocol.session.is_some() {
+        if session.protocol.session.is_some() || !session.protocol.cookies.is_empty() {
             self.sessions.close(&session.protocol)?;
         }
         let last_request_id = self.request_ids.last();
@@ -178,8 +187,10 @@ impl<R: Runtime> Client<R> {
             if lease.renew(&account).await?.principal != lease.principal {
                 return Ok(());
             }
-            let session = Session::open(lease.principal.clone(), greeting.protocol);
-            self.keep(session.with_instructions(greeting.instructions)).map_err(Failure::not_sent)
+            let session = Session::open(lease.principal.clone(), greeting.protocol.clone());
+            self.keep(session.with_instructions(greeting.instructions)).map_err(Failure::not_sent)?;
+            self.sessions.note_answer(&greeting.protocol, self.runtime().now());
+            Ok(())
         };
         outcome.await.map_err(|failure| HandshakeFailure { lease, failure })
     }

@@ -11,6 +11,8 @@ use crate::base::{Error, limits};
 use crate::net::http;
 use crate::net::oauth::Challenge;
 
+pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+const VISIT_REQUIRED: i64 = -32042;
 const HEADER_MISMATCH: i64 = -32020;
 const MISSING_CAPABILITY: i64 = -32021;
 const UNSUPPORTED_REVISION: i64 = -32022;
@@ -22,10 +24,20 @@ pub struct Failure {
     pub message: String,
     /// The status of a reply that was not 2xx.
     pub status: Option<u16>,
+    /// The code of a JSON-RPC error.
+    pub code: Option<i64>,
     /// The revisions that a refusal says the server speaks.
     pub supported: Vec<String>,
     /// Whether the server's own words speak of a version.
     pub blames_version: bool,
+}
+
+/// A reply whose status is not 2xx.
+pub(super) struct HttpRefusal {
+    pub status: u16,
+    pub challenge: Challenge,
+    pub retry_after: Option<Millis>,
+    pub body: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +48,12 @@ pub enum Cause {
     Unauthorized(Box<Challenge>),
     /// 403.
     Forbidden(Box<Challenge>),
+    /// 429, with the pause that the server asks for.
+    RateLimited(Option<Millis>),
+    /// The server wants the user to open a web page first.
+    VisitRequired,
+    /// The request never left, because the session that it relies on is gone.
+    SessionReplaced,
     /// A modern server's admission check refused the revision.
     RevisionRefused,
     /// A modern server's admission check refused the headers.
@@ -46,7 +64,7 @@ pub enum Cause {
     SessionLost,
     /// Any other 4xx or JSON-RPC error.
     Refused,
-    /// A 5xx, 408 or 429, a timeout or a lost connection.
+    /// A 5xx or 408, a timeout or a lost connection.
     Unavailable,
     /// A modern server's event stream ended before its answer. That revision cannot resume one.
     Interrupted,
@@ -60,13 +78,23 @@ impl Cause {
     /// MCP has no idempotency key, so only these show that a call did not run.
     pub fn proves_not_run(&self) -> bool {
         use Cause::*;
-        matches!(self, NotSent | Unauthorized(_) | Forbidden(_) | RevisionRefused | HeadersRefused)
+        matches!(
+            self,
+            NotSent | SessionReplaced | Unauthorized(_) | Forbidden(_) | RevisionRefused | HeadersRefused
+        ) || matches!(self, RateLimited(_) | VisitRequired)
     }
 }
 
 impl Failure {
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into(), status: None, supported: Vec::new(), blames_version: false }
+        Self {
+            cause,
+            message: message.into(),
+            status: None,
+            code: None,
+            supported: Vec::new(),
+            blames_version: false,
+        }
     }
 
     pub fn not_sent(error: Error) -> Self {
@@ -112,37 +140,39 @@ impl Failure {
     /// A JSON-RPC error in a reply that was otherwise fine.
     pub fn from_rpc(error: &str, sent: &Protocol, redactor: &Redactor) -> Self {
         let said = ServerError::from_error(error);
+        if said.code == Some(VISIT_REQUIRED) {
+            return Self::visit_required(&said, redactor);
+        }
         let is_lost =
             said.code == Some(UNSUPPORTED_REVISION) || sent.session.is_some() && said.names_lost_session();
         let cause = if is_lost { Cause::SessionLost } else { Cause::Refused };
         let message = format!("The server answered with an error{}", said.quoted(redactor));
         Self {
+            code: said.code,
             supported: said.supported(),
             blames_version: said.blames_version(),
             ..Self::new(cause, message)
         }
     }
 
-    /// A reply whose status is not 2xx.
-    pub fn from_http(
-        status: u16,
-        challenge: Challenge,
-        body: &str,
-        sent: &Protocol,
-        redactor: &Redactor,
-    ) -> Self {
-        let mut said = ServerError::from_body(body);
+    pub(super) fn from_http(refusal: HttpRefusal, sent: &Protocol, redactor: &Redactor) -> Self {
+        let HttpRefusal { status, challenge, retry_after, body } = refusal;
+        let mut said = ServerError::from_body(&body);
+        if said.code == Some(VISIT_REQUIRED) && status < 500 && challenge.is_empty() {
+            return Self::visit_required(&said, redactor);
+        }
         if said.words.trim().is_empty() {
             said.words = challenge.description.clone().unwrap_or_default();
         }
         // Some servers report a lost session as a 401 with no challenge, or as a 500.
         let is_lost = sent.session.is_some() && challenge.is_empty() && said.names_lost_session();
         let modern = sent.revision.is_modern();
-        let blocked = status == 403 && http::is_html(body) && !challenge.wants_more_scope();
+        let blocked = status == 403 && http::is_html(&body) && !challenge.wants_more_scope();
         let cause = match (status, said.code) {
             _ if is_lost => Cause::SessionLost,
             (401, _) => Cause::Unauthorized(challenge.into()),
             (403, _) => Cause::Forbidden(challenge.into()),
+            (429, _) => Cause::RateLimited(retry_after),
             (400, Some(UNSUPPORTED_REVISION)) if modern => Cause::RevisionRefused,
             (400, Some(HEADER_MISMATCH)) if modern => Cause::HeadersRefused,
             (400, Some(MISSING_CAPABILITY)) => Cause::CapabilityMissing,
@@ -157,18 +187,42 @@ impl Failure {
             _ if blocked => "A firewall or proxy in front of the server blocked the request",
             Cause::Unauthorized(_) => "The server did not accept the request's credentials",
             Cause::Forbidden(_) => "The server refused access",
-            _ if status == 429 => "The server is limiting the rate of requests",
-            Cause::Unavailable => "The server failed",
+            Cause::RateLimited(_) => "The server is limiting the rate of requests",
+            Cause::Unavailable => http::cloudflare_error(status).unwrap_or("The server failed"),
             _ => "The server refused the request",
         };
-        let message = format!("{what} (HTTP {status}){}", said.quoted(redactor));
+        let pause = retry_after.map(|pause| format!(" It asks for a pause of {} s.", pause.div_ceil(1000)));
+        let message = format!("{what} (HTTP {status}){}{}", said.quoted(redactor), pause.unwrap_or_default());
         Self {
             cause,
             message,
             status: Some(status),
+            code: said.code,
             supported: said.supported(),
             blames_version: said.blames_version(),
         }
+    }
+
+    fn visit_required(said: &ServerError, redactor: &Redactor) -> Self {
+        let (words, addresses) = (said.quoted(redactor), said.addresses_to_open(redactor));
+        let message = format!("The server wants the user to visit a web page first{words} {addresses}");
+        Self::new(Cause::VisitRequired, message)
+    }
+
+    /// A passing fault says nothing of the method. A plain 500 or 403 is how some servers meet an unknown one.
+    pub(super) fn may_mean_unknown_method(&self) -> bool {
+        match &self.cause {
+            Cause::Refused | Cause::Unreadable | Cause::TooLarge | Cause::Interrupted => true,
+            Cause::SessionLost | Cause::RevisionRefused => true,
+            Cause::Forbidden(challenge) => !challenge.wants_more_scope(),
+            Cause::Unavailable => matches!(self.status, Some(500 | 501)),
+            _ => false,
+        }
+    }
+
+    /// Whether the server has finished with the request, and only its answer was no result that we can use.
+    pub fn is_servers_answer(&self) -> bool {
+        self.cause == Cause::TooLarge || self.cause == Cause::Refused && self.code.is_some()
     }
 
     /// The same failure at a point where the call may already have run.

@@ -39,13 +39,13 @@ impl<'a, R: Runtime> Handshake<'a, R> {
     pub async fn negotiate(&self, remembered: Option<Revision>) -> Result<Greeting, Failure> {
         if let Some(revision) = remembered.filter(|revision| !revision.is_modern()) {
             match self.initialize(revision).await {
-                Err(failure) if may_be_another_era(&failure) => {}
+                Err(failure) if failure.may_mean_unknown_method() => {}
                 outcome => return outcome,
             }
         }
         match self.discover().await {
             Err(probe) if is_only_newer(&probe) => Err(no_shared_revision(&probe.supported)),
-            Err(probe) if may_be_another_era(&probe) => self.legacy(probe).await,
+            Err(probe) if probe.may_mean_unknown_method() => self.legacy(probe).await,
             outcome => outcome,
         }
     }
@@ -78,7 +78,7 @@ impl<'a, R: Runtime> Handshake<'a, R> {
         let mut offer = Revision::NEWEST_LEGACY;
         loop {
             let failure = match self.initialize(offer).await {
-                Err(failure) if may_be_another_era(&failure) => failure,
+                Err(failure) if failure.may_mean_unknown_method() => failure,
                 outcome => return outcome,
             };
             let theirs =
@@ -134,7 +134,7 @@ impl<'a, R: Runtime> Handshake<'a, R> {
         if session.as_ref().is_some_and(|id| !is_header_value(id)) {
             return Err(Failure::unreadable("its session id is too long or not plain ASCII"));
         }
-        let protocol = Protocol { revision, session: session.filter(|id| !id.is_empty()) };
+        let protocol = Protocol { revision, session: session.filter(|id| !id.is_empty()), ..offered };
         // Servers acknowledge this in many ways. One that needed it will refuse the next request.
         let _ = self.channel(&protocol).tell(&Notification::Initialized, limits::STEP).await;
         let instructions = self.instructions_in(&protocol, &result);
@@ -179,17 +179,6 @@ impl<'a, R: Runtime> Handshake<'a, R> {
 
     fn channel<'b>(&'b self, protocol: &'b Protocol) -> Channel<'b, R> {
         self.client.channel(self.endpoint, self.credential, protocol)
-    }
-}
-
-/// A passing fault says nothing of the era. A plain 500 or 403 is how some servers meet an unknown method.
-fn may_be_another_era(failure: &Failure) -> bool {
-    match &failure.cause {
-        Cause::Refused | Cause::Unreadable | Cause::TooLarge | Cause::Interrupted => true,
-        Cause::SessionLost | Cause::RevisionRefused => true,
-        Cause::Forbidden(challenge) => !challenge.wants_more_scope(),
-        Cause::Unavailable => matches!(failure.status, Some(500 | 501)),
-        _ => false,
     }
 }
 

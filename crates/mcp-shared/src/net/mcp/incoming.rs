@@ -21,13 +21,14 @@ pub(super) struct Incoming<'a, R: Runtime> {
     rpc: &'a Rpc<'a>,
     messages: usize,
     server_requests: usize,
+    has_reported_progress: bool,
     /// Responses to the server's own requests, not yet sent.
     owed: Vec<message::Response>,
 }
 
 impl<'a, R: Runtime> Incoming<'a, R> {
     pub fn new(channel: &'a Channel<'a, R>, rpc: &'a Rpc<'a>) -> Self {
-        Self { channel, rpc, messages: 0, server_requests: 0, owed: Vec::new() }
+        Self { channel, rpc, messages: 0, server_requests: 0, has_reported_progress: false, owed: Vec::new() }
     }
 
     /// Takes a message, or a batch of them. `None` stands for one that was not JSON.
@@ -90,6 +91,9 @@ impl<'a, R: Runtime> Incoming<'a, R> {
         if method == "notifications/tools/list_changed" && !self.rpc.method.is_handshake() {
             self.channel.client.tools_changed.set(true);
         }
+        if method == "notifications/progress" {
+            self.take_progress(message);
+        }
         // A modern client never posts a response.
         let id = id.filter(|_| !self.channel.protocol.revision.is_modern());
         if let Some(id) = id.as_ref().and_then(message::verbatim::<R>) {
@@ -101,6 +105,17 @@ impl<'a, R: Runtime> Incoming<'a, R> {
             self.owed.push(message::Response::to(&method, id));
         }
         Continue(())
+    }
+
+    /// The stream is this request's own, so the report can be of no other.
+    fn take_progress(&mut self, notification: &R::Json) {
+        let Some(watch) = self.rpc.progress else { return };
+        if !std::mem::replace(&mut self.has_reported_progress, true) {
+            watch.restart(self.channel.redactor());
+        }
+        if let Some(params) = notification.get(Field::Params).as_ref().and_then(message::verbatim::<R>) {
+            watch.report(params);
+        }
     }
 }
 

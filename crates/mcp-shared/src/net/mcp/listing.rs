@@ -58,7 +58,7 @@ impl<R: Runtime> Client<R> {
             let ask = async |channel: &Channel<R>| list_page(channel, cursor, limit, began).await;
             // An empty cursor may be real, or a server's way of saying that there is no more.
             let is_doubtful = cursor.is_some_and(|cursor| cursor.get() == r#""""#);
-            let page = match self.send_with_retry(account, &mut lease, Purpose::Listing, ask).await {
+            let page = match self.send_with_retry(account, &mut lease, Purpose::Upkeep, ask).await {
                 Err(failure) if failure.cause == Cause::TooLarge && cursor.is_some() => return Ok(listing),
                 Err(failure) if is_doubtful && failure.cause == Cause::Refused => break,
                 Err(failure) if is_doubtful && failure.status == Some(500) => return Ok(listing),

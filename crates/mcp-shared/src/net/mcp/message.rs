@@ -5,11 +5,11 @@ use serde::ser::{Error, Serializer};
 use serde_json::value::RawValue;
 
 use super::Revision;
-use crate::base::ports::{Bytes, Runtime};
+use super::failure::METHOD_NOT_FOUND;
+use crate::base::ports::{Bytes, Millis, Runtime};
 use crate::base::{json, limits};
 
 const JSON_RPC: &str = "2.0";
-const METHOD_NOT_FOUND: i64 = -32601;
 
 /// A method, with the members of its `params`.
 #[derive(Serialize)]
@@ -30,7 +30,28 @@ pub(super) enum Method<'a> {
         arguments: Verbatim<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
         request_state: Option<&'a RawValue>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        task: Option<TaskRequest>,
     },
+    Ping {},
+    ReadResource {
+        uri: &'a str,
+    },
+    GetTask {
+        task_id: &'a str,
+    },
+    TaskResult {
+        task_id: &'a str,
+    },
+    CancelTask {
+        task_id: &'a str,
+    },
+}
+
+/// Asks the server to run a call as a task, and to keep that for `ttl`.
+#[derive(Serialize)]
+pub(super) struct TaskRequest {
+    pub ttl: Millis,
 }
 
 /// JSON text that is sent byte for byte as it was shown and approved. It may be large, so it is fetched only
@@ -119,7 +140,17 @@ impl Method<'_> {
             Self::Initialize { .. } => "initialize",
             Self::ListTools { .. } => "tools/list",
             Self::CallTool { .. } => "tools/call",
+            Self::Ping {} => "ping",
+            Self::ReadResource { .. } => "resources/read",
+            Self::GetTask { .. } => "tasks/get",
+            Self::TaskResult { .. } => "tasks/result",
+            Self::CancelTask { .. } => "tasks/cancel",
         }
+    }
+
+    /// Whether its result goes to a Gadget.
+    pub fn is_for_gadget(&self) -> bool {
+        matches!(self, Self::CallTool { .. } | Self::ReadResource { .. } | Self::TaskResult { .. })
     }
 
     pub fn is_handshake(&self) -> bool {

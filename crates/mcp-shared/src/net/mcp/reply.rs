@@ -10,11 +10,11 @@ use std::rc::Rc;
 use super::channel::{EVENT_STREAM, LastHeard, Rpc};
 use super::events::{EventEnds, Events};
 use super::incoming::{Incoming, Outcome, Search};
-use super::message::Method;
 use super::{Cause, Channel, Failure};
 use crate::base::json_values::has_more_values_than;
 use crate::base::memory::{Memory, Spool};
 use crate::base::ports::{Bytes, Json, LargeIntegers, Millis, Runtime};
+use crate::base::secrets::ExactSecrets;
 use crate::base::{Result, json, limits};
 use crate::net::body::{BodyError, BodyReader};
 use crate::net::credential::is_header_value;
@@ -31,6 +31,8 @@ pub(super) struct ReplyReader<'a, R: Runtime> {
     memory: &'a Rc<Memory<R>>,
     body: BodyReader<'a, R>,
     incoming: Incoming<'a, R>,
+    /// What to take out of the reply, if it is for a Gadget.
+    credentials: Option<ExactSecrets>,
     last_event_id: Option<String>,
     retry: Millis,
 }
@@ -45,6 +47,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             memory,
             body: BodyReader::new(memory, rpc.reply_limit),
             incoming: Incoming::new(channel, rpc),
+            credentials: rpc.method.is_for_gadget().then(|| channel.credentials_sent().exact()),
             last_event_id: None,
             retry: DEFAULT_RETRY,
         }
@@ -77,6 +80,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
     }
 
     async fn take_body(&mut self, text: R::Json) -> Outcome<R> {
+        let text = self.without_credentials(text).await;
         if let Some(message) = self.parse(&text) {
             return self.incoming.take_only(&message);
         }
@@ -115,10 +119,10 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             }
             self.channel.client.runtime().sleep(self.retry).await;
             response = match self.channel.open_stream(self.last_event_id.as_deref()).await {
-                Err(failure) if failure.cause == Cause::Unavailable => None,
+                Err(Failure { cause: Cause::Unavailable | Cause::RateLimited(_), .. }) => None,
                 Err(failure) => {
                     let message = format!("{ENDED_EARLY} It could not be resumed. {failure}");
-                    return Err(Failure { message, ..failure });
+                    return Err(Failure { message, ..failure.after_dispatch() });
                 }
                 Ok(stream) => Some(stream),
             };
@@ -187,7 +191,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             self.last_event_id = Some(id);
         }
         for message in messages {
-            let text = or_fail(self.decode(message).await)?;
+            let text = self.without_credentials(or_fail(self.decode(message).await)?).await;
             let message = self.parse(&text);
             self.incoming.take(message.as_ref())?;
         }
@@ -201,10 +205,21 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         Ok(R::decode(message).await)
     }
 
+    /// A tool may echo the request's headers, and a Gadget must not get the user's token that way.
+    async fn without_credentials(&self, text: R::Json) -> R::Json {
+        match &self.credentials {
+            Some(credentials) => credentials.scrub::<R>(text).await,
+            None => text,
+        }
+    }
+
     /// A call's result goes to a Gadget as values. Any other is written as JSON again.
     fn parse(&self, text: &R::Json) -> Option<R::Json> {
-        let is_call = matches!(self.rpc.method, Method::CallTool { .. });
-        text.parse_exactly(if is_call { LargeIntegers::AsStrings } else { LargeIntegers::Verbatim })
+        text.parse_exactly(if self.rpc.method.is_for_gadget() {
+            LargeIntegers::AsStrings
+        } else {
+            LargeIntegers::Verbatim
+        })
     }
 
     fn body_failure(&self, error: BodyError) -> Failure {

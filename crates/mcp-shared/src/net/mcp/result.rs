@@ -35,6 +35,14 @@ impl<J: Json> ToolResult<J> {
         self.for_gadget().get(Field::Text).and_then(|text| text.as_string()).unwrap_or_default()
     }
 
+    /// The `uri` of each `resource_link` block.
+    pub fn links(&self) -> impl Iterator<Item = J> {
+        let (blocks, _) = self.content();
+        blocks.into_iter().filter_map(|block| {
+            block.string_member(Field::Uri).filter(|_| is_of_type(&block, "resource_link"))
+        })
+    }
+
     pub fn is_error(&self) -> bool {
         self.error_flag().and_then(|flag| flag.stringify()).is_some_and(|flag| flag == "true")
     }
@@ -63,6 +71,9 @@ impl<J: Json> ToolResult<J> {
 }
 
 fn text_of<J: Json>(block: &J) -> Option<J> {
-    let text = block.get(Field::Text).filter(|text| text.kind() == Kind::String)?;
-    (block.get(Field::Type)?.as_string()? == "text").then_some(text)
+    block.string_member(Field::Text).filter(|_| is_of_type(block, "text"))
+}
+
+fn is_of_type(block: &impl Json, kind: &str) -> bool {
+    block.get(Field::Type).and_then(|given| given.as_string()).is_some_and(|given| given == kind)
 }

@@ -1,20 +1,32 @@
 //! Sending a request, and the only place that decides whether it may be sent again.
 //!
 //! A request gets at most one more try for each of three things: a credential that the account could
-//! renew, a session that had to be opened again, and an event stream that broke. A write gets those tries
-//! only when the failure proves that it did not run.
+//! renew, a session that had to be opened again, and an event stream that broke. It gets a few after short
+//! pauses for a rate limit. A write gets any of those only when the failure proves that it did not run.
 
+use std::cell::Cell;
 use std::mem::replace;
 use std::rc::Rc;
 
 use super::{AuthFailure, Cause, Channel, Client, Failure, Lease, LeaseSource};
-use crate::base::ports::Runtime;
+use crate::base::limits;
+use crate::base::ports::{Millis, Runtime};
+
+/// The first pause for a rate limit that names none. It doubles each time.
+const FIRST_PAUSE: Millis = 1000;
 
 #[derive(Clone, Copy)]
 pub(super) enum Purpose<'a> {
-    Listing,
-    Read { tool: &'a str },
-    Write { tool: &'a str },
+    /// A request that calls no tool of a Gadget's choosing, and changes nothing.
+    Upkeep,
+    Read {
+        tool: &'a str,
+    },
+    /// `rate_limited` counts the times that the write has been refused with 429.
+    Write {
+        tool: &'a str,
+        rate_limited: &'a Cell<usize>,
+    },
 }
 
 /// The tries that a request has used up.
@@ -23,6 +35,7 @@ struct Retried {
     credential: bool,
     session: bool,
     stream: bool,
+    rate_limited: Cell<usize>,
 }
 
 impl<R: Runtime> Client<R> {
@@ -36,11 +49,24 @@ impl<R: Runtime> Client<R> {
     ) -> Result<T, Failure> {
         let mut retried = Retried::default();
         loop {
+            if let Purpose::Write { .. } = purpose {
+                Box::pin(self.check_server(account, lease)).await?;
+            }
             let protocol = self.open_session(account, lease).await?;
             let failure = match send(&self.channel(account.endpoint(), &lease.credential, &protocol)).await {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
+
+            if let Cause::RateLimited(asked) = failure.cause {
+                let count = match purpose {
+                    Purpose::Write { rate_limited, .. } => rate_limited,
+                    _ => &retried.rate_limited,
+                };
+                self.runtime().sleep(count_rate_limit(count, asked).ok_or(failure)?).await;
+                *lease = lease.renew(account).await?;
+                continue;
+            }
 
             let auth_failure = AuthFailure::of(&failure, lease, purpose.tool(), retried.credential);
             let (recovered, used_try) = match (auth_failure, &failure.cause) {
@@ -65,11 +91,18 @@ impl<R: Runtime> Client<R> {
     }
 }
 
+/// Counts one more refusal, and gives the pause before the next try if there is to be one.
+fn count_rate_limit(count: &Cell<usize>, asked: Option<Millis>) -> Option<Millis> {
+    let earlier = count.replace(count.get() + 1);
+    let pause = (earlier < limits::RATE_LIMIT_RESENDS).then(|| asked.unwrap_or(FIRST_PAUSE << earlier));
+    pause.filter(|pause| *pause <= limits::RATE_LIMIT_PAUSE)
+}
+
 impl<'a> Purpose<'a> {
     fn tool(self) -> Option<&'a str> {
         match self {
-            Self::Listing => None,
-            Self::Read { tool } | Self::Write { tool } => Some(tool),
+            Self::Upkeep => None,
+            Self::Read { tool } | Self::Write { tool, .. } => Some(tool),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::cookies::CookieJar;
+
 /// Oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Revision {
@@ -19,10 +21,12 @@ pub enum Revision {
 }
 
 /// What a handshake agreed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Protocol {
     pub revision: Revision,
     pub session: Option<String>,
+    #[serde(default, skip_serializing_if = "CookieJar::is_empty")]
+    pub(super) cookies: CookieJar,
 }
 
 impl Revision {
@@ -59,6 +63,11 @@ impl Revision {
 
 impl Protocol {
     pub fn sessionless(revision: Revision) -> Self {
-        Self { revision, session: None }
+        Self { revision, session: None, cookies: CookieJar::default() }
+    }
+
+    /// Whether both came of one handshake, as far as the server can tell.
+    pub fn is_same_session(&self, other: &Self) -> bool {
+        self.revision == other.revision && self.session == other.session
     }
 }

@@ -1,15 +1,22 @@
 //! What a server said about a refusal, wherever it put it.
 
+use url::Url;
+
 use super::Revision;
 use crate::base::json::{self, Object};
 use crate::base::secrets::Redactor;
 use crate::net::http;
+
+const ADDRESSES: usize = 3;
+const ADDRESS_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct ServerError {
     pub code: Option<i64>,
     pub words: String,
     listed: Option<Vec<String>>,
+    /// Where it wants the user to go first (2025-11-25, "URL Elicitation Required Error").
+    addresses: Vec<String>,
 }
 
 impl ServerError {
@@ -43,7 +50,9 @@ impl ServerError {
             (None, None) => json::text(error).unwrap_or_else(|| error.into()),
         };
         let listed = data.raw("supported").or_else(|| data.raw("supportedVersions"));
-        Self { code, words, listed: listed.map(revision_names) }
+        let elicitations = data.raw("elicitations").and_then(json::items).unwrap_or_default();
+        let addresses = elicitations.iter().filter_map(|asked| Object::parse(asked)?.text("url")).collect();
+        Self { code, words, listed: listed.map(revision_names), addresses }
     }
 
     /// The revisions that the server says it speaks.
@@ -81,6 +90,18 @@ impl ServerError {
         match redactor.quote(&self.words).as_str() {
             "" => format!("{code}."),
             words => format!("{code}: \"{words}\"."),
+        }
+    }
+
+    /// The web addresses that it wants the user to open, as a sentence. They are shown and never fetched.
+    pub fn addresses_to_open(&self, redactor: &Redactor) -> String {
+        let is_web =
+            |url: &Url| matches!(url.scheme(), "https" | "http") && url.as_str().len() <= ADDRESS_BYTES;
+        let urls = self.addresses.iter().filter_map(|address| Url::parse(address).ok().filter(is_web));
+        let shown = Vec::from_iter(urls.take(ADDRESSES).map(|url| redactor.redact(url.as_str())));
+        match shown.join(" and ").as_str() {
+            "" => "It gave no web address to open.".into(),
+            shown => format!("The user must check that it can be trusted, and then open {shown}"),
         }
     }
 

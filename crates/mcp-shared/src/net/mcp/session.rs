@@ -2,12 +2,14 @@
 //!
 //! Servers keep state in a session, such as a browser's open page. So no two bindings share one.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::Protocol;
 use crate::base::Result;
+use crate::base::ports::Millis;
 use crate::base::records::{Key, Records};
 
 const SESSION: Key<Session> = Key::new("session");
@@ -28,6 +30,28 @@ pub struct Session {
 pub(super) struct SessionStore<B> {
     records: Records<B>,
     cached: RefCell<Option<Session>>,
+    /// When the server last answered in the present session, unless it has failed to since.
+    answered_at: Cell<Option<Millis>>,
+}
+
+/// Tells one session from another without holding its id, which is a secret.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionMark {
+    principal: String,
+    digest: String,
+}
+
+impl SessionMark {
+    /// `None` for a server that has no sessions.
+    pub(super) fn of(principal: &str, protocol: &Protocol) -> Option<Self> {
+        let digest = hex::encode(Sha256::digest(protocol.session.as_ref()?));
+        Some(Self { principal: principal.into(), digest })
+    }
+
+    /// A session that the user ended by reconnecting does not count as lost.
+    pub(super) fn was_lost_before(&self, later: &Self) -> bool {
+        self.principal == later.principal && self.digest != later.digest
+    }
 }
 
 impl Session {
@@ -43,7 +67,7 @@ impl Session {
 
 impl<B> SessionStore<B> {
     pub fn new(records: Records<B>) -> Self {
-        Self { records, cached: RefCell::default() }
+        Self { records, cached: RefCell::default(), answered_at: Cell::default() }
     }
 
     /// A record that cannot be read counts as none, since a handshake can always replace it.
@@ -71,15 +95,31 @@ impl<B> SessionStore<B> {
     /// Does nothing if another session has already taken this one's place.
     pub fn close(&self, protocol: &Protocol) -> Result<()> {
         match self.get() {
-            Some(session) if session.is_open && session.protocol == *protocol => {
+            Some(session) if session.is_open && session.protocol.is_same_session(protocol) => {
                 self.put(Session { is_open: false, ..session })
             }
             _ => Ok(()),
         }
     }
 
-    /// Drops the copy in memory.
+    pub fn answered_at(&self) -> Option<Millis> {
+        self.answered_at.get()
+    }
+
+    /// A late answer in an earlier session says nothing of the present one.
+    pub fn note_answer(&self, protocol: &Protocol, now: Millis) {
+        if self.cached.borrow().as_ref().is_some_and(|session| session.protocol.is_same_session(protocol)) {
+            self.answered_at.set(Some(now));
+        }
+    }
+
+    pub fn note_failure(&self) {
+        self.answered_at.take();
+    }
+
+    /// Drops what is in memory.
     pub fn forget(&self) {
+        self.answered_at.take();
         self.cached.take();
     }
 }

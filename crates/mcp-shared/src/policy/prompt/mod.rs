@@ -1,27 +1,29 @@
 //! What a person is shown of a call: the prompt for an action, and the record of an observation.
+//!
+//! Where people approve, the host shows little more than a title and two lines of plain text. So a prompt opens
+//! with the `gist` of what will be sent. Long text follows as text, then the exact JSON, and the server's own
+//! prose comes last, where it can neither push the arguments out of sight nor pass for them. `draft` fits all of
+//! that into the host's limit, and `markdown` keeps untrusted text from becoming markup.
 
 mod abridge;
+mod action;
+mod draft;
+mod gist;
 mod markdown;
 
 use serde::Serialize;
 
 use crate::base::ports::{Field, Json};
-use crate::base::{Result, fail, limits, text};
+use crate::base::{Result, limits, text};
 use crate::policy::arguments::Arguments;
 use crate::policy::endpoint::Endpoint;
 use crate::policy::trust::{Classification, Mode, Reason};
-use abridge::Abridged;
+pub use action::describe_batch;
+use markdown::Breaks;
 pub(crate) use markdown::code;
 
 pub(crate) const TITLE_PART_CHARS: usize = 120;
 pub(crate) const LABEL_CHARS: usize = 2 * TITLE_PART_CHARS;
-/// What the host charges for a field, on top of its label and value.
-const FIELD_OVERHEAD: usize = 128;
-const ARGUMENTS_LABEL: &str = "Arguments";
-const ABRIDGED_TITLE: &str = "(abridged) ";
-const ABRIDGED: &str = "**Abridged: more is sent than this prompt can show.**\n\n";
-const DESTRUCTIVE: &str =
-    "**Warning: the server says that this tool is destructive.** It may delete or overwrite data.\n\n";
 
 /// The title is plain text, and the description is Markdown.
 #[derive(Debug, Serialize)]
@@ -63,77 +65,23 @@ pub struct ActionKind {
 }
 
 /// The text that all calls of one tool share.
-///
-/// The host shows a prompt in a small box, in places as plain text. So the arguments come early, and the
-/// server's prose comes last, where it can neither push them out of sight nor pass for them.
 pub struct CallPrompt {
-    title: String,
-    opening: String,
+    wire_name: String,
+    /// The tool's name as it is shown.
+    tool: String,
+    observation_title: String,
+    /// Where calls go, in a code span.
+    address: String,
     servers_words: String,
 }
 
-/// An action's arguments are shown whole if they fit, and else with long strings abridged. A read's may be shortened.
-pub fn describe_call(
-    prompt: &CallPrompt,
-    verdict: Classification,
-    arguments: &Arguments,
-) -> Result<Description> {
-    match verdict.mode() {
-        Mode::Read => Ok(prompt.for_read(arguments)),
-        Mode::Action => describe_action(prompt, verdict, arguments),
-    }
-}
-
-fn describe_action(
-    prompt: &CallPrompt,
-    verdict: Classification,
-    arguments: &Arguments,
-) -> Result<Description> {
-    let warning = if verdict.is_called_destructive() { DESTRUCTIVE } else { "" };
-    let reason = why_asked(verdict.reason());
-    let around = |json| [warning, &prompt.around("exactly these arguments", json, &reason)].concat();
-    let room = limits::PROMPT_BYTES.saturating_sub(prompt.title.len() + around("").len());
-    if let Some(json) = fitting_json(arguments, &[], room) {
-        let description = around(&json);
-        let fits_twice = 2 * json.len() + ARGUMENTS_LABEL.len() + FIELD_OVERHEAD <= room;
-        let fields = if fits_twice {
-            vec![JsonField { label: ARGUMENTS_LABEL, kind: "json", value: json }]
-        } else {
-            Vec::new()
-        };
-        return Ok(Description { title: prompt.title.clone(), description, fields, is_abridged: false });
-    }
-    let json = abridged_json(arguments, room.saturating_sub(ABRIDGED_TITLE.len() + ABRIDGED.len()))?;
-    Ok(Description {
-        title: [ABRIDGED_TITLE, &prompt.title].concat(),
-        description: [ABRIDGED, warning, &prompt.around("these arguments", &json, &reason)].concat(),
-        fields: Vec::new(),
-        is_abridged: true,
-    })
-}
-
-/// Abridges one string after another, the longest first, until the rest fits.
-fn abridged_json(arguments: &Arguments, most: usize) -> Result<String> {
-    let source = arguments.as_str();
-    let mut abridged = Vec::new();
-    let mut size = source.len();
-    for string in
-        abridge::long_strings(source).into_iter().filter_map(|literal| abridge::abridge(source, literal))
-    {
-        size = size + string.shown.len() - string.literal.len();
-        abridged.push(string);
-        if size <= most
-            && let Some(json) = fitting_json(arguments, &abridged, most)
-        {
-            return Ok(json);
-        }
-    }
-    fail!(
-        "The arguments are too large to show to the person who approves them. The limit is {}, with invisible \
-         characters written out and only strings of over {} abridged. Send them in several calls.",
-        limits::size(limits::PROMPT_BYTES),
-        limits::size(limits::UNABRIDGED_STRING_BYTES)
-    )
+/// One call, as a person is to be told of it.
+pub struct ShownCall<'a> {
+    pub prompt: &'a CallPrompt,
+    pub verdict: Classification,
+    pub arguments: Arguments,
+    /// How the arguments depart from the schema, if they do.
+    pub schema_faults: Option<&'a str>,
 }
 
 impl CallPrompt {
@@ -141,35 +89,48 @@ impl CallPrompt {
         // Without spaces, a name cannot read as a sentence.
         let name = text::visible(tool).replace(char::is_whitespace, "␣");
         let described = description.map_or_else(
-            || "does not describe the tool.".into(),
-            |words| format!("describes the tool as:\n\n{}", markdown::quotation(words)),
+            || format!("does not describe {}.", code(&name)),
+            |words| format!("describes {} as:\n\n{}", code(&name), markdown::quotation(words)),
         );
         Self {
-            title: title(label, tool),
-            opening: format!("Call {} at {}", code(&name), code(&endpoint.masked())),
+            wire_name: tool.into(),
+            tool: name,
+            observation_title: title(label, tool),
+            address: code(&endpoint.masked()),
             servers_words: format!("The server, {}, {described}", server(label)),
         }
     }
 
-    fn for_read(&self, arguments: &Arguments) -> Description {
-        const REASON: &str = "This runs without approval because the server says that the tool is read-only.";
-        let description = match fitting_json(arguments, &[], limits::OBSERVED_ARGUMENT_BYTES) {
-            Some(json) => self.around("these arguments", &json, REASON),
-            None => {
-                let shown = text::visible(text::prefix(arguments.as_str(), limits::OBSERVED_ARGUMENT_BYTES));
-                let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
-                let which = format!("these arguments, shortened from {} bytes", arguments.as_str().len());
-                self.around(&which, &format!("{start}…"), REASON)
-            }
-        };
-        Description { title: self.title.clone(), description, fields: Vec::new(), is_abridged: false }
+    fn opening(&self) -> String {
+        ["Call ", &code(&self.tool), " at ", &self.address].concat()
+    }
+}
+
+impl ShownCall<'_> {
+    /// An action's arguments are shown whole if they fit, and else with long strings abridged. A read's may be shortened.
+    pub fn describe(&self) -> Result<Description> {
+        match self.verdict.mode() {
+            Mode::Read => Ok(self.describe_read()),
+            Mode::Action => action::describe_single(self),
+        }
     }
 
-    /// No line of JSON starts with a backtick, so nothing in it can close the fence.
-    fn around(&self, which: &str, json: &str, reason: &str) -> String {
-        let Self { opening, servers_words, .. } = self;
-        [opening, " with ", which, ":\n\n```json\n", json, "\n```\n\n", reason, "\n\n", servers_words]
-            .concat()
+    fn describe_read(&self) -> Description {
+        let source = self.arguments.as_str();
+        let fitting = |breaks| markdown::json(source, &[], breaks, limits::OBSERVED_ARGUMENT_BYTES);
+        let (which, json) = match fitting(Breaks::EveryValue).or_else(|| fitting(Breaks::None)) {
+            Some(json) => ("these arguments".into(), json),
+            None => {
+                let shown = text::visible(text::prefix(source, limits::OBSERVED_ARGUMENT_BYTES));
+                let start = text::prefix(&shown, limits::OBSERVED_ARGUMENT_BYTES);
+                (format!("these arguments, shortened from {} bytes", source.len()), format!("{start}…"))
+            }
+        };
+        let CallPrompt { observation_title, servers_words, .. } = self.prompt;
+        let (opening, fence) = (self.prompt.opening(), markdown::fence(&json));
+        let reason = explain(self.verdict.reason());
+        let description = format!("{opening} with {which}:\n\n{fence}\n\n{reason}\n\n{servers_words}");
+        Description { title: observation_title.clone(), description, fields: Vec::new(), is_abridged: false }
     }
 }
 
@@ -187,13 +148,13 @@ impl Description {
         ])
     }
 
-    pub(crate) fn for_action(self, verdict: Classification, action_kind: ActionKind) -> ActionDescription {
+    pub(crate) fn for_action(self, auto_approvable: bool, action_kind: ActionKind) -> ActionDescription {
         ActionDescription {
             description_is_complete: !self.is_abridged,
             shown: self,
             implements_revert: false,
             await_decision: true,
-            auto_approvable: verdict.is_auto_approvable(),
+            auto_approvable,
             action_kind,
         }
     }
@@ -211,25 +172,19 @@ fn server(label: &str) -> String {
     code(&text::line(label, LABEL_CHARS))
 }
 
-/// Indented if that fits.
-fn fitting_json(arguments: &Arguments, abridged: &[Abridged], most: usize) -> Option<String> {
-    let shown = |indented| markdown::json(arguments.as_str(), abridged, indented, most);
-    shown(true).or_else(|| shown(false))
-}
-
-fn why_asked(reason: Reason) -> String {
-    let reason = match reason {
-        Reason::AlwaysAsk => "this binding is set to ask before every call.",
+/// Why a call is a read, or needs approval.
+fn explain(reason: Reason) -> &'static str {
+    match reason {
+        Reason::HintedReadOnly => {
+            "This runs without approval because the server says that the tool is read-only."
+        }
+        Reason::NotHintedReadOnly => {
+            "This needs approval because the server does not say that this tool is read-only."
+        }
+        Reason::AlwaysAsk => "This needs approval because this binding is set to ask before every call.",
         Reason::StricterBefore => {
-            "the server once listed this tool as needing it, and has since changed its hints. \
-             A new binding would accept the new ones."
+            "This needs approval because the server once listed this tool as needing it, and has since changed its \
+             hints. A new binding would accept the new ones."
         }
-        Reason::NotHintedReadOnly | Reason::HintedReadOnly => {
-            "the server does not say that this tool is read-only."
-        }
-    };
-    format!(
-        "This needs approval because {reason} Nothing is sent until it is approved, and once sent it cannot be \
-         undone from here."
-    )
+    }
 }

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use mcp_shared::binding::ListOptions;
+use mcp_shared::binding::{BatchOptions, Call, CallOptions, ListOptions, ResultOptions};
+use mcp_shared::json::{self, Object};
 use mcp_shared::ports::{Bytes as _, Json as _, Queue};
 use mcp_shared::{Binding, Result, fail};
 use serde_json::Value;
@@ -30,6 +31,7 @@ struct Session {
     binding: usize,
     /// `None` unless the session is for a call of a tool.
     call: Option<CallId>,
+    batch_calls: Option<usize>,
     is_observed: Cell<bool>,
 }
 
@@ -46,12 +48,10 @@ impl World {
         repo: Option<&str>,
     ) -> Result<Called> {
         let call = self.ledger.new_call(binding, tool);
-        let repo = repo.map(|repo| format!(r#","repo":"{repo}""#)).unwrap_or_default();
-        let (tool, arguments) =
-            (tool.to_owned(), Bytes::copy_of(format!(r#"{{"n":{call}{repo}}}"#).as_bytes()));
+        let (tool, arguments) = (tool.to_owned(), arguments_of(call, repo));
         trace!("binding {binding} is called: {tool} {}", arguments.as_str());
-        let answer = self.in_session(binding, Some(call), async move |binding, session| {
-            let answer = binding.call_tool(session, &tool, arguments).await?;
+        let answer = self.in_session(binding, Some((call, None)), async move |binding, session| {
+            let answer = binding.call_tool(session, &tool, arguments, CallOptions::default()).await?;
             session.world.ledger.call(call).is_accepted = answer.0["status"] == "pending";
             Ok(answer)
         });
@@ -60,14 +60,41 @@ impl World {
             assert_eq!(answer["structuredContent"]["n"], call, "a read got another call's result");
             return Ok(Called::Read);
         };
-        Ok(Called::Queued(Action { binding, id, call }))
+        Ok(Called::Queued(Action { binding, id, call, batch_calls: None }))
+    }
+
+    pub async fn batch(
+        self: &Rc<Self>,
+        binding: usize,
+        tools: &[&str],
+        stop_on_error: bool,
+    ) -> Result<Action> {
+        let ids = Vec::from_iter(tools.iter().map(|tool| self.ledger.new_call(binding, tool)));
+        let request = |(id, tool): (&CallId, &&str)| Call {
+            tool: (*tool).into(),
+            arguments: arguments_of(*id, Some(GRANTED_REPO)),
+        };
+        let calls = Vec::from_iter(ids.iter().zip(tools).map(request));
+        let (call, batch_calls) = (ids[0], Some(ids.len()));
+        trace!("binding {binding} gets a batch: {tools:?} {ids:?}");
+        let options = BatchOptions::parse(Some(&format!(r#"{{"stopOnError":{stop_on_error}}}"#)))?;
+        let answer = self.in_session(binding, Some((call, batch_calls)), async move |binding, session| {
+            let answer = binding.batch(session, calls, options).await?;
+            session.world.ledger.call(call).is_accepted = true;
+            Ok(answer)
+        });
+        Ok(Action { binding, id: answer.await?["actionId"].as_u64().unwrap(), call, batch_calls })
     }
 
     pub async fn result_of(self: &Rc<Self>, action: Action) -> Result<Value> {
-        self.in_session(action.binding, None, async move |it, session| {
-            it.action_result(session, action.id).await
-        })
-        .await
+        let reading = async move |it: &Rc<Binding<_>>, session: &_| {
+            it.action_result(session, action.id, ResultOptions::default()).await
+        };
+        let result = self.in_session(action.binding, None, reading).await?;
+        if action.batch_calls.is_some() {
+            self.ledger.check_batch_result(action.calls(), &result);
+        }
+        Ok(result)
     }
 
     pub async fn list_tools(self: &Rc<Self>, binding: usize) -> Result<Value> {
@@ -84,10 +111,12 @@ impl World {
     async fn in_session(
         self: &Rc<Self>,
         binding: usize,
-        call: Option<CallId>,
+        calls: Option<(CallId, Option<usize>)>,
         work: impl AsyncFnOnce(&Rc<Binding<Simulated>>, &Session) -> Result<Json> + 'static,
     ) -> Result<Value> {
-        let session = Session { world: self.clone(), binding, call, is_observed: Cell::new(false) };
+        let (call, batch_calls) = (calls.map(|calls| calls.0), calls.and_then(|calls| calls.1));
+        let session =
+            Session { world: self.clone(), binding, call, batch_calls, is_observed: Cell::new(false) };
         let answer = self.in_binding(binding, async move |binding| {
             let answer = work(&binding, &session).await;
             let text = answer.as_ref().map_or_else(ToString::to_string, |value| value.stringify().unwrap());
@@ -144,14 +173,29 @@ impl Queue<Json> for Session {
 
     async fn submit_action(&self, id: u64, description: Json) -> Result<()> {
         assert_clean("a prompt", description.0["description"].as_str().unwrap());
-        let action = Action { binding: self.binding, id, call: self.call.unwrap() };
+        let action =
+            Action { binding: self.binding, id, call: self.call.unwrap(), batch_calls: self.batch_calls };
         let is_auto_approvable = description.0["autoApprovable"] == true;
         let shown = shown_arguments(&description).unwrap();
-        self.world.check_shown(action.call, shown, Some((id, is_auto_approvable)));
+        let shown = match self.batch_calls {
+            None => vec![shown],
+            Some(_) => Vec::from_iter(
+                json::items(shown)
+                    .unwrap()
+                    .into_iter()
+                    .map(|call| Object::parse(call).unwrap().raw("args").unwrap()),
+            ),
+        };
+        self.world.check_submitted(action, &shown, is_auto_approvable);
         self.world
             .rpc(Owner::Outside, async move |world| world.receive(action, is_auto_approvable).await)
             .await
     }
+}
+
+fn arguments_of(call: CallId, repo: Option<&str>) -> Bytes {
+    let repo = repo.map(|repo| format!(r#","repo":"{repo}""#)).unwrap_or_default();
+    Bytes::copy_of(format!(r#"{{"n":{call}{repo}}}"#).as_bytes())
 }
 
 fn shown_arguments(description: &Json) -> Option<&str> {

@@ -1,6 +1,7 @@
 //! The host: its connect callback, and its decisions on actions.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use mcp_shared::ports::{Callback, Millis};
@@ -41,17 +42,26 @@ pub enum Submission {
 pub struct Action {
     pub binding: usize,
     pub id: u64,
+    /// Its first call. Those of a batch follow on.
     pub call: CallId,
+    pub batch_calls: Option<usize>,
+}
+
+impl Action {
+    pub fn calls(&self) -> Range<CallId> {
+        self.call..self.call + self.batch_calls.unwrap_or(1)
+    }
 }
 
 impl World {
     pub async fn approve(self: &Rc<Self>, action: Action) -> Result<()> {
         trace!("approve {action:?}");
-        self.ledger.call(action.call).is_approved = true;
+        action.calls().for_each(|call| self.ledger.call(call).is_approved = true);
         let world = self.clone();
         let applied = self.in_binding(action.binding, async move |binding| {
             binding.apply_action(action.id).await?;
-            assert_eq!(world.ledger.call(action.call).runs, 1, "{action:?} is reported as applied");
+            let has_run = world.ledger.call(action.call).runs == 1;
+            assert!(has_run || action.batch_calls.is_some(), "{action:?} is reported as applied");
             Ok(())
         });
         self.decided(action, applied.await)
@@ -62,7 +72,7 @@ impl World {
         let world = self.clone();
         let rejected = self.in_binding(action.binding, async move |binding| {
             binding.reject_action(action.id)?;
-            world.ledger.call(action.call).is_rejected = true;
+            action.calls().for_each(|call| world.ledger.call(call).is_rejected = true);
             Ok(())
         });
         self.decided(action, rejected.await)

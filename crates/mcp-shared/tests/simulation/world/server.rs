@@ -111,6 +111,7 @@ impl World {
             }
             ("server/discover" | "initialize", _) => refusal(400, sent, -32601, "unknown method"),
             (_, false) if !has_session => refusal(404, sent, -32001, "no such session"),
+            ("ping", false) => ok("{}"),
             ("tools/list", _) => ok(&self.listing()),
             ("tools/call", _) => self.run_tool(sent),
             ("/mcp" | MOVED, _) => Reply::new(405, String::new()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mcp_shared::ports::{ActionTable, Outcome, Row, State, StoredArguments, Summary};
+use mcp_shared::ports::{ActionTable, NewAction, Outcome, Row, State, Summary};
 use mcp_shared::ports::{Bytes as _, Millis, Store};
 use mcp_shared::{Error, Result};
 
@@ -25,6 +25,11 @@ pub struct Disk {
 }
 
 impl Disk {
+    /// How many calls of a batch have a stored outcome.
+    pub fn steps(&self, id: u64) -> usize {
+        (0..).take_while(|position| self.values.contains_key(&format!("action:{id}:step:{position}"))).count()
+    }
+
     pub fn fail_write(&mut self, after: usize, lands: bool) {
         self.failing_write = Some((self.writes + after + 1, lands));
     }
@@ -119,6 +124,7 @@ impl ActionTable for Storage {
             settled_order: stored.settled_order,
             argument_bytes: stored.row.arguments.bytes_apart(),
             result_bytes: stored.result_bytes,
+            is_batch: stored.row.batch_calls.is_some(),
         };
         Ok(self.with(|disk| disk.actions.iter().map(summary).collect()))
     }
@@ -127,15 +133,24 @@ impl ActionTable for Storage {
         Ok(self.with(|disk| disk.actions.get(&id).map(|stored| stored.row.clone())))
     }
 
-    fn insert(
-        &self,
-        tool: &str,
-        arguments: &StoredArguments,
-        auto_approvable: bool,
-        now: Millis,
-    ) -> Result<u64> {
-        let row =
-            Row { tool: tool.into(), arguments: arguments.clone(), auto_approvable, state: State::Pending };
+    fn outlines(&self) -> Result<Vec<(u64, Row)>> {
+        Ok(self
+            .with(|disk| disk.actions.iter().rev().map(|(id, stored)| (*id, stored.row.clone())).collect()))
+    }
+
+    fn set_rate_limited(&self, id: u64, count: usize) -> Result<()> {
+        self.update("a count of rate limits", id, |stored| stored.row.rate_limited = count)
+    }
+
+    fn insert(&self, action: &NewAction, now: Millis) -> Result<u64> {
+        let row = Row {
+            tool: action.tool.into(),
+            arguments: action.arguments.clone(),
+            auto_approvable: action.auto_approvable,
+            batch_calls: action.batch_calls,
+            rate_limited: 0,
+            state: State::Pending,
+        };
         self.write("a new action", |disk| {
             disk.last_id += 1;
             let stored =
@@ -157,9 +172,10 @@ impl ActionTable for Storage {
         if let Outcome::Failed { error, .. } = outcome {
             assert_clean("a stored error", error);
         }
+        let steps = self.with(|disk| disk.steps(id));
         self.update("an outcome", id, |stored| {
             stored.result_bytes = result_bytes;
-            self.world.ledger.check_outcome(self.owner, id, outcome);
+            self.world.ledger.check_outcome(self.owner, id, outcome, steps);
             (stored.row.state, stored.settled_order) = (State::Settled(outcome.clone()), order);
         })
     }

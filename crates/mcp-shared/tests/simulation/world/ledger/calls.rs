@@ -1,15 +1,19 @@
 //! A call is sent only as it was granted, shown and approved, and an action at most once.
 
 use std::cell::RefMut;
+use std::ops::Range;
 
 use mcp_shared::json::Object;
 use mcp_shared::limits;
 use mcp_shared::ports::Response;
 use mcp_shared::ports::{Outcome, Row, State};
 
+use serde_json::Value;
+
 use super::Ledger;
 use crate::scheduler::{Owner, current, tick};
 use crate::world::World;
+use crate::world::host::Action;
 use crate::world::network::{Reply, Sent};
 use crate::world::secrets::{Family, Purpose};
 use crate::world::server::MOVED;
@@ -31,10 +35,18 @@ pub struct Call {
     shown: String,
     /// The action's id, and whether it was submitted as auto-approvable.
     action: Option<(u64, bool)>,
+    /// Its place, if it is in a batch.
+    position: Option<usize>,
     /// Sent, with no proof yet that it did not run.
     may_have_run: bool,
     /// The task that last sent it, and on which connection.
     sent_by: Option<(usize, Family)>,
+}
+
+impl Call {
+    fn is_of(&self, owner: Owner, action: u64) -> bool {
+        Owner::Binding(self.binding) == owner && self.action.is_some_and(|(id, _)| id == action)
+    }
 }
 
 impl Ledger {
@@ -65,7 +77,7 @@ impl Ledger {
     /// Only the server's own refusal at the door, or a redirect that keeps the request, is proof.
     pub fn reply_arrived(&self, sent: &Sent, reply: &Reply) {
         let is_proof = match reply.status {
-            401 | 403 => true,
+            401 | 403 | 429 => true,
             307 => reply.header("location").as_deref() == Some(MOVED),
             400 => reply.says("-32020") || reply.says("-32022"),
             _ => false,
@@ -75,14 +87,42 @@ impl Ledger {
         }
     }
 
-    pub fn check_outcome(&self, owner: Owner, id: u64, outcome: &Outcome) {
-        let call = self.call_of_action(owner, id).unwrap();
-        match outcome {
-            Outcome::Applied(_) => assert_eq!(call.runs, 1, "an action is stored as applied"),
-            Outcome::Rejected | Outcome::Failed { retryable: true, .. } => {
-                assert!(!call.may_have_run, "an action that may have run is stored as {outcome:?}");
+    /// `steps` is how many calls of a batch have a stored outcome of their own.
+    pub fn check_outcome(&self, owner: Owner, id: u64, outcome: &Outcome, steps: usize) {
+        let calls = self.calls.borrow();
+        for call in calls.iter().filter(|call| call.is_of(owner, id)).skip(steps) {
+            match outcome {
+                Outcome::Applied(_) if call.position.is_none() => {
+                    assert_eq!(call.runs, 1, "an action is stored as applied")
+                }
+                Outcome::Failed { retryable: false, .. } => {}
+                _ => assert!(!call.may_have_run, "a call that may have run is stored as {outcome:?}"),
             }
-            Outcome::Failed { .. } => {}
+        }
+    }
+
+    /// What a Gadget is told of each call is true, and it is told of every one once any may have run.
+    pub fn check_batch_result(&self, calls: Range<CallId>, outcome: &Value) {
+        if outcome["status"] != "ok" {
+            let is_unsent = calls.clone().all(|call| !self.call(call).may_have_run);
+            return assert!(
+                is_unsent || outcome["status"] != "rejected",
+                "a batch that ran is reported as rejected"
+            );
+        }
+        let results = outcome["results"].as_array().unwrap();
+        assert_eq!(results.len(), calls.len());
+        assert_eq!(outcome["isError"] == true, results.iter().any(|result| result["status"] != "ok"));
+        for (id, result) in calls.zip(results) {
+            let call = self.call(id);
+            match result["status"].as_str().unwrap() {
+                "ok" => {
+                    assert_eq!(call.runs, 1, "a call of a batch is reported as done");
+                    assert!(result["structuredContent"]["n"] == id || result["truncated"].is_object());
+                }
+                "skipped" => assert!(!call.may_have_run, "a call that may have run is reported as skipped"),
+                _ => assert!(!call.may_have_run || !result.to_string().contains("was not performed")),
+            }
         }
     }
 
@@ -99,9 +139,7 @@ impl Ledger {
 
     /// `None` if the host has never heard of the action.
     fn call_of_action(&self, owner: Owner, id: u64) -> Option<RefMut<'_, Call>> {
-        let is_it =
-            |call: &Call| Owner::Binding(call.binding) == owner && call.action.is_some_and(|it| it.0 == id);
-        let found = self.calls.borrow().iter().position(is_it)?;
+        let found = self.calls.borrow().iter().position(|call| call.is_of(owner, id))?;
         Some(self.call(found))
     }
 
@@ -115,6 +153,20 @@ impl Ledger {
 }
 
 impl World {
+    /// `shown` has the arguments of each call, as the prompt gives them.
+    pub(in crate::world) fn check_submitted(&self, action: Action, shown: &[&str], is_auto_approvable: bool) {
+        let is_used = self.ledger.call_of_action(Owner::Binding(action.binding), action.id).is_some();
+        assert!(!is_used, "the id {} is used again", action.id);
+        assert_eq!(shown.len(), action.calls().len(), "a prompt leaves a call out");
+        let first_tool = self.ledger.call(action.call).tool.clone();
+        for (position, (call, shown)) in action.calls().zip(shown).enumerate() {
+            self.check_shown(call, shown, Some((action.id, is_auto_approvable)));
+            let mut call = self.ledger.call(call);
+            assert!(!is_auto_approvable || call.tool == first_tool, "one tool's rule can approve another");
+            call.position = action.batch_calls.map(|_| position);
+        }
+    }
+
     /// For a call that the host is asked to observe as a read, or to queue as an action.
     pub(in crate::world) fn check_shown(&self, id: CallId, shown: &str, action: Option<(u64, bool)>) {
         let (binding, tool) = {
@@ -135,11 +187,9 @@ impl World {
         );
         match action {
             None => assert!(!terms.asks_always, "{tool} is a read under {terms:?}"),
-            Some((id, is_auto_approvable)) => {
+            Some((_, is_auto_approvable)) => {
                 let may = !terms.asks_always && view.may_auto_approve(&tool, tick());
                 assert!(may || !is_auto_approvable, "{tool} must not be auto-approvable");
-                let is_same = |it: &Call| it.binding == binding && it.action.is_some_and(|it| it.0 == id);
-                assert!(!self.ledger.calls.borrow().iter().any(is_same), "the id {id} is used again");
             }
         }
         let mut call = self.ledger.call(id);
@@ -175,6 +225,11 @@ impl World {
         assert!(call.is_approved && !call.is_rejected, "a write was sent unapproved");
         let is_claimed = bound.object.disk.borrow().actions[&id].row.state == State::Applying;
         assert!(is_claimed, "a write was sent without a durable claim");
+        let steps = bound.object.disk.borrow().steps(id);
+        assert!(
+            call.position.is_none_or(|position| position == steps),
+            "a batch's call was sent out of turn"
+        );
         assert!(!call.may_have_run || request.is_continuation, "a write was sent twice");
         call.may_have_run = true;
         let still_is = view.may_auto_approve(&call.tool, current().began);
