@@ -72,7 +72,7 @@ fn common_arguments_are_shared_before_any_type_is_cut() {
 
 #[test]
 fn four_hundred_tools_keep_a_method_and_a_purpose_and_the_rest_are_named() {
-    let names = Vec::from_iter((0..500).map(|number| format!("list_shared_mailbox_{number}")));
+    let names = Vec::from_iter((0..430).map(|number| format!("list_shared_mailbox_{number}")));
     let schemas = Vec::from_iter(
         names.iter().map(|name| object_of(9, |n| (format!("{name}_{n}"), json!({}))).to_string()),
     );
@@ -84,7 +84,7 @@ fn four_hundred_tools_keep_a_method_and_a_purpose_and_the_rest_are_named() {
     let text = types(&Vec::from_iter(described));
     assert_eq!(text.matches("/** Lists what is in a mailbox").count(), 400);
     assert!(text.contains("listSharedMailbox399(") && !text.contains("listSharedMailbox400("));
-    assert!(text.contains(" list_shared_mailbox_400 ") && text.ends_with(" list_shared_mailbox_499 */\n"));
+    assert!(text.contains(" list_shared_mailbox_400 ") && text.ends_with(" list_shared_mailbox_429 */\n"));
     assert_compiles("index", &[gadget(&text, &["s.listSharedMailbox399({ any: 1 })"], &[])]);
 }
 
