@@ -62,6 +62,7 @@ test("a wrong setting fails closed, and is named in the log and on the connect p
       name,
     );
     await assert.rejects(rig.call(binding, "shop_get_item"), new RegExp(name));
+    await assert.rejects(rig.session(binding, "shopGetItem"), new RegExp(name));
     await logged(rig, name);
     assert.doesNotMatch(JSON.stringify(rig.logs), /hunter2/);
     for (const key in vars) if (!(key in right)) right[key] = undefined;
