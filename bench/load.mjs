@@ -1,7 +1,6 @@
 // 100 accounts with a binding each, reading and writing at once beside one hostile server.
 import { sampleTools, startServer } from "../harness/index.mjs";
-import { peakDuring } from "./memory.mjs";
-import { startProbed } from "../harness/probe.mjs";
+import { peakDuring, startProbed } from "../harness/probe.mjs";
 import { printTable, quantile } from "./report.mjs";
 
 const [ACCOUNTS, SECONDS, SAMPLE_PAUSE_MS] = [100, 60, 3000];
@@ -26,7 +25,7 @@ export async function measureLoad({ subject, peer, scripts }) {
       let turn = 0;
       hostile.options.override = () => HOSTILE_REPLIES[turn++ % HOSTILE_REPLIES.length];
       const loading = rig.run("mixedLoad", bindings, SECONDS);
-      const peak = await peakDuring(loading, probe, SAMPLE_PAUSE_MS);
+      const peak = await peakDuring(loading, probe, { pauseMs: SAMPLE_PAUSE_MS });
       const [ofHostile, ...others] = await loading;
       const [times, errors] = ["times", "errors"].map((key) => others.flatMap((outcome) => outcome[key]));
       const failures = [errors.length, ofHostile.errors.length].map(String);

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { bundle, loadBuild } from "../harness/index.mjs";
 import { measureLoad } from "./load.mjs";
-import { measureMemory } from "./memory.mjs";
+import { measureMemory } from "./memory/index.mjs";
 import { measureSpeed } from "./speed.mjs";
 
 const USAGE = `Usage: cargo xtask bench [speed|memory|load] [OPTIONS]
@@ -12,7 +12,7 @@ const USAGE = `Usage: cargo xtask bench [speed|memory|load] [OPTIONS]
   --peer FILE         The wrangler config of a gatekeeper to compare with
   --peer-portal FILE  The same for its portal gatekeeper
   --catalogs FOLDER   Files NAME.json, each the result of a tools/list
-  --only ID,ID        Only these workloads of "speed"
+  --only ID,ID        Only these workloads of "speed", or loads of "memory"
   --rounds N          Samples of each workload (default 21)`;
 const MEASURES = { speed: measureSpeed, memory: measureMemory, load: measureLoad };
 

@@ -1,5 +1,6 @@
 // Looks inside a gatekeeper from outside: its memory, its hops to the account object and its commits.
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "./ports.mjs";
 import { start } from "./rig.mjs";
 
@@ -51,7 +52,7 @@ for (let type = worker.McpAccount.prototype; type !== DurableObject.prototype; t
   }
 }`;
 
-/** Starts a rig whose Worker is wrapped in the probe. The wrapper costs time, so nothing is timed on it. */
+/** Starts a rig whose Worker is wrapped in the probe. The wrapper costs time, so speed is not measured on it. */
 export async function startProbed({ built, ...options }) {
   const script = (path, contents) => ({ type: "ESModule", path, contents });
   const modules = [script("probe.js", wrapper(built.modules[0].path)), script("probe-before.js", BEFORE)];
@@ -62,6 +63,17 @@ export async function startProbed({ built, ...options }) {
     built: { ...built, modules: [...modules, ...built.modules] },
   });
   return { rig, probe: new Probe(inspectorPort) };
+}
+
+/** The most memory seen until `work` ends. Unless `collect` is false, that is live memory. */
+export async function peakDuring(work, probe, { pauseMs, collect = true }) {
+  let peak = { total: 0 };
+  const ended = work.then(() => true);
+  while (!(await Promise.race([ended, sleep(pauseMs)]))) {
+    const memory = await probe.memory({ collect });
+    if (memory.total > peak.total) peak = memory;
+  }
+  return peak;
 }
 
 class Probe {
@@ -82,12 +94,11 @@ class Probe {
 
   /** In MiB: the JavaScript heap with its buffers, and wasm memory. `collect` leaves garbage out. */
   async memory({ collect = false } = {}) {
-    const wasm = await this.#evaluate(
-      "probe.memories.reduce((sum, it) => sum + (it.deref()?.buffer.byteLength ?? 0), 0)",
-    );
+    await this.#connect();
+    const wasmBytes = "probe.memories.reduce((sum, it) => sum + (it.deref()?.buffer.byteLength ?? 0), 0)";
     // Sent together, or a busy Worker would make new garbage between the two.
-    const [, { usedSize, backingStorageSize }] = await Promise.all([
-      collect && this.#evaluate("void (gc(), gc())"),
+    const [wasm, { usedSize, backingStorageSize }] = await Promise.all([
+      this.#evaluate(collect ? `(gc(), gc(), ${wasmBytes})` : wasmBytes),
       this.#send("Runtime.getHeapUsage"),
     ]);
     const js = usedSize + backingStorageSize;
@@ -104,7 +115,7 @@ class Probe {
   }
 
   async #send(method, params) {
-    if (this.#socket?.readyState !== WebSocket.OPEN) await this.#connect();
+    await this.#connect();
     const id = ++this.#lastId;
     this.#socket.send(JSON.stringify({ id, method, params: { ...params, contextId: this.#contextId } }));
     const { result, error } = await new Promise((resolve) => this.#replies.set(id, resolve));
@@ -113,6 +124,7 @@ class Probe {
   }
 
   async #connect() {
+    if (this.#socket?.readyState === WebSocket.OPEN) return;
     const targets = await (await fetch(`http://127.0.0.1:${this.#port}/json`)).json();
     const { id } = targets.find((target) => target.id.endsWith("gatekeeper"));
     this.#socket = new WebSocket(`ws://127.0.0.1:${this.#port}/${id}`);

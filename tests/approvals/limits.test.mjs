@@ -1,18 +1,18 @@
 // How much a binding queues and keeps.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bindServer, KIB, rigForFile } from "../support/fixtures.mjs";
+import { bindServer, MIB, rigForFile } from "../support/fixtures.mjs";
 
 const rig = await rigForFile();
 
-test("an action's arguments may take 64 KiB, counted in bytes", async (t) => {
-  const { server, binding, queue, actions } = await bindServer(t, rig);
-  const largest = { title: "x".repeat(64 * KIB - '{"title":""}'.length) };
+test("an action's arguments may take 4 MiB, counted in bytes", async (t) => {
+  const { server, binding, queue, actions } = await bindServer(t, rig, { resultBytes: 10 });
+  const largest = { title: "x".repeat(4 * MIB - '{"title":""}'.length) };
   await rig.approve(binding, await queue(largest));
   assert.deepEqual(server.calls()[0].arguments, largest);
 
-  await assert.rejects(queue({ title: `${largest.title}x` }), /64 KiB/);
-  await assert.rejects(queue({ title: "é".repeat(32 * KIB) }), /64 KiB/);
+  await assert.rejects(queue({ title: `${largest.title}x` }), /4 MiB/);
+  await assert.rejects(queue({ title: "é".repeat(2 * MIB) }), /4 MiB/);
   assert.equal(actions().length, 1);
 });
 
@@ -45,15 +45,4 @@ test("the 100 actions settled most recently are kept, and waiting ones are never
     ["pending", "ok", "rejected"],
   );
   assert.equal(server.calls().length, 2);
-});
-
-test("a result too large to keep is cut to the start of its text, with a mark", async (t) => {
-  const { server, binding, queue } = await bindServer(t, rig, { resultBytes: 400_000 });
-  const id = await queue();
-  await rig.approve(binding, id);
-  const { status, text } = await rig.result(binding, id);
-  assert.equal(status, "ok");
-  assert.ok(text.startsWith(server.resultText.slice(0, 10_000)));
-  assert.ok(Buffer.byteLength(text) <= 128 * KIB);
-  assert.match(text.slice(-300), /cut|truncated|too large/i);
 });

@@ -52,7 +52,7 @@ for (const [worker, deployment] of Object.entries(deployments)) {
   });
 }
 
-test("an action is shown whole: with a field, then without, then compact, or else it is refused", async () => {
+test("an action is shown whole: with a field, then without, then compact; or else abridged or refused", async () => {
   const { binding, call, actions, sent } = await generic.bind([tool("hub_write")]);
   for (const [args, hasField, isIndented] of [
     [{ text: "x".repeat(40 * KIB) }, true, true],
@@ -69,11 +69,13 @@ test("an action is shown whole: with a field, then without, then compact, or els
     const charged = fields.map(({ label, value }) => label + value + " ".repeat(128));
     assert.ok(Buffer.byteLength([title, description, ...charged].join("")) <= 96 * KIB);
   }
+  await call("hub_write", { text: "\u200b".repeat(16 * KIB) });
+  assert.match(actions().at(-1).title, /^\(abridged\) /);
   await assert.rejects(
-    call("hub_write", { text: "\u200b".repeat(16 * KIB) }),
-    /too large to show whole.*96 KiB/,
+    call("hub_write", { lines: Array(16).fill("\u200b".repeat(KIB)) }),
+    /too large to show.*96 KiB/,
   );
-  assert.equal(actions().length, 4);
+  assert.equal(actions().length, 5);
 });
 
 test("a read's long arguments are shortened in its observation, and sent whole", async () => {

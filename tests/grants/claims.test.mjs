@@ -13,7 +13,7 @@ for (const [worker, { rig, bind }] of Object.entries(deployments)) {
     const readOnly = await bind(listing({}), "access=read");
     async function assertStillAnAction() {
       assert.equal((await plain.call("hub_wipe")).status, "pending");
-      assert.match(plain.actions().at(-1).description, /changed its claim\. A new binding would accept/);
+      assert.match(plain.actions().at(-1).description, /changed its hints\. A new binding would accept/);
       assert.equal((await plain.listed({ name: "hub_wipe" }))[0].mode, "action");
       await assert.rejects(readOnly.call("hub_wipe"), /access=read/);
       assert.deepEqual(namesOf(await readOnly.listed()), ["hub_ping"]);

@@ -51,16 +51,16 @@ test("a flood of writes fills the queue and no more, and every queue stub is dis
   );
 });
 
-test("a flood of large reads is held to 8 MiB in flight, and a neighbour is served meanwhile", async (t) => {
-  const { server, binding } = await bindServer(t, rig);
+test("a flood of large reads is held to its share of memory, and a neighbour is served meanwhile", async (t) => {
+  const { server, binding } = await bindServer(t, rig, { resultBytes: 10 });
   const neighbour = await bindServer(t, rig);
   const release = holdCalls(server);
-  const flooding = rig.run("flood", binding, "get_item", 20, 250 * KIB);
-  await until(() => server.calls().length === 16, "the server holds 8 MiB");
+  const flooding = rig.run("flood", binding, "get_item", 12, 1000 * KIB);
+  await until(() => server.calls().length === 10, "the server holds 20 MB");
   assert.equal((await neighbour.read()).status, "ok");
   release();
   const endings = await flooding;
-  assert.deepEqual([endings.ok, countOf(endings, /in flight.*8 MiB/)], [16, 4]);
+  assert.deepEqual([endings.ok, countOf(endings, /no memory to spare for this account/)], [10, 2]);
 });
 
 test("every read of a flood has a request id of its own", async (t) => {

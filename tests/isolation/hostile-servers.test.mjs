@@ -34,15 +34,19 @@ const ENDLESS = {
   "event with no line end": [SSE_TYPE, "data: ".repeat(10 * KIB)],
   "event of many lines": [SSE_TYPE, "data: x\n".repeat(8 * KIB)],
   "stream of comments": [SSE_TYPE, ": still here\n\n".repeat(4 * KIB)],
-  "stream of notifications": [SSE_TYPE, 'data: {"method":"notifications/progress"}\n\n'.repeat(KIB)],
+  "stream of notifications": [
+    SSE_TYPE,
+    'data: {"method":"notifications/progress"}\n\n'.repeat(KIB),
+    /more than 20000 messages/,
+  ],
 };
 
-for (const [what, [headers, piece]] of Object.entries(ENDLESS)) {
+for (const [what, [headers, piece, limit = /too large.*8 MB/]] of Object.entries(ENDLESS)) {
   test(`an endless ${what} is cut off at the limit, and its connection closed`, async (t) => {
     const bound = await bindServer(t, rig);
     let pouring;
     answer(bound.server, "tools/call", (_, res) => void (pouring = pour(res.writeHead(200, headers), piece)));
-    await assert.rejects(bound.read(), /too large.*1 MiB/);
+    await assert.rejects(bound.read(), limit);
     assert.ok((await pouring) < 64 * MIB);
     await assertRecovers(bound);
   });
@@ -61,7 +65,7 @@ for (const [framing, type] of Object.entries({ json: JSON_TYPE, sse: SSE_TYPE })
     const body = Buffer.concat(times(4, () => gzipSync(Buffer.alloc(16 * MIB, " "))));
     const headers = { ...type, "content-encoding": "gzip", "content-length": body.length };
     answer(bound.server, "tools/call", { status: 200, headers, body });
-    await assert.rejects(bound.read(), /too large.*1 MiB/);
+    await assert.rejects(bound.read(), /too large.*8 MB/);
     await assertRecovers(bound);
   });
 }
@@ -79,7 +83,7 @@ test("a compressed reply within the limit is read", async (t) => {
 test("a small Content-Length does not let a chunked body past the limit", async (t) => {
   const bound = await bindServer(t, rig);
   answer(bound.server, "tools/call", ({ rpc }, res) => {
-    const body = reply(rpc.id, rawTextResult(JSON.stringify("x".repeat(2 * MIB))));
+    const body = reply(rpc.id, rawTextResult(JSON.stringify("x".repeat(8 * MIB))));
     const head =
       "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 9\r\ntransfer-encoding: chunked";
     res.socket.end(`${head}\r\n\r\n${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`);
@@ -118,9 +122,17 @@ test("a result nested 100,000 deep is refused on a read, and does not lose a wri
   await assert.rejects(bound.read(), /nest|deep|stack/i);
   const id = await bound.queue();
   await rig.approve(bound.binding, id);
-  const { status, text } = await rig.result(bound.binding, id);
-  assert.deepEqual([status, text.slice(0, 4)], ["ok", "done"]);
+  const { status, text, truncated } = await rig.result(bound.binding, id);
+  assert.deepEqual([status, text, truncated.keptBytes], ["ok", "done", 4]);
   await assertRecovers(bound);
+});
+
+test("a write's result that nests 990 deep is kept whole", async (t) => {
+  const { server, binding, queue } = await bindServer(t, rig);
+  answer(server, "tools/call", { encodedResult: Buffer.from(`{"structuredContent":${nested(990)}}`) });
+  const id = await queue();
+  await rig.approve(binding, id);
+  assert.equal(JSON.stringify((await rig.result(binding, id)).structuredContent), nested(990));
 });
 
 test("a tool nested 100,000 deep costs only itself", async (t) => {

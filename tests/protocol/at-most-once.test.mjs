@@ -1,7 +1,7 @@
 // Which failures prove that a write did not run. After any other, it is never sent again.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { MIB, rigForFile } from "../support/fixtures.mjs";
+import { rigForFile } from "../support/fixtures.mjs";
 import { JSON_TYPE, on, redirect, stream, textResult } from "../support/wire.mjs";
 import { bindEra, drain, inTurn, MODERN, refusal, UNCERTAIN, wrongRevision } from "../support/protocol.mjs";
 
@@ -33,7 +33,6 @@ const UNKNOWN_IN_BOTH = {
   "a dropped connection": (_, res) => void res.destroy(),
   "a body that is cut short": cutShort,
   "a stream that ends early": stream(": working\n\n"),
-  "a result past the limit": { result: textResult("x".repeat(MIB)) },
 };
 const UNKNOWN = {
   legacy: { ...UNKNOWN_IN_BOTH, "-32020": refusal(400, -32020, "No"), "-32022": wrongRevision(MODERN) },
@@ -53,6 +52,17 @@ for (const [era, replies] of Object.entries(UNKNOWN)) {
         assert.equal(server.log.splice(0).filter(({ body }) => body.includes("tools/call")).length, 1);
       });
     }
+  });
+}
+
+for (const era of Object.keys(UNKNOWN)) {
+  test(`a write whose reply from a ${era} server is too large probably ran, and is never sent again`, async (t) => {
+    const { server, binding, queue, status, misbehave } = await bindEra(t, rig, era);
+    misbehave(inTurn("tools/call", { result: textResult("x".repeat(8_000_000)) }));
+    const id = await queue();
+    await assert.rejects(rig.approve(binding, id), /probably ran.*8 MB/);
+    await assert.rejects(rig.approve(binding, id), /probably ran.*8 MB/);
+    assert.deepEqual([await status(id), server.calls().length], ["failed", 1]);
   });
 }
 

@@ -28,11 +28,11 @@ for (const framing of ["json", "sse"]) {
     assert.equal((await rig.session(binding, "getRecord6", { project: "p" })).status, "ok");
   });
 
-  test(`a result of 900 KB over ${framing} arrives whole, and one past 1 MiB is refused`, async (t) => {
+  test(`a result of 900 KB over ${framing} arrives whole, and one past 8 MB is refused`, async (t) => {
     const { server, read } = await bindServer(t, rig, { framing, resultBytes: 900_000 });
     assert.ok((await read()).text === server.resultText);
-    server.options.resultBytes = 1.1 * MIB;
-    await assert.rejects(read(), /1 MiB/);
+    server.options.resultBytes = 8 * MIB;
+    await assert.rejects(read(), /8 MB/);
   });
 }
 

@@ -123,7 +123,7 @@ test("a bad call is refused unsent, with its cause", async (t) => {
     ["callTool", ["x".repeat(513)], /512/],
     ["callTool", ["get_item", ["1"]], /object/i],
     ["getItem", ["1"], /object/i],
-    ["getItem", [{ id: "x".repeat(MIB) }], /1 MiB/],
+    ["getItem", [{ id: "x".repeat(4 * MIB) }], /4 MiB/],
     ["createItem", [{}], /title/],
     ["createItem", [{ title: 7 }], /title/],
     ["listTools", [{}], /search.*name|name.*search/],
@@ -145,7 +145,6 @@ test("a bad call is refused unsent, with its cause", async (t) => {
 
 for (const [kind, cause] of Object.entries({
   cycle: /JSON/,
-  bigint: /JSON/,
   map: /object|JSON/,
   deep: /deep|nest/i,
 })) {

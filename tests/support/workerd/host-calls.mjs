@@ -6,7 +6,9 @@ const ODD_ARGUMENTS = {
     args.self = args;
     return args;
   },
-  bigint: () => ({ title: "Big", count: 1n }),
+  NaN: () => ({ title: "Odd", count: NaN }),
+  Infinity: () => ({ title: "Odd", counts: [Infinity] }),
+  "-Infinity": () => ({ title: "Odd", range: { from: -Infinity } }),
   map: () => new Map([["title", "Milk"]]),
   deep() {
     let nested = {};
@@ -17,6 +19,11 @@ const ODD_ARGUMENTS = {
 
 export async function callWithOddArguments(host, binding, tool, kind) {
   return host.session(binding, "callTool", [tool, ODD_ARGUMENTS[kind]()]);
+}
+
+/** Adds the argument `count`, as a bigint of these digits. */
+export async function callWithBigint(host, binding, tool, args, digits) {
+  return host.session(binding, "callTool", [tool, { ...args, count: BigInt(digits) }]);
 }
 
 /** Makes `count` reads on one session, each after the last has been answered. */

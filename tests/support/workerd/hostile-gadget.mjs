@@ -23,7 +23,7 @@ const VALUES = {
   },
   "a value that shares its parts 2^60 times": () => shared(60),
   "a 20 MB string": () => "x".repeat(20 << 20),
-  "a string that is small only until it is escaped": () => "\0".repeat(500_000),
+  "a string that is small only until it is escaped": () => "\0".repeat(1_000_000),
   "a sparse array of four billion items": () => Object.assign([], { length: 2 ** 32 - 1 }),
   NaN: () => NaN,
   Infinity: () => [Infinity],

@@ -98,10 +98,14 @@ pub fn text(string: &str) -> Option<String> {
 
 /// How deeply JSON text nests.
 pub fn depth(json: &str) -> usize {
+    depth_of_bytes(json.bytes())
+}
+
+/// The same for text that is not in one piece.
+pub fn depth_of_bytes(mut bytes: impl Iterator<Item = u8>) -> usize {
     let mut depth = 0usize;
     let mut deepest = 0;
     let mut in_string = false;
-    let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => _ = bytes.next(),

@@ -16,6 +16,8 @@ use crate::net::mcp::ToolResult;
 const LARGEST_IN_ROW: usize = 128 * 1024;
 /// The reference's table has SQLite check a result, which reads JSON only to a depth of 1,000.
 const DEEPEST_IN_ROW: usize = 500;
+/// A much deeper value cannot cross RPC, so the Gadget would get an error in place of the action's outcome.
+const DEEPEST_APART: usize = 1000;
 const TRUNCATED_TEXT_BYTES: usize = 4 * 1024;
 
 pub struct Retained<B> {
@@ -50,9 +52,9 @@ pub fn retain<R: Runtime>(result: &ToolResult<R::Json>) -> Retained<R::Bytes> {
     {
         return Retained { in_row, apart: None };
     }
-    // Only a value that nests too deeply to cross RPC cannot be written.
-    let apart = R::encode(&result.value);
-    let total_bytes = apart.as_ref().map_or(result.reply_bytes, Bytes::size);
+    let whole = R::encode(&result.value);
+    let total_bytes = whole.as_ref().map_or(result.reply_bytes, Bytes::size);
+    let apart = whole.filter(|whole| json::depth_of_bytes(whole.pieces().flatten()) <= DEEPEST_APART);
     Retained { in_row: truncated::<R>(result, TRUNCATED_TEXT_BYTES, total_bytes), apart }
 }
 

@@ -13,7 +13,7 @@ use super::actions::unknown_action;
 use super::admission::{Refusal, check_name};
 use crate::base::clearance::{self, Observed};
 use crate::base::json::Object;
-use crate::base::ports::{Bytes, Json, Queue, Runtime};
+use crate::base::ports::{Bytes, Json, LargeIntegers, Queue, Runtime};
 use crate::base::ports::{Outcome, Row, State};
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
@@ -105,7 +105,8 @@ impl<R: Runtime> Binding<R> {
             Lookup::Search(_) => Vec::from_iter(catalog.granted()),
         };
         let job = Job::LookUp(self.scope(), lookup.clone());
-        json::value::<R>(self.catalog.read(&catalog, &job, &needed)?).await
+        let found = R::decode(self.catalog.read(&catalog, &job, &needed)?).await;
+        found.parse_exactly(LargeIntegers::AsStrings).ok_or_else(json::unreadable)
     }
 
     async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {

@@ -33,6 +33,8 @@ const CALL_BYTES: usize = SMALL_BYTES + 8 * 1024;
 const PARSING_FACTOR: usize = 4;
 /// One object cannot wake another, so whoever waits looks again by the clock.
 const POLL: Millis = 4;
+/// The largest text then starts after a pause of 20 ms.
+const BYTES_PER_PAUSE_MS: usize = 400_000;
 
 /// One object's access to the isolate's budget.
 pub struct Memory<R: Runtime> {
@@ -108,8 +110,13 @@ impl<R: Runtime> Memory<R> {
             return room;
         }
         let turn = self.budget.turns.join(&self.account, text_bytes);
-        while !self.budget.turns.try_take(&turn, self.runtime.now()) {
-            self.runtime.sleep(POLL).await;
+        let try_take = || self.budget.turns.try_take(&turn, self.runtime.now());
+        if !try_take() {
+            while !try_take() {
+                self.runtime.sleep(POLL).await;
+            }
+            // A small call takes several steps. With no pause between turns, each step would wait for a whole text.
+            self.runtime.sleep((text_bytes / BYTES_PER_PAUSE_MS) as Millis).await;
         }
         Room::Turn(turn)
     }

@@ -132,8 +132,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         loop {
             let bytes = match self.body.next(&mut stream, unfinished.size()).await {
                 Ok(Some(bytes)) => bytes,
-                // The last event may lack its blank line.
-                Ok(None) => return self.take_stream(unfinished).await,
+                Ok(None) => return self.take_last_event(unfinished).await,
                 Err(BodyError::Broken) => return Continue(()),
                 Err(error) => return Break(Err(self.body_failure(error))),
             };
@@ -162,6 +161,15 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             self.take_stream(finished).await?;
             self.incoming.answer_server_requests().await;
         }
+    }
+
+    /// The last event may only lack its blank line. But it may also have been cut short, and resuming from its id
+    /// would then skip it.
+    async fn take_last_event(&mut self, event: Spool<R>) -> Search<R> {
+        let last_whole_event = self.last_event_id.clone();
+        self.take_stream(event).await?;
+        self.last_event_id = last_whole_event;
+        Continue(())
     }
 
     /// Takes some whole events.
