@@ -9,9 +9,9 @@ use super::Binding;
 use super::actions::{Batch, Reported, Running, Step, StepOutcome};
 use super::approval::{explain_failure, settle_failure};
 use super::outcome::Notice;
-use super::retained::{start_of_text, truncated};
+use super::retained::{start_of_text, truncated, whole_text};
 use crate::base::json_values::count_values;
-use crate::base::ports::{Bytes, Field, Json, Outcome, Runtime};
+use crate::base::ports::{Field, Json, Outcome, Runtime};
 use crate::base::{Error, Result, json, limits, text};
 use crate::config::audit::Event;
 use crate::net::mcp::{Answered, CallState, ToolResult};
@@ -132,8 +132,7 @@ impl<R: Runtime> Binding<R> {
 /// All of a batch's results reach the Gadget in one message, so together they have the limits of one reply.
 fn keep<R: Runtime>(result: &ToolResult<R::Json>, earlier: &[Step]) -> (StepOutcome, Option<R::Bytes>) {
     let is_error = result.is_error();
-    let whole = R::encode(&result.value);
-    let bytes = whole.as_ref().map_or(result.reply_bytes, Bytes::size);
+    let (whole, bytes) = whole_text::<R>(result);
     let values = whole.as_ref().map_or(0, count_values);
     let fits = bytes + earlier.iter().map(Step::kept_bytes).sum::<usize>() <= limits::REPLY_BYTES
         && values + earlier.iter().map(Step::kept_values).sum::<usize>() <= limits::REPLY_VALUES;

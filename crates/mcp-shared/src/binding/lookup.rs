@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Binding;
 use super::admission::check_name;
 use crate::base::json::Object;
-use crate::base::ports::{Json, Queue, Runtime};
+use crate::base::ports::{Json, LargeIntegers, Queue, Runtime};
 use crate::base::{Result, fail, json, limits, text};
 use crate::catalog::{Job, Lookup, Query};
 use crate::policy::prompt::code;
@@ -52,7 +52,8 @@ impl<R: Runtime> Binding<R> {
         let catalog = self.catalog().await?;
         let needed = lookup.entries(&self.catalog.index(&catalog)?);
         let job = Job::LookUp(self.scope(), lookup.clone());
-        json::value::<R>(self.catalog.read(&catalog, &job, &needed)?).await
+        let found = R::decode(self.catalog.read(&catalog, &job, &needed)?).await;
+        found.parse_exactly(LargeIntegers::AsStrings).ok_or_else(json::unreadable)
     }
 
     async fn search(self: &Rc<Self>, query: &Query) -> Result<R::Json> {
