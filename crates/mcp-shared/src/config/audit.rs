@@ -20,6 +20,8 @@ pub struct Event<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     action_id: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    calls: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     catalog_revision: Option<&'a str>,
     #[serde(flatten)]
     permitted: Option<PermittedNames>,
@@ -41,6 +43,7 @@ impl<'a> Event<'a> {
             host,
             tool: None,
             action_id: None,
+            calls: None,
             catalog_revision: None,
             permitted: None,
             outcome,
@@ -54,6 +57,11 @@ impl<'a> Event<'a> {
 
     pub fn action(self, id: u64) -> Self {
         Self { action_id: Some(id), ..self }
+    }
+
+    /// The size of a batch.
+    pub fn calls(self, count: usize) -> Self {
+        Self { calls: Some(count), ..self }
     }
 
     pub fn revision(self, revision: &'a str) -> Self {

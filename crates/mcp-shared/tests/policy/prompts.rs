@@ -1,4 +1,6 @@
-use mcp_shared::{CallPrompt, Description, Result, ServerTrust, classify_tool, describe_call};
+use mcp_shared::{
+    Arguments, CallPrompt, Classification, Description, Result, ServerTrust, ShownCall, classify_tool,
+};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -84,7 +86,7 @@ fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_middle_of_long
     let stage = |count: usize| {
         let call = json!({ "list": vec![0; 1000], "text": "\u{200b}".repeat(count) });
         let shown = describe(json!({}), &call).unwrap();
-        if json!(shown)["descriptionIsComplete"].is_null() {
+        if shown.title.starts_with("(abridged) ") {
             return 3;
         }
         let (fence, field) = (fence(&shown), json!(shown)["fields"][0]["value"].clone());
@@ -189,4 +191,8 @@ fn values() -> impl Strategy<Value = Value> {
             btree_map(markup(), inner, 0..3).prop_map(Value::from_iter)
         ]
     })
+}
+
+fn describe_call(prompt: &CallPrompt, verdict: Classification, arguments: &Arguments) -> Result<Description> {
+    ShownCall { prompt, verdict, arguments: arguments.clone(), schema_faults: None }.describe()
 }
