@@ -93,7 +93,7 @@ impl<R: Runtime> Binding<R> {
             resource_url: grant.resource_url(props.endpoint_for_host()),
             mcp: cx.mcp_client(store.clone()),
             catalog: CatalogStore::new(cx.runtime.clone(), store.clone())
-                .with_permissions(props.permissions.clone(), cx.heeds_permissions())?,
+                .with_permissions(props.permissions.clone(), cx.heeds_permissions()),
             account,
             listing: SingleFlight::default(),
             actions: Actions::new(table, store.clone()),

@@ -43,14 +43,9 @@ impl<R: Runtime> CatalogStore<R> {
         }
     }
 
-    /// The index holds the permissions, so one that was made under the other setting is dropped.
-    pub fn with_permissions(self, permissions: Permissions, is_heeded: bool) -> Result<Self> {
-        let setting = json::write(&is_heeded);
-        if !permissions.is_empty() && self.store.get(HEEDED)?.as_ref() != Some(&setting) {
-            self.store.delete(INDEX)?;
-            self.store.put(HEEDED, &setting)?;
-        }
-        Ok(Self { permitting: Permitting { permissions, is_heeded }, ..self })
+    /// The permissions go into each index, and count only if `is_heeded`.
+    pub fn with_permissions(self, permissions: Permissions, is_heeded: bool) -> Self {
+        Self { permitting: Permitting { permissions, is_heeded }, ..self }
     }
 
     /// Whether a person has given any tool a permission.
@@ -61,6 +56,7 @@ impl<R: Runtime> CatalogStore<R> {
     /// The last catalog, however old.
     pub fn last(&self) -> Result<Option<Rc<Catalog<R>>>> {
         if self.loaded.borrow().is_none()
+            && self.is_index_of_this_setting()?
             && let Some(bytes) = self.store.get_bytes(INDEX)?
             && let Some(index) = Index::open(&bytes)
         {
@@ -113,7 +109,7 @@ impl<R: Runtime> CatalogStore<R> {
             let catalog = Catalog::new(opened.header);
             // A write that fails midway must leave the stricter history, and no index into other parts.
             self.loaded.take();
-            if previous.is_some() {
+            if previous.is_some() || self.has_permissions() {
                 self.store.delete(INDEX)?;
             }
             self.store.put_bytes(HISTORY, history)?;
@@ -123,6 +119,9 @@ impl<R: Runtime> CatalogStore<R> {
             }
             for unused in parts.len()..previous.map_or(0, |header| header.parts) {
                 self.store.delete(&part_key(unused))?;
+            }
+            if self.has_permissions() {
+                self.store.put(HEEDED, &json::write(&self.permitting.is_heeded))?;
             }
             self.put_row(&catalog, INDEX, index)?;
             revision = previous.map(|_| opened.revision());
@@ -169,6 +168,12 @@ impl<R: Runtime> CatalogStore<R> {
             });
         }
         job.run(&self.runtime, &inputs)
+    }
+
+    /// An index holds the permissions, so it is of no use once they have been turned off or on.
+    fn is_index_of_this_setting(&self) -> Result<bool> {
+        Ok(!self.has_permissions()
+            || self.store.get(HEEDED)? == Some(json::write(&self.permitting.is_heeded)))
     }
 
     /// One of the catalog's stored values.
