@@ -108,7 +108,10 @@ test("a value that no tool would take is refused as it is typed", async (t) => {
     tool("list_pulls", "", true, { state: state("open", "merged") }),
   ]);
   await picker.limit("state", "opne");
-  assert.match(await picker.text("summary"), /^No granted tool takes "opne" for state: expected .*"open"/);
+  assert.match(
+    await picker.text("summary"),
+    /^No granted tool takes "opne" .*state: expected "open" or "closed"/,
+  );
   await picker.ready(false);
   await picker.assertAccessible();
   await screenshot(picker.page, "picker-refused-value");
@@ -123,7 +126,7 @@ test("a value that no tool would take is refused as it is typed", async (t) => {
 
   await field.fill("open");
   await picker.limit("page", "0");
-  assert.match(await picker.text("summary"), /^No granted tool takes "0" for page/);
+  assert.match(await picker.text("summary"), /^No granted tool takes "0" .*page: expected/);
 });
 
 test("a suggested limit keeps as many tools as it promises", async (t) => {
@@ -132,6 +135,7 @@ test("a suggested limit keeps as many tools as it promises", async (t) => {
     const picker = await open(t, [...CODE_HOST, ...paged]);
     await prepare?.(picker);
     await picker.button("Limit to…").click();
+    await picker.frame.getByPlaceholder("Find an argument").fill(argument);
     const chip = picker.button(new RegExp(`^${argument} `));
     const promise = await chip.textContent();
     await chip.click();

@@ -24,7 +24,7 @@ export function toolProblem(rows: Row[], isChosen: boolean): Content | undefined
       refused?.some((other) => other.argument === argument && other.value === value),
     ),
   );
-  return useless && ["No granted tool takes ", quoted(useless.value), ` for ${prose(useless.fault)}.`];
+  return useless && ["No granted tool takes ", quoted(useless.value), ` (${prose(useless.fault)}).`];
 }
 
 export function warningsOf(rows: Row[], selection: Selection): Content[] {

@@ -48,11 +48,8 @@ export class BulkChoices {
     const destructive = actions.filter(({ tool }) => tool.destructive).length;
     const which = count(actions.length, isAll ? "action" : "chosen action");
     byId("permit-all", HTMLElement).hidden = actions.length === 0;
-    update(byId("permit-which", HTMLElement), `For ${isSearch ? `the ${which} found` : which}:`);
-    update(
-      byId("permit-except", HTMLElement),
-      destructive ? `except ${number(destructive)} called destructive` : "",
-    );
+    const except = destructive ? `, except ${number(destructive)} called destructive` : "";
+    update(byId("permit-which", HTMLElement), `For ${isSearch ? `the ${which} found` : which}${except}:`);
     byId("permit-rule", HTMLElement).hidden = !this.#permittable("rule").length;
     // Hardly any server only reads, so the person must first have searched for or ticked the tools that do.
     byId("permit-read", HTMLElement).hidden = !this.#permittable("read").length || (isAll && !isSearch);

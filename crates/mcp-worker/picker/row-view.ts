@@ -30,7 +30,7 @@ function detail(row: Row): HTMLElement {
   const warns = note && (row.ticked || !row.exclusion);
   const content = note ?? [prose(row.tool.summary)];
   if (row.tool.destructive && row.tool.mode === "action" && !row.exclusion)
-    content.unshift(element("b", { className: "destructive" }, "Destructive"), " ");
+    content.unshift(element("b", { className: "destructive" }, "Destructive."), " ");
   const cell = element("div", { className: warns ? "detail warn" : "detail", role: "gridcell" }, ...content);
   cell.title = cell.textContent;
   return cell;
@@ -39,7 +39,7 @@ function detail(row: Row): HTMLElement {
 function caveat({ exclusion, refused, optional, permission, tool }: Row): Content | undefined {
   if (exclusion) return exclusionNote(exclusion);
   if (permission && tool.destructive) return ["It may delete or overwrite data without asking you."];
-  if (refused?.[0]) return [`Refuses ${prose(refused[0].fault)}`];
+  if (refused?.[0]) return [`Would refuse the limit (${prose(refused[0].fault)}).`];
   return optional && optionalNote(optional);
 }
 

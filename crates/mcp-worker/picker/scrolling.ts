@@ -35,7 +35,7 @@ export function scrollDialogWith(content: HTMLElement, host: Host): void {
     const above = seen.top - top + MARGIN;
     // The top of a group matters more than its end, if it cannot be seen whole.
     if (top < seen.top) host.forwardScroll(0, -above);
-    else if (below > MARGIN) host.forwardScroll(0, Math.min(below, top - seen.top));
+    else if (below > MARGIN) host.forwardScroll(0, Math.min(below, Math.floor(top - seen.top)));
   };
   // Not for a press on a button or a row, which must stay under the pointer.
   addEventListener("focusin", ({ target }) => {
