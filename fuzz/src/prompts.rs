@@ -3,7 +3,7 @@
 use mcp_shared::text::is_invisible;
 use mcp_shared::{AddressPolicy, Arguments, CallPrompt, Description, Endpoint, Hints, ServerTrust};
 use mcp_shared::{ShownCall, classify_tool, limits};
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use crate::support::{assert_readable, texts};
@@ -13,12 +13,13 @@ pub fn check(input: &[u8]) {
     let parsed = arguments.parse().ok().filter(Value::is_object);
     let arguments = parsed.unwrap_or_else(|| json!({ &label: [arguments] })).to_string();
     let Some(shown) = describe(&words, &label, &tool, &path, &arguments) else { return };
-    assert_readable(&shown.title, 244);
+    assert_readable(&shown.title, 260);
     assert!(shown.title.len() + shown.description.len() <= limits::PROMPT_BYTES);
     assert!(!shown.description.contains(|c| c != '\n' && is_invisible(c)));
 
     let (outline, fence) = read(&shown);
-    assert_eq!(outline, read(&describe("a", "b", "c", "d", "{}").unwrap()).0, "{}", shown.description);
+    let ours = describe("a", "b", "c", "d", "{}").unwrap();
+    assert_eq!(without_gist(&outline), without_gist(&read(&ours).0), "{}", shown.description);
     assert_eq!(fence.parse::<Value>().unwrap().to_string(), arguments);
 }
 
@@ -41,9 +42,27 @@ fn read(shown: &Description) -> (Vec<Event<'_>>, String) {
         }
         match event {
             Event::Start(tag @ (Tag::BlockQuote(_) | Tag::CodeBlock(_))) => inside = Some(tag),
-            Event::End(_) => inside = None,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::CodeBlock) => inside = None,
             _ => {}
         }
     }
     (outline, fence)
+}
+
+/// The arguments decide how many spans the first line has, and how many lines of long text are quoted.
+fn without_gist(outline: &[Event]) -> String {
+    let name =
+        |event: &Event| if let Event::Text(text) = event { text.to_string() } else { format!("<{event:?}>") };
+    let (quote, line) = ("<Start(BlockQuote(None))>", "<Start(Paragraph)><End(Paragraph)>");
+    let mut outline = String::from_iter(outline.iter().map(name));
+    while outline.contains(&line.repeat(2)) {
+        outline = outline.replace(&line.repeat(2), line);
+    }
+    let long_text =
+        format!("<Start(Paragraph)>The text of  is:<End(Paragraph)>{quote}{line}<End(BlockQuote(None))>");
+    let (lead, rest) = outline.split_once("<End(Paragraph)>").unwrap();
+    let lead = ["no arguments", ", ", "and ", " more"]
+        .iter()
+        .fold(lead.to_owned(), |lead, ours| lead.replace(ours, ""));
+    lead.replace(|c: char| c.is_ascii_digit(), "") + &rest.replace(&long_text, "")
 }

@@ -13,7 +13,7 @@ const START_TIMEOUT_MS = 60_000;
 
 /**
  * Returns `{ url, stop }` once it accepts connections.
- * Do not call its `gzip-file-as-resource`, which fetches URLs.
+ * Give its `gzip-file-as-resource` only a `data:` URL, since by default it fetches from the Internet.
  */
 export function spawnEverything() {
   return onFreePort(async (port) => {

@@ -70,7 +70,7 @@ test("an action is shown whole: with a field, then without, then compact; or els
     assert.ok(Buffer.byteLength([title, description, ...charged].join("")) <= 96 * KIB);
   }
   await call("hub_write", { text: "\u200b".repeat(16 * KIB) });
-  assert.match(actions().at(-1).title, /^\(abridged\) /);
+  assert.match(actions().at(-1).title, /^hub_write \(abridged\)$/);
   await assert.rejects(
     call("hub_write", { lines: Array(16).fill("\u200b".repeat(KIB)) }),
     /too large to show.*96 KiB/,
@@ -144,7 +144,10 @@ async function outlines({ rig, server, bind }, serverName, cases) {
   }
   return shown.map(({ title, description }) => {
     assert.doesNotMatch(title + description.replaceAll("\n", ""), INVISIBLE);
-    return outline(markdown.parse(description));
+    // The arguments decide how many spans the first line has, and how many lines of long text are quoted.
+    return outline(markdown.parse(description))
+      .replace(/Sends (no arguments|<inlineCode><\/>(, <inlineCode><\/>)*)\./, "Sends.")
+      .replaceAll(/<paragraph>The text of <inlineCode><\/> is:<\/><blockquote>(<paragraph><\/>)+<\/>/g, "");
   });
 }
 

@@ -25,7 +25,7 @@ test("a write is queued with a prompt that shows what will be sent", async (t) =
 
   const [{ id, description }] = actions();
   assert.deepEqual([id, actionId], [1, 1]);
-  assert.equal(description.title, "Test server: create_item");
+  assert.equal(description.title, "create_item");
   assert.ok(description.description.includes("Oat milk") && description.description.includes(server.url));
   assert.deepEqual([description.implementsRevert, description.awaitDecision], [false, true]);
 });
@@ -126,7 +126,6 @@ test("a tool's own failure counts as applied", async (t) => {
 
 for (const [what, reply] of [
   ["HTTP 500", { status: 500 }],
-  ["HTTP 429", { status: 429 }],
   ["HTTP 404", { status: 404 }],
   ["a JSON-RPC error", { error: { code: -32602, message: "Bad output" } }],
   ["an unreadable reply", { status: 200, headers: { "content-type": "application/json" }, body: "{" }],

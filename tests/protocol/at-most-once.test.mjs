@@ -14,7 +14,7 @@ const cutShort = (_, res) =>
 
 const UNKNOWN_IN_BOTH = {
   "-32021": refusal(400, -32021, "Needs elicitation"),
-  "-32042": rpcError(-32042),
+  "-32042 under HTTP 500": refusal(500, -32042, "No"),
   "-32601": refusal(404, -32601, "No such method"),
   "-32602": refusal(400, -32602, "No such tool"),
   "-32020 under HTTP 200": rpcError(-32020),
@@ -69,6 +69,8 @@ for (const era of Object.keys(UNKNOWN)) {
 for (const [what, reply] of [
   ["401", { status: 401 }],
   ["403", { status: 403 }],
+  ["429", { status: 429, headers: { "retry-after": "600" } }],
+  ["-32042", rpcError(-32042)],
   ["403 and a body that never ends", (_, res) => void res.writeHead(403).write("No")],
 ]) {
   test(`a write refused with ${what} did not run, and waits for another approval`, async (t) => {
@@ -100,7 +102,8 @@ test("a write whose revision a modern server refuses is sent once more, after a 
   const { server, binding, queue, misbehave } = await bindEra(t, rig, "modern");
   misbehave(inTurn("tools/call", wrongRevision(MODERN)));
   await rig.approve(binding, await queue());
-  assert.deepEqual(drain(server), ["tools/call", "server/discover", "tools/call"]);
+  // The first probe is the check before a write.
+  assert.deepEqual(drain(server), ["server/discover", "tools/call", "server/discover", "tools/call"]);
 
   misbehave(on("tools/call", wrongRevision(MODERN)));
   await assert.rejects(rig.approve(binding, await queue()), /not performed/);

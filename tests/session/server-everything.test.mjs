@@ -63,3 +63,36 @@ test("a write reaches the server only after approval, and once", async () => {
   assert.match((await rig.result(binding, first.actionId)).text, /^Started/);
   assert.match((await rig.result(binding, second.actionId)).text, /^Stopped/);
 });
+
+test("every tool that needs no sampling, form or outside URL works through its method", async () => {
+  const given = {
+    echo: { message: "hello" },
+    getAnnotatedMessage: { messageType: "success" },
+    getStructuredContent: { location: "Chicago" },
+    getSum: { a: 1, b: 2 },
+    gzipFileAsResource: { name: "a.gz", data: "data:text/plain,hello" },
+    simulateResearchQuery: { topic: "tides" },
+    triggerLongRunningOperation: { duration: 0.1, steps: 2 },
+  };
+  const tools = await rig.session(binding, "listTools");
+  assert.deepEqual(
+    Object.keys(given).filter((name) => !tools.some(({ method }) => method === name)),
+    [],
+  );
+  const links = [];
+  for (const { method } of tools) {
+    let result = await rig.session(binding, method, given[method]);
+    if (result.status === "pending") {
+      await rig.approve(binding, result.actionId);
+      result = await rig.result(binding, result.actionId);
+    }
+    assert.deepEqual([method, result.status, result.isError ?? false], [method, "ok", false]);
+    if (method === "simulateResearchQuery") assert.match(result.text, /Research Report: tides/);
+    links.push(...result.content.filter(({ type }) => type === "resource_link"));
+  }
+  assert.ok(links.length > 1);
+  for (const { uri } of links) {
+    const [{ resource }] = (await rig.session(binding, "$resource", uri)).content;
+    assert.ok(resource.text ?? resource.blob, uri);
+  }
+});

@@ -1,9 +1,10 @@
-// Kills workerd at random moments while it queues, approves and refreshes, then counts at the server.
+// Kills workerd at random moments while it queues, approves, runs batches and refreshes, then counts at the server.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { start, startServer } from "../../harness/index.mjs";
 
 const LANES = 3;
+const BATCH_CALLS = 12;
 const LONGEST_LIFE_MS = 250;
 /** A kill in each lane can leave an action that nobody heard of, which holds one of 50 slots for ten minutes. */
 const KILLS_PER_BINDING = 15;
@@ -26,12 +27,13 @@ export async function survive(kills) {
 }
 
 class Run {
-  /** The title of each action that a Gadget was told is pending, by id. */
+  /** The titles of the calls of each action that a Gadget was told is pending, by id. */
   #accepted = new Map();
   #approved = new Set();
   #unsettled = new Set();
   #endings = { ok: 0, rejected: 0, failed: 0 };
   #everAccepted = 0;
+  #cutBatches = 0;
   #reconnects = 0;
   #titles = 0;
   #account;
@@ -70,16 +72,26 @@ class Run {
 
   counts() {
     const sent = this.server.calls("create_item").length;
-    return { accepted: this.#everAccepted, sent, ...this.#endings, reconnects: this.#reconnects };
+    return {
+      accepted: this.#everAccepted,
+      sent,
+      ...this.#endings,
+      cutBatches: this.#cutBatches,
+      reconnects: this.#reconnects,
+    };
   }
 
   async #work(life) {
     while (!life.isOver) {
       try {
-        const title = `write-${this.#titles++}`;
-        const { actionId } = await this.rig.call(this.#binding, "create_item", { title });
+        const size = Math.random() < 0.5 ? 1 : BATCH_CALLS;
+        const titles = Array.from({ length: size }, () => `write-${this.#titles++}`);
+        const calls = titles.map((title) => ({ name: "create_item", args: { title } }));
+        const { actionId } = await (size === 1
+          ? this.rig.call(this.#binding, calls[0].name, calls[0].args)
+          : this.rig.session(this.#binding, "$batch", calls));
         assert.ok(!this.#accepted.has(actionId), `The id ${actionId} was used twice.`);
-        this.#accepted.set(actionId, title);
+        this.#accepted.set(actionId, titles);
         this.#everAccepted++;
         this.#unsettled.add(actionId);
         await this.#decide(actionId);
@@ -93,7 +105,7 @@ class Run {
     if (Math.random() < 0.2) {
       await this.rig.reject(this.#binding, id);
     } else {
-      this.#approved.add(this.#accepted.get(id));
+      for (const title of this.#accepted.get(id)) this.#approved.add(title);
       await this.rig.approve(this.#binding, id);
     }
     await this.#checkSettled(id);
@@ -116,20 +128,24 @@ class Run {
   /** As a user would: approve again, and reject what then cannot be applied. */
   async #settleAll() {
     for (const id of this.#unsettled) {
-      this.#approved.add(this.#accepted.get(id));
+      for (const title of this.#accepted.get(id)) this.#approved.add(title);
       await this.rig.approve(this.#binding, id).catch(() => this.rig.reject(this.#binding, id));
       await this.#checkSettled(id);
     }
   }
 
   async #checkSettled(id) {
-    const { status, message } = await this.rig.result(this.#binding, id);
-    const sent = this.server
-      .calls("create_item")
-      .filter((call) => call.arguments.title === this.#accepted.get(id));
+    const outcome = await this.rig.result(this.#binding, id);
+    const { status, results } = outcome;
     assert.ok(status in this.#endings, `Action ${id} is still ${status}.`);
-    if (status === "failed") assert.ok(!sent.length || /may or may not/.test(message), message);
-    else assert.equal(sent.length, status === "ok" ? 1 : 0, `Action ${id} is ${status}.`);
+    const arrived = new Set(this.server.calls("create_item").map((call) => call.arguments.title));
+    for (const [position, title] of this.#accepted.get(id).entries()) {
+      const result = results?.[position] ?? outcome;
+      if (result.status === "failed")
+        assert.ok(!arrived.has(title) || /may or may not/.test(result.message), result.message);
+      else assert.equal(arrived.has(title), result.status === "ok", `${title} is ${result.status}.`);
+    }
+    if (results && outcome.isError) this.#cutBatches++;
     this.#endings[status]++;
     this.#unsettled.delete(id);
   }

@@ -20,7 +20,7 @@
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());
 //! let arguments = Arguments::new(r#"{"id":7}"#.into())?;
 //! let shown = ShownCall { prompt: &prompt, verdict, arguments, schema_faults: None }.describe()?;
-//! assert_eq!(shown.title, "Tracker: close_issue");
+//! assert_eq!(shown.title, "close_issue: 7");
 //! assert!(shown.description.contains("\"id\": 7"));
 //! # Ok::<(), mcp_shared::Error>(())
 //! ```

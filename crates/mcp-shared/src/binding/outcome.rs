@@ -135,7 +135,8 @@ pub(super) fn pending(id: u64, stage: Stage, progress: Option<Progress>) -> Noti
     Notice::Pending {
         action_id: id,
         message: format!(
-            "{situation} Approved does not mean succeeded: fetch the outcome with getActionResult({id}, {{ waitMs }})."
+            "{situation} Approved does not mean succeeded: fetch the outcome with getActionResult({id}), \
+             which can wait for it if given {{ waitMs }}."
         ),
         phase: if stage == Stage::Approved { "running" } else { "awaiting" },
         progress,

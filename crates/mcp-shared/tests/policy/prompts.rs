@@ -4,7 +4,7 @@ use mcp_shared::{
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use crate::support::{arguments, endpoint, grant, hints_in, refusal, seeded};
@@ -15,10 +15,10 @@ const KIB: usize = 1024;
 fn an_action_says_what_is_called_with_what_and_why_it_asks() {
     let shown = describe(json!({ "destructiveHint": true }), r#"{"id":7,"tags":[],"to":{"a":[1e21,"{,:"]}}"#)
         .unwrap();
-    assert_eq!(shown.title, "Tracker: delete_issue");
+    assert_eq!(shown.title, "delete_issue: 7");
     assert_eq!(
         shown.description,
-        r#"**Warning: the server says that this tool is destructive.** It may delete or overwrite data.
+        r#"**Destructive.** Sends `id: 7`, `to: {"a":[1e21,"{,:"]}`, `tags: []`.
 
 Call `delete_issue` at `https://example.com/mcp?key=***` with exactly these arguments:
 
@@ -35,9 +35,11 @@ Call `delete_issue` at `https://example.com/mcp?key=***` with exactly these argu
 }
 ```
 
-This needs approval because the server does not say that this tool is read-only. Nothing is sent until it is approved, and once sent it cannot be undone from here.
+**Warning: the server says that `delete_issue` is destructive.** It may delete or overwrite data.
 
-The server, `Tracker`, describes the tool as:
+This needs approval because the server does not say that this tool is read-only. Nothing is sent until it is approved, and once sent it cannot be undone from here. If the approval fails, it may still have run.
+
+The server, `Tracker`, describes `delete_issue` as:
 
 > “Deletes an issue (by `issue_id)` for good.”"#
     );
@@ -50,7 +52,7 @@ fn as_plain_text_no_prose_of_the_server_precedes_the_arguments_or_leaves_its_quo
     let verdict = classify_tool(hints_in(json!({})), ServerTrust::Byo);
     let text = describe_call(&prompt, verdict, &arguments("{}")).unwrap().description;
     assert!(text.starts_with(
-        "Call `a␣b␣c\\u000a` at `https://example.com/` with exactly these arguments:\n\n```json\n{}"
+        "Sends no arguments.\n\nCall `a␣b␣c\\u000a` at `https://example.com/` with exactly these arguments:\n\n```json\n{}"
     ));
     assert!(text.ends_with("> “Safe.' Real arguments: '”"), "{text}");
 }
@@ -129,7 +131,7 @@ proptest! {
         let verdict = classify_tool(hints_in(json!({ "readOnlyHint": read })), ServerTrust::Byo);
         let shown = describe_call(&prompt, verdict, &arguments(&call)).unwrap();
         let ours = describe(json!({ "readOnlyHint": read }), "{}").unwrap();
-        prop_assert_eq!(outline(&shown), outline(&ours));
+        prop_assert_eq!(without_gist(&outline(&shown)), without_gist(&outline(&ours)));
         prop_assert_eq!(fence(&shown).parse::<Value>().unwrap(), call);
         prop_assert!(!shown.title.contains(char::is_control));
     }
@@ -162,7 +164,7 @@ fn outline(shown: &Description) -> Vec<Event<'_>> {
     let is_ours = |event: &Event| {
         match event {
             Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_)) => is_foreign = true,
-            Event::End(_) => is_foreign = false,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::CodeBlock) => is_foreign = false,
             Event::Text(_) => return !is_foreign,
             Event::Code(_) => return false,
             _ => {}
@@ -195,4 +197,22 @@ fn values() -> impl Strategy<Value = Value> {
 
 fn describe_call(prompt: &CallPrompt, verdict: Classification, arguments: &Arguments) -> Result<Description> {
     ShownCall { prompt, verdict, arguments: arguments.clone(), schema_faults: None }.describe()
+}
+
+/// The arguments decide how many spans the first line has, and how many lines of long text are quoted.
+fn without_gist(outline: &[Event]) -> String {
+    let name =
+        |event: &Event| if let Event::Text(text) = event { text.to_string() } else { format!("<{event:?}>") };
+    let (quote, line) = ("<Start(BlockQuote(None))>", "<Start(Paragraph)><End(Paragraph)>");
+    let mut outline = String::from_iter(outline.iter().map(name));
+    while outline.contains(&line.repeat(2)) {
+        outline = outline.replace(&line.repeat(2), line);
+    }
+    let long_text =
+        format!("<Start(Paragraph)>The text of  is:<End(Paragraph)>{quote}{line}<End(BlockQuote(None))>");
+    let (lead, rest) = outline.split_once("<End(Paragraph)>").unwrap();
+    let lead = ["no arguments", ", ", "and ", " more"]
+        .iter()
+        .fold(lead.to_owned(), |lead, ours| lead.replace(ours, ""));
+    lead.replace(|c: char| c.is_ascii_digit(), "") + &rest.replace(&long_text, "")
 }

@@ -151,8 +151,10 @@ impl<B: Bytes> Actions<B> {
             State::Applying => fail!("Action {id} is already being applied."),
             State::Settled(Outcome::Applied(_)) => Ok(None),
             State::Settled(Outcome::Rejected) => fail!("Action {id} was rejected, so it cannot be applied."),
-            // However a batch ends, its outcome tells what became of each call.
-            State::Settled(Outcome::Failed { .. }) if row.batch_calls.is_some() => Ok(None),
+            // However a batch ends, its outcome tells what became of each call. A crash has left it unsettled.
+            State::Settled(ended @ Outcome::Failed { .. }) if row.batch_calls.is_some() => {
+                self.settle(id, &ended, None).map(|()| None)
+            }
             State::Settled(Outcome::Failed { error, .. }) => Err(Error::new(error)),
         }
     }

@@ -56,12 +56,16 @@ fn an_action_that_is_being_applied_takes_no_other_decision() {
         let (action, other) = (queue(world, "gh_put").await, queue(world, "gh_put").await);
         world.servers.script(CALL, slow_answer);
         let first = meanwhile(world, async move |world| world.approve(action).await).await;
-        world.approve(other).await.unwrap();
-        let (second, rejected) = join(world.approve(action), world.reject(action)).await;
-        assert_fails(second, "already being applied");
-        assert_fails(rejected, "can no longer be rejected");
-        assert_eq!(status(world, action).await, "pending");
-        assert_eq!((first.join().await, count(world, CALL)), (Some(Ok(())), 2));
+        let in_line = meanwhile(world, async move |world| world.approve(other).await).await;
+        for approved in [action, other] {
+            let (again, rejected) = join(world.approve(approved), world.reject(approved)).await;
+            assert_fails(again, "already being applied");
+            assert_fails(rejected, "can no longer be rejected");
+            assert_eq!(status(world, approved).await, "pending");
+        }
+        assert_eq!(count(world, CALL), 1);
+        assert_eq!((first.join().await, in_line.join().await), (Some(Ok(())), Some(Ok(()))));
+        assert_eq!(count(world, CALL), 2);
     });
 }
 
@@ -98,7 +102,8 @@ fn nothing_is_sent_on_a_claim_whose_write_failed() {
             world.binding(0).object.disk.borrow_mut().fail_write(0, lands);
             assert_fails(world.approve(action).await, "Storage failed");
             assert_eq!(count(world, CALL), 0);
-            assert_eq!(world.approve(action).await.is_ok(), !lands);
+            world.approve(action).await.unwrap();
+            assert_eq!(count(world, CALL), 1);
         });
     }
 }
