@@ -47,7 +47,8 @@ test("what takes the keyboard is scrolled into view, down and up", async (t) => 
   await picker.search.focus();
   await picker.comesIntoView(".catalog");
   assert.equal(await picker.inView("#all"), false);
-  while (!(await picker.frame.locator("#all:focus").count())) await picker.page.keyboard.press("Shift+Tab");
+  while (!(await picker.frame.locator("[type=radio]:focus").count()))
+    await picker.page.keyboard.press("Shift+Tab");
   await picker.comesIntoView("#all");
 });
 

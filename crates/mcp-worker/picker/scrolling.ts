@@ -6,6 +6,8 @@ import { byId } from "./dom.ts";
 /** Parts that are of use only when seen whole: a search field and what it finds. */
 const GROUPS = "#finder, .catalog";
 const MARGIN = 8;
+/** The host scrolls and moves the frame within a few animation frames, and does not say when it is done. */
+const HOST_SCROLL_MS = 150;
 /** An observer reports only when one of these is crossed. They are about a pixel apart in the tallest frame. */
 const THRESHOLDS = Array.from({ length: 721 }, (_, step) => step / 720);
 
@@ -29,13 +31,16 @@ export function scrollDialogWith(content: HTMLElement, host: Host): void {
   addEventListener("wheel", onWheel, { passive: true });
 
   const reveal = async (node: Element) => {
-    const seen = await partInView(content);
-    const { top, bottom } = (node.closest(GROUPS) ?? node).getBoundingClientRect();
-    const below = bottom - (seen.bottom - footer.offsetHeight) + MARGIN;
-    const above = seen.top - top + MARGIN;
-    // The top of a group matters more than its end, if it cannot be seen whole.
-    if (top < seen.top) host.forwardScroll(0, -above);
-    else if (below > MARGIN) host.forwardScroll(0, Math.min(below, Math.floor(top - seen.top)));
+    const group = node.closest(GROUPS) ?? node;
+    const uncovered = (await partInView(content)).bottom - footer.offsetHeight;
+    const below = group.getBoundingClientRect().bottom - uncovered;
+    if (below > 0) {
+      host.forwardScroll(0, below + MARGIN);
+      await new Promise((resolve) => setTimeout(resolve, HOST_SCROLL_MS));
+    }
+    // The top comes last, since it matters more if the group cannot be seen whole.
+    const above = (await partInView(content)).top - group.getBoundingClientRect().top;
+    if (above > 0) host.forwardScroll(0, -above - MARGIN);
   };
   // Not for a press on a button or a row, which must stay under the pointer.
   addEventListener("focusin", ({ target }) => {
