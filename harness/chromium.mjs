@@ -12,11 +12,11 @@ const NO_BACKGROUND_TRAFFIC = [
 ];
 
 /** A headless Playwright browser: the Chromium on PATH, else the one that Playwright downloaded. */
-export async function launchBrowser() {
+export async function launchBrowser(args = []) {
   const { chromium } = await import("playwright-core"); // Slow to load, and most tests need none.
   return chromium.launch({
     executablePath: chromiumOnPath(),
-    args: ["--disable-gpu", ...NO_BACKGROUND_TRAFFIC],
+    args: ["--disable-gpu", ...NO_BACKGROUND_TRAFFIC, ...args],
   });
 }
 

@@ -12,11 +12,11 @@ export async function freePort() {
   return port;
 }
 
-/** Calls `listen(port)` with a free port, and with another if some other process took that one first. */
-export async function onFreePort(listen) {
+/** Calls `listen(port)` with `preferred` or a free port, and with another if some other process has that one. */
+export async function onFreePort(listen, preferred) {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await listen(await freePort());
+      return await listen(attempt === 1 && preferred ? preferred : await freePort());
     } catch (error) {
       if (attempt === ATTEMPTS || !/EADDRINUSE|already in use/i.test(error.message)) throw error;
     }

@@ -16,11 +16,13 @@ import { pageText, visit } from "./visit.mjs";
  *   through wrangler; or `built`, from `bundle` or `loadBuild`.
  * - `vars`: added to `BASE_URL` and `MCP_ALLOW_INSECURE=true`. An `undefined` value unsets one.
  * - `compatibilityDate`: instead of the configured one.
- * - `outbound(request)`: answers every request that the gatekeeper makes, instead of the network.
+ * - `outbound(request)`: answers every request that the gatekeeper makes, instead of the network. Or one of
+ *   Miniflare's service designators, such as `{ external }`.
  * - `scripts`: the path of a module whose exports `rig.run` calls inside the host.
+ * - `port`: the one to try first.
  * - `inspectorPort`: where the DevTools protocol is served, at `/gatekeeper`.
  */
-export async function start({ worker = "mcp", config, built, vars, ...runtime } = {}) {
+export async function start({ worker = "mcp", config, built, vars, port: preferredPort, ...runtime } = {}) {
   built ??= config ? await bundle({ config }) : loadBuild(worker);
   const path = worker === "portal" ? "/gatekeeper/mcp-portal" : "/gatekeeper/mcp";
   // The port is chosen up front because BASE_URL contains it and must survive restarts.
@@ -34,7 +36,7 @@ export async function start({ worker = "mcp", config, built, vars, ...runtime } 
       throw error;
     }
     return rig;
-  });
+  }, preferredPort);
 }
 
 class Rig {

@@ -17,3 +17,4 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 }
 
 console.log(`The playground is ready. Open this address, and press Ctrl-C to stop:\n\n  ${playground.url}\n`);
+console.log(`An OAuth client of your own needs the redirect URI ${playground.redirectUri}`);

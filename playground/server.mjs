@@ -20,9 +20,26 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
   "x-frame-options": "DENY",
 };
-const COMMANDS = ["state", "connectSample", "configurator", "bind", "binding", "call", "approve", "reject"];
+const COMMANDS = [
+  "state",
+  "card",
+  "connectSample",
+  "disconnect",
+  "configurator",
+  "bind",
+  "binding",
+  "listTools",
+  "callTool",
+  "batch",
+  "approve",
+  "alwaysApprove",
+  "reject",
+];
 
-/** Returns `{ url, stop }`. If `port` is busy, another is used. */
+/**
+ * Returns `{ url, redirectUri, stop }`. The page is served on `port` and gatekeeper-mcp on the next, so that an
+ * OAuth client which was registered for one run works in the next. For a busy port, a free one is used.
+ */
 export async function startPlayground({ port = 0 } = {}) {
   const routes = await pageRoutes();
   const token = randomBytes(16).toString("base64url");
@@ -34,18 +51,25 @@ export async function startPlayground({ port = 0 } = {}) {
   const close = () => http.close().closeAllConnections();
 
   const samples = createSamples(url);
-  const workspace = await Workspace.start(samples).catch((error) => {
+  const workspace = await Workspace.start(samples, port ? port + 1 : undefined).catch((error) => {
     close();
     throw error;
   });
   for (const [path, handler] of samples.routes) routes.set(path, handler);
   for (const command of COMMANDS) routes.set(`api/${command}`, apiRoute(workspace, command));
-  routes.set("connect", async (_req, res) => {
-    res.writeHead(303, { ...HEADERS, location: await workspace.connectLink() }).end();
+  routes.set("connect", async (req, res) => {
+    const expired = new URL(req.url, url).searchParams.get("account");
+    const { accounts } = workspace;
+    const location = await (expired ? accounts.reconnectLink(expired) : accounts.connectLink());
+    res.writeHead(303, { ...HEADERS, location }).end();
   });
 
   let stopping;
-  return { url, stop: () => (stopping ??= workspace.stop().finally(close)) };
+  return {
+    url,
+    redirectUri: workspace.redirectUri,
+    stop: () => (stopping ??= workspace.stop().finally(close)),
+  };
 }
 
 async function serve(routes, token, req, res) {

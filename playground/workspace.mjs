@@ -1,29 +1,34 @@
-// The playground's one user: their accounts, their binding and their calls. It reaches the Workers
-// only as a host does. The shapes that it returns are declared in page/api.ts.
+// The playground's one user: their bindings and their calls. It reaches the Workers only as a host does.
+// The shapes that it returns are declared in page/api.ts.
+import { isIP } from "node:net";
+import { join } from "node:path";
 import { start } from "../harness/index.mjs";
+import { Accounts } from "./accounts.mjs";
+import { Action } from "./action.mjs";
 
-const OWNER = { owner: "playground" };
 const SETTLED_CALLS_KEPT = 20;
 
 export class Workspace {
+  accounts;
   #rigs;
   #samples;
-  /** By id: `{ id, rig, name, sample? }`. */
-  #accounts = new Map();
-  /** Newest first: `{ rig, binding, actionId?, view }`. */
-  #calls = [];
-  #nextCall = 1;
-  #binding;
+  /** By id: `{ id, rig, rules, view }`. Each tab of the page names its own. */
+  #bindings = new Map();
+  /** By id, oldest first: an `Action`, or a read's `{ view }`. */
+  #calls = new Map();
+  #lastCall = 0;
 
-  static async start(samples) {
+  /** `port` is the one that gatekeeper-mcp tries first. */
+  static async start(samples, port) {
+    const scripts = join(import.meta.dirname, "gadget.mjs");
     const vars = {
       MCP_PORTAL_URL: samples.portalUrl,
       MCP_PORTAL_NAME: "Sample portal",
       MCP_PORTAL_AUTH: "none",
     };
-    const mcp = await start({ worker: "mcp" });
+    const mcp = await start({ worker: "mcp", scripts, port });
     try {
-      return new Workspace({ mcp, portal: await start({ worker: "portal", vars }) }, samples);
+      return new Workspace({ mcp, portal: await start({ worker: "portal", scripts, vars }) }, samples);
     } catch (error) {
       await mcp.stop();
       throw error;
@@ -33,105 +38,120 @@ export class Workspace {
   constructor(rigs, samples) {
     this.#rigs = rigs;
     this.#samples = samples;
+    this.accounts = new Accounts(rigs, samples);
+  }
+
+  get redirectUri() {
+    return `${this.#rigs.mcp.baseUrl}/oauth`;
   }
 
   async stop() {
     await Promise.all(Object.values(this.#rigs).map((rig) => rig.stop()));
   }
 
+  /** A result can be megabytes, so the page asks for a call's `card` only when its `version` has changed. */
   async state() {
-    // A connect page finishes in its own tab, and the host's callback is the only word of it.
-    const { mcp } = this.#rigs;
-    await mcp.sync();
-    for (const { method, account, duplicateOf } of mcp.callbacks) {
-      if (method === "complete" && !duplicateOf) await this.#remember(mcp, account);
-    }
-    return {
-      accounts: Array.from(this.#accounts.values(), ({ id, name, sample }) => ({ id, name, sample })),
-      calls: this.#calls.map(({ view }) => view),
-      received: this.#samples.received,
-    };
+    for (const call of this.#calls.values()) if (call instanceof Action) await call.refresh();
+    const newestFirst = [...this.#calls].reverse();
+    const waiting = newestFirst.filter(([, call]) => call.view.isWaiting);
+    const settled = newestFirst.filter(([, call]) => !call.view.isWaiting);
+    for (const [id] of settled.splice(SETTLED_CALLS_KEPT)) this.#calls.delete(id);
+    const calls = [...waiting, ...settled].map(([id, { view }]) => {
+      const { state, isWaiting, rule, error, result } = view;
+      return { id, version: JSON.stringify([id, state, isWaiting, rule, error, result.progress]), state };
+    });
+    return { ...(await this.accounts.state()), calls, received: this.#samples.received };
   }
 
-  async connectLink() {
-    return (await this.#rigs.mcp.connectLink(OWNER)).url;
+  card(call) {
+    return this.#calls.get(call)?.view;
   }
 
-  /** Goes through the Worker's own connect page, filling in the sample's address. */
-  async connectSample(sample) {
-    const [rig, url] = sample === "portal" ? [this.#rigs.portal] : [this.#rigs.mcp, this.#samples.todoUrl];
-    const account = await this.#remember(rig, await rig.connect(url, {}, OWNER));
-    account.sample = sample;
-    return account.id;
+  connectSample(sample) {
+    return this.accounts.connectSample(sample);
+  }
+
+  disconnect(account) {
+    return this.accounts.disconnect(account);
   }
 
   configurator(account, method, ...args) {
-    return this.#rigOf(account).configurator(account, method, ...args);
+    return this.accounts.rigOf(account).configurator(account, method, ...args);
   }
 
   async bind(account, resourceUrl) {
-    const rig = this.#rigOf(account);
+    const rig = this.accounts.rigOf(account);
     const id = await rig.bind(account, resourceUrl);
     const [description, types, tools] = await Promise.all([
       rig.describe(id),
       rig.types(id),
       rig.session(id, "listTools"),
     ]);
-    this.#binding = { id, rig, view: { ...description, account, types, tools } };
-    return this.#binding.view;
+    const view = { ...description, id, name: bindingName(description), account, types, tools };
+    this.#bindings.set(id, { id, rig, rules: new Set(), view });
+    return view;
   }
 
-  binding() {
-    return this.#binding?.view;
+  binding(id) {
+    return this.#bindings.get(id)?.view;
   }
 
-  async call(tool, args) {
-    if (!this.#binding) throw new Error("Grant some tools first.");
-    const { id: binding, rig } = this.#binding;
+  listTools(id, options) {
+    return this.#binding(id).rig.session(id, "listTools", options);
+  }
+
+  /** Returns the call's id, as does `batch`. */
+  async callTool(id, tool, typedArguments) {
+    const binding = this.#binding(id);
+    const { rig } = binding;
     const seen = rig.observations.length;
-    const result = await rig.call(binding, tool, args);
-    const { actionId } = result;
-    const pending = result.status === "pending";
-    const { description: prompt } = pending
-      ? rig.actions.find((action) => action.binding === binding && action.id === actionId)
-      : rig.observations[seen];
-    const outcome = pending ? { state: "pending" } : { state: "read", result };
-    this.#calls.unshift({ rig, binding, actionId, view: { id: this.#nextCall++, prompt, ...outcome } });
-    this.#calls = this.#calls.filter(({ view }, age) => view.state === "pending" || age < SETTLED_CALLS_KEPT);
+    const result = await rig.run("callTool", id, tool, typedArguments);
+    if (result.status === "pending") return this.#add(new Action(binding, result));
+    // Searches and looks at an action's result are observations too, and may come in between.
+    const observations = rig.observations.slice(seen).filter((observation) => observation.binding === id);
+    const own = observations.find(({ description }) => description.title.endsWith(`: ${tool}`));
+    const prompt = (own ?? observations[0]).description;
+    return this.#add({ view: { prompt, state: "read", isWaiting: false, result } });
   }
 
-  approve(id) {
-    return this.#decide(id, "approve", "approved");
+  async batch(id, typedCalls) {
+    const binding = this.#binding(id);
+    return this.#add(new Action(binding, await binding.rig.run("batch", id, typedCalls)));
   }
 
-  reject(id) {
-    return this.#decide(id, "reject", "rejected");
+  approve(call) {
+    return this.#waiting(call).approve();
   }
 
-  /** As in Cloudflare OS, an action whose decision throws stays waiting, and either can be tried again. */
-  async #decide(id, decision, state) {
-    const call = this.#calls.find(({ view }) => view.id === id && view.state === "pending");
-    if (!call) throw new Error("That call is not waiting for a decision.");
-    const { rig, binding, actionId, view } = call;
-    try {
-      await rig[decision](binding, actionId);
-      call.view = { id, prompt: view.prompt, state, result: await rig.result(binding, actionId) };
-    } catch (error) {
-      call.view.error = error.message;
-    }
+  alwaysApprove(call) {
+    return this.#waiting(call).alwaysApprove();
   }
 
-  async #remember(rig, id) {
-    if (!this.#accounts.has(id)) {
-      const { displayName } = await rig.user(id, "describe");
-      if (!this.#accounts.has(id)) this.#accounts.set(id, { id, rig, name: displayName });
-    }
-    return this.#accounts.get(id);
+  reject(call) {
+    return this.#waiting(call).reject();
   }
 
-  #rigOf(account) {
-    const rig = this.#accounts.get(account)?.rig;
-    if (!rig) throw new Error("That account is not connected.");
-    return rig;
+  #add(call) {
+    this.#calls.set(++this.#lastCall, call);
+    return this.#lastCall;
   }
+
+  #waiting(id) {
+    const call = this.#calls.get(id);
+    if (!call?.view.isWaiting) throw new Error("That call is not waiting for a decision.");
+    return call;
+  }
+
+  #binding(id) {
+    if (!this.#bindings.has(id)) throw new Error("Grant some tools first.");
+    return this.#bindings.get(id);
+  }
+}
+
+/** The Worker's suggestion comes from the host name, which on this machine says nothing. The title does. */
+function bindingName({ url, title, suggestedBindingName }) {
+  const { hostname } = new URL(url);
+  const isNameless = hostname === "localhost" || isIP(hostname.replace(/^\[|\]$/g, ""));
+  const words = title.toUpperCase().match(/[A-Z\d]+/g);
+  return isNameless && words ? ["MCP", ...words].join("_") : suggestedBindingName;
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { OAuthServer } from "./oauth.mjs";
@@ -24,7 +25,7 @@ const httpError = (status, code, message) => ({
 });
 
 /**
- * Starts a server. Apart from `oauth`, `server.options` may be changed while it runs.
+ * Starts a server. Apart from `oauth` and `tls`, `server.options` may be changed while it runs.
  *
  * - `tools`, `pageSize`: tool definitions (default `sampleTools()`), served 50 to a page.
  * - `name`: what the server calls itself.
@@ -32,12 +33,14 @@ const httpError = (status, code, message) => ({
  * - `framing`: `"json"` (default) or `"sse"`. `stateless`: no sessions.
  * - `resultBytes`: the size of each result (default: echo the call). `latencyMs`: a delay before each reply.
  * - `oauth: { expiresIn? }`: metadata, dynamic registration, PKCE, rotating refresh tokens, revocation.
+ * - `tls: { key, cert, origin }`: serves HTTPS on `server.port`, and gives `origin` as its own address.
  * - `portal: { id: tools }`: adds `portal_list_servers` and names tools `{id}_{tool}`.
  * - `override(request, res)`: returns `{ result }`, `{ error }` or `{ status, headers, body }`; or writes to
  *   or destroys `res`; or returns nothing, for the usual reply. It may be async.
  */
 export async function startServer(options = {}) {
-  const http = createServer({ keepAliveTimeout: 300_000 }).listen(0, "127.0.0.1");
+  const create = options.tls ? createTlsServer : createServer;
+  const http = create({ keepAliveTimeout: 300_000, ...options.tls }).listen(0, "127.0.0.1");
   await once(http, "listening");
   return new McpServer(http, options);
 }
@@ -51,7 +54,8 @@ class McpServer {
   #samples = new Map();
 
   constructor(http, options) {
-    const origin = `http://127.0.0.1:${http.address().port}`;
+    this.port = http.address().port;
+    const origin = options.tls?.origin ?? `http://127.0.0.1:${this.port}`;
     this.url = `${origin}/mcp`;
     /** Read on each request, so it may be changed at any time. */
     this.options = { tools: sampleTools(), pageSize: 50, framing: "json", latencyMs: 0, ...options };

@@ -1,28 +1,34 @@
 // The right-hand column: each call's prompt, decision and result, and what the sample servers received.
 import { api, type Call, type State } from "./api.ts";
-import { attempt, byId, element, update } from "./dom.ts";
+import { attempt, bounded, byId, element, update } from "./dom.ts";
 import { renderMarkdown } from "./markdown.ts";
+import { preformatted, renderProgress, renderResult } from "./result.ts";
 
 const BADGES: Record<Call["state"], { label: string; tone: string }> = {
   read: { label: "Ran without asking", tone: "unasked" },
-  pending: { label: "Waiting for you", tone: "asks" },
+  waiting: { label: "Waiting for you", tone: "asks" },
+  running: { label: "Running", tone: "" },
+  retryable: { label: "Waiting to try again", tone: "asks" },
   approved: { label: "Approved", tone: "unasked" },
+  approvedByRule: { label: "Approved by your rule", tone: "unasked" },
   rejected: { label: "Rejected", tone: "" },
+  failed: { label: "Failed", tone: "bad" },
+  unknown: { label: "Outcome unknown", tone: "bad" },
 };
+const RULE_WAITS = "Your rule covers this, but rules run in order, and only after a call or an approval.";
 
-/** Cards are kept while their call is unchanged, so that focus and open sections survive a refresh. */
+/** By version. A card is kept while its call is unchanged, so that focus and open sections survive a refresh. */
 let cards = new Map<string, HTMLElement>();
 
-export function showActivity({ calls, received }: State, refresh: () => Promise<void>): void {
+export async function showActivity({ calls, received }: State, refresh: () => Promise<void>): Promise<void> {
+  const next = new Map<string, HTMLElement>();
+  for (const { id, version } of calls) {
+    const node = cards.get(version) ?? (await loadCard(id, refresh));
+    if (node) next.set(version, node);
+  }
+  for (const [version, node] of cards) if (!next.has(version)) node.remove();
+  cards = next;
   const list = byId("calls", HTMLElement);
-  const previous = cards;
-  cards = new Map(
-    calls.map((call) => {
-      const key = JSON.stringify([call.id, call.state, call.error]);
-      return [key, previous.get(key) ?? card(call, refresh)];
-    }),
-  );
-  for (const [key, node] of previous) if (!cards.has(key)) node.remove();
   [...cards.values()].forEach((node, index) => {
     if (list.children[index] !== node) list.insertBefore(node, list.children[index] ?? null);
   });
@@ -33,40 +39,61 @@ export function showActivity({ calls, received }: State, refresh: () => Promise<
   update(byId("received", HTMLElement), ...lines);
 }
 
-function card(call: Call, refresh: () => Promise<void>): HTMLElement {
+/** In a narrow window the cards are below the form, and in a wide one they may be above the fold. */
+export function revealCall(id: number): void {
+  document.getElementById(`call-${id}`)?.scrollIntoView({ block: "nearest" });
+}
+
+async function loadCard(id: number, refresh: () => Promise<void>): Promise<HTMLElement | undefined> {
+  const call = await api("card", id);
+  if (!call) return undefined;
   const { label, tone } = BADGES[call.state];
   const badge = element("span", { className: `badge ${tone}` }, label);
   const heading = element("div", { className: "heading" }, element("h3", {}, call.prompt.title), badge);
-  const prompt = renderMarkdown(call.prompt.description);
-  const body = call.result
-    ? [
-        resultText(call.result),
-        disclosure(call.state === "read" ? "What the host recorded" : "The prompt", prompt),
-        disclosure("What the Gadget receives", element("pre", {}, JSON.stringify(call.result, null, 2))),
-      ]
-    : [prompt, ...decision(call, refresh)];
-  return element("article", { className: `card ${call.state}` }, heading, ...body);
-}
-
-function decision({ id, error = "" }: Call, refresh: () => Promise<void>): HTMLElement[] {
-  const problem = element("p", { className: "problem", role: "alert" }, error);
-  const buttons = element("div", { className: "row actions" });
-  const decide = (command: "approve" | "reject") => () =>
-    attempt(buttons, problem, async () => {
-      await api(command, id);
-      await refresh();
-      problem.textContent = error;
-    });
-  buttons.append(
-    element("button", { onclick: decide("reject") }, "Reject"),
-    element("button", { className: "primary", onclick: decide("approve") }, "Approve"),
+  const card = element(
+    "article",
+    { id: `call-${id}`, className: `card ${call.state}` },
+    heading,
+    ...body(call),
   );
-  return [problem, buttons];
+  if (call.isWaiting && call.state !== "running") card.append(...decision(id, call, refresh));
+  return card;
 }
 
-function resultText({ text, message, isError, status }: NonNullable<Call["result"]>): HTMLElement {
-  const failed = isError || status === "failed";
-  return element("pre", { className: failed ? "result problem" : "result" }, text || message || "(no text)");
+function body({ state, prompt, result }: Call): HTMLElement[] {
+  const description = bounded(renderMarkdown(prompt.description));
+  if (state === "waiting") return [description];
+  if (state === "running") return renderProgress(result);
+  return [
+    bounded(renderResult(result)),
+    disclosure(state === "read" ? "What the host recorded" : "The prompt", description),
+    disclosure("What the Gadget receives", bounded(preformatted(JSON.stringify(result, null, 2)))),
+  ];
+}
+
+function decision(id: number, call: Call, refresh: () => Promise<void>): HTMLElement[] {
+  const problem = element("p", { className: "problem", role: "alert" }, call.error ?? "");
+  const buttons = element("div", { className: "row actions" });
+  const offer = (label: string, command: "approve" | "alwaysApprove" | "reject") => {
+    const onclick = () =>
+      attempt(buttons, problem, async () => {
+        await api(command, id);
+        await refresh();
+        revealCall(id);
+      });
+    buttons.append(element("button", { className: command === "approve" ? "primary" : "", onclick }, label));
+  };
+
+  if (call.state === "waiting" || call.state === "retryable") {
+    if (call.state === "waiting" && call.rule === "set") buttons.append(element("small", {}, RULE_WAITS));
+    offer("Reject", "reject");
+    if (call.rule === "offered") offer("Always approve", "alwaysApprove");
+    offer("Approve", "approve");
+  } else if (call.result.status === "failed") {
+    // It will never be sent again, but the host keeps it, and holds back rules, until it is rejected.
+    offer("Dismiss", "reject");
+  }
+  return [problem, buttons];
 }
 
 function disclosure(label: string, content: HTMLElement): HTMLElement {

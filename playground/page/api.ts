@@ -2,12 +2,18 @@
 
 interface Commands {
   state(): State;
+  card(call: number): Call | undefined;
   connectSample(sample: Sample): string;
+  disconnect(account: string): void;
   configurator(account: string, method: string, ...args: unknown[]): unknown;
   bind(account: string, resourceUrl: string): Binding;
-  binding(): Binding | undefined;
-  call(tool: string, args: unknown): void;
+  binding(id: string): Binding | undefined;
+  listTools(binding: string, options: { search: string } | { name: string }): Tool[];
+  /** Arguments travel as they were typed, so that no number changes on the way. Gives the call's id. */
+  callTool(binding: string, tool: string, typedArguments: string): number;
+  batch(binding: string, typedCalls: string): number;
   approve(call: number): void;
+  alwaysApprove(call: number): void;
   reject(call: number): void;
 }
 
@@ -15,30 +21,45 @@ export type Sample = "todo" | "portal";
 
 export interface State {
   accounts: Account[];
-  calls: Call[];
+  /** How each visit to the connect page ended, oldest first. */
+  connects: { account: string; isNew: boolean }[];
+  /** Those that wait come first, and then the newest. */
+  calls: { id: number; version: string; state: Call["state"] }[];
   received: { tool: string; args: unknown }[];
 }
 
 export interface Account {
   id: string;
   name: string;
+  address: string;
   sample?: Sample;
+  isExpired: boolean;
 }
 
 export interface Binding {
+  id: string;
+  name: string;
   account: string;
   url: string;
   title: string;
   snippet: string;
-  suggestedBindingName: string;
   types: string;
-  tools: { name: string; description?: string; mode: "read" | "action"; inputSchema?: Schema }[];
+  tools: Tool[];
+}
+
+export interface Tool {
+  name: string;
+  description?: string;
+  mode: "read" | "action";
+  inputSchema?: Schema;
+  alwaysSends?: Record<string, unknown[]>;
 }
 
 export interface Schema {
   type?: unknown;
   const?: unknown;
   default?: unknown;
+  minimum?: unknown;
   enum?: unknown[];
   examples?: unknown[];
   required?: string[];
@@ -46,12 +67,34 @@ export interface Schema {
 }
 
 export interface Call {
-  id: number;
-  state: "read" | "pending" | "approved" | "rejected";
+  state:
+    | "read"
+    | "waiting"
+    | "running"
+    | "retryable"
+    | "approved"
+    | "approvedByRule"
+    | "rejected"
+    | "failed"
+    | "unknown";
+  /** Whether the host still has it in its queue, as it does after a failure too. */
+  isWaiting: boolean;
+  /** Present if a rule may approve it. */
+  rule?: "offered" | "set";
   prompt: { title: string; description: string };
-  result?: { status: string; text?: string; message?: string; isError?: boolean };
-  /** Why the last decision failed. */
+  result: Result;
   error?: string;
+}
+
+/** What the Gadget receives. */
+export interface Result {
+  status: "ok" | "pending" | "rejected" | "failed" | "skipped";
+  text?: string;
+  message?: string;
+  isError?: boolean;
+  content?: ({ type?: unknown; mimeType?: unknown; data?: unknown } | null)[];
+  results?: Result[];
+  progress?: { progress: number; total?: number; message?: string };
 }
 
 export async function api<Name extends keyof Commands>(

@@ -1,68 +1,54 @@
 // Leads from step to step: connect an account, grant some of its tools, call them.
+// Accounts and calls are the same in every tab, but each tab has its own binding.
+import { offerSources, showAccounts } from "./accounts.ts";
 import { showActivity } from "./activity.ts";
-import { type Account, api, type Binding } from "./api.ts";
+import { api, type Binding } from "./api.ts";
 import { showCaller } from "./caller.ts";
-import { attempt, byId, element, messageOf, update } from "./dom.ts";
+import { attempt, byId, ignoreRepeatedPresses, messageOf, update } from "./dom.ts";
 import { type MountedPicker, mountPicker } from "./frame.ts";
 
-const POLL_MS = 1000;
+const IDLE_POLL_MS = 1000;
+const RUNNING_POLL_MS = 150;
 const grantButton = byId("grant", HTMLButtonElement);
-const connectProblem = byId("connect-problem", HTMLElement);
 const grantProblem = byId("grant-problem", HTMLElement);
-const accountButtons = new Map<string, HTMLElement>();
-let selected: string | undefined;
+let chosen: string | undefined;
 let picker: MountedPicker | undefined;
-/** Set while the connect page is open in another tab, so that its account is selected when it arrives. */
-let awaitingAccount = false;
+let lastRefresh = Promise.resolve();
+let nextRefresh: number | undefined;
 
-for (const sample of ["todo", "portal"] as const) {
-  const button = byId(`sample-${sample}`, HTMLElement);
-  button.onclick = () =>
-    attempt(button, connectProblem, async () => {
-      const account = await api("connectSample", sample);
-      accountButtons.set(account, button);
-      await openPicker(account);
-    });
-}
-byId("any-server", HTMLElement).onclick = () => {
-  awaitingAccount = true;
-};
-
-await poll();
-const restored = await api("binding");
+ignoreRepeatedPresses();
+offerSources(openPicker);
+const restored = await api("binding", sessionStorage.getItem("binding") ?? "");
 if (restored) showBinding(restored);
+await refresh();
 
-async function poll(): Promise<void> {
-  const problem = await refresh().then(() => "", messageOf);
-  update(byId("stopped", HTMLElement), problem);
-  setTimeout(poll, POLL_MS);
-}
-
-async function refresh(): Promise<void> {
-  const state = await api("state");
-  for (const account of state.accounts) if (!accountButtons.has(account.id)) addAccount(account);
-  showActivity(state, refresh);
-}
-
-function addAccount({ id, name, sample }: Account): void {
-  if (sample) return void accountButtons.set(id, byId(`sample-${sample}`, HTMLElement));
-  const button = element(
-    "button",
-    { className: "source" },
-    element("b", {}, name),
-    element("small", {}, "Connected"),
-  );
-  button.onclick = () => attempt(button, connectProblem, () => openPicker(id));
-  accountButtons.set(id, button);
-  byId("sources", HTMLElement).append(button);
-  if (awaitingAccount) button.click();
-  awaitingAccount = false;
+/** Refreshes take turns, so that an older state never replaces a newer one. */
+function refresh(): Promise<void> {
+  lastRefresh = lastRefresh.then(async () => {
+    let [problem, delay] = ["", IDLE_POLL_MS];
+    try {
+      const chosenBefore = chosen;
+      const state = await api("state");
+      const isDisconnected = !state.accounts.some(({ id }) => id === chosen);
+      if (chosen && chosen === chosenBefore && isDisconnected) showStep(undefined, undefined);
+      showAccounts(state, chosen, openPicker);
+      await showActivity(state, refresh);
+      if (state.calls.some((call) => call.state === "running")) delay = RUNNING_POLL_MS;
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    update(byId("stopped", HTMLElement), problem);
+    clearTimeout(nextRefresh);
+    nextRefresh = setTimeout(refresh, delay);
+  });
+  return lastRefresh;
 }
 
 async function openPicker(account: string, proposedUrl?: string): Promise<void> {
   showStep(account, undefined);
+  void refresh();
   const html = String(await api("configurator", account, "iframeHtml"));
-  if (selected !== account) return;
+  if (chosen !== account) return;
   picker?.remove();
   const mounted = mountPicker(byId("frame", HTMLElement), {
     html,
@@ -80,6 +66,7 @@ async function openPicker(account: string, proposedUrl?: string): Promise<void> 
 
 function showBinding(binding: Binding): void {
   showStep(binding.account, binding);
+  sessionStorage.setItem("binding", binding.id);
   byId("grant-title", HTMLElement).textContent = binding.title;
   byId("grant-snippet", HTMLElement).textContent = binding.snippet;
   byId("grant-url", HTMLElement).textContent = binding.url;
@@ -87,14 +74,13 @@ function showBinding(binding: Binding): void {
   change.onclick = () => attempt(change, grantProblem, () => openPicker(binding.account, binding.url));
 }
 
-function showStep(account: string, binding: Binding | undefined): void {
-  selected = account;
-  for (const [id, button] of accountButtons) button.ariaCurrent = String(id === account);
+function showStep(account: string | undefined, binding: Binding | undefined): void {
+  chosen = account;
   picker?.remove();
   picker = undefined;
   grantButton.disabled = true;
   grantProblem.textContent = "";
-  byId("choosing", HTMLElement).hidden = binding !== undefined;
+  byId("choosing", HTMLElement).hidden = account === undefined || binding !== undefined;
   byId("granted", HTMLElement).hidden = binding === undefined;
   showCaller(binding, refresh);
 }

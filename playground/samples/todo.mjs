@@ -36,10 +36,28 @@ export function todoList() {
       run: ({ id }) => line(id),
     },
     {
+      name: "draw_progress",
+      description: "Draw a picture of how much is done.",
+      inputSchema: z.object({}),
+      annotations: { readOnlyHint: true },
+      run() {
+        const done = [...todos.values()].filter((todo) => todo.done).length;
+        return [
+          { type: "text", text: `${done} of ${todos.size} done.` },
+          { type: "image", mimeType: "image/svg+xml", data: btoa(ring(done / (todos.size || 1))) },
+        ];
+      },
+    },
+    {
       name: "add_todo",
       description: "Add a to-do to the end of the list.",
       inputSchema: z.object({
-        title: z.string().meta({ description: "What to do.", examples: ["Buy oat milk"] }),
+        title: z
+          .string()
+          .meta({
+            description: "What to do.",
+            examples: ["Buy oat milk", "Water the plants", "Book the train"],
+          }),
       }),
       annotations: { destructiveHint: false },
       run({ title }) {
@@ -70,4 +88,15 @@ export function todoList() {
     },
   ];
   return { name: "To-do list", tools };
+}
+
+function ring(share) {
+  const percent = Math.round(share * 100);
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="96" height="96" viewBox="-48 -48 96 96">
+    <g fill="none" stroke-width="12" transform="rotate(-90)">
+      <circle r="40" stroke="#8884"/>
+      <circle r="40" stroke="#2f9e5f" pathLength="100" stroke-dasharray="${percent} 100"/>
+    </g>
+    <text y="7" text-anchor="middle" font-family="sans-serif" font-size="20" fill="#2f9e5f">${percent}%</text>
+  </svg>`;
 }
