@@ -8,47 +8,22 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { launchBrowser, ROOT, screenshot, spawnEverything, startServer } from "../../harness/index.mjs";
 import { startPlayground } from "../../playground/server.mjs";
-import { assertAccessible, newPage, pageScript, pickerControls, THEMES } from "../support/browser.mjs";
+import { newPage, pageScript, THEMES } from "../support/browser.mjs";
+import { answer, serve } from "../support/fixtures.mjs";
+import { assertNoViolations, openPlayground } from "../support/playground.mjs";
 
 let browser;
 before(async () => (browser = await launchBrowser()));
 after(() => browser.close());
 
-async function open(t, colorScheme = "light") {
-  const playground = await startPlayground();
-  const page = await newPage(t, browser, { colorScheme, viewport: { width: 1280, height: 800 } });
-  t.after(() => playground.stop());
-  await page.goto(playground.url);
-  const press = (name) => page.getByRole("button", { name }).click();
-  const cards = page.getByRole("article");
-  return {
-    page,
-    press,
-    picker: pickerControls(page.frameLocator("iframe")),
-    received: () => page.locator("#received li").allTextContents(),
-    async grant() {
-      await press(/^Grant$/);
-      await page.getByLabel("Tool", { exact: true }).waitFor();
-    },
-    async send(tool, args) {
-      await page.getByLabel("Tool", { exact: true }).selectOption(tool);
-      if (args) await page.getByLabel("Arguments").fill(args);
-      await press(/^Call$/);
-    },
-    /** The newest card, once its badge reads `state`. */
-    async newest(state) {
-      await cards.first().getByText(state, { exact: true }).waitFor();
-      return cards.first();
-    },
-  };
-}
+const open = (t, options) => openPlayground(t, browser, options);
 
 for (const theme of THEMES) {
   test(`a read runs and a write waits for approval, in the ${theme} theme`, async (t) => {
-    const { page, press, picker, grant, send, newest, received } = await open(t, theme);
+    const { page, press, picker, grant, send, newest, received } = await open(t, { colorScheme: theme });
     await press("To-do sample");
-    await picker.shows("Grants all 5 tools of To-do list");
-    await assertAccessible(page);
+    await picker.shows("Grants all 6 tools of To-do list");
+    await assertNoViolations(page);
     await screenshot(page, `playground-picker-${theme}`, { fullPage: false });
     await grant();
     assert.match(await page.locator("#types").textContent(), /addTodo\(/);
@@ -61,11 +36,10 @@ for (const theme of THEMES) {
 
     await send("add_todo");
     const prompt = await newest("Waiting for you");
-    assert.deepEqual(JSON.parse(await prompt.locator(".markdown pre").textContent()), {
-      title: "Buy oat milk",
-    });
+    assert.match(await prompt.locator(".markdown").textContent(), /Buy oat milk/);
+    assert.equal(await page.getByRole("button", { name: "Always approve" }).count(), 0);
     assert.deepEqual(await received(), ["list_todos {}"]);
-    await assertAccessible(page);
+    await assertNoViolations(page);
     await screenshot(page, `playground-prompt-${theme}`);
 
     await page.getByRole("button", { name: "Approve" }).dblclick();
@@ -101,13 +75,8 @@ test("the sample portal grants one server within a limit, and the grant survives
 test("the real server-everything connects through the Worker's page, and its write runs once", async (t) => {
   const server = await spawnEverything();
   t.after(() => server.stop());
-  const { page, press, grant, send, newest } = await open(t);
-  const opened = page.context().waitForEvent("page");
-  await page.getByRole("link", { name: "Any MCP server" }).click();
-  const connectPage = await opened;
-  await connectPage.locator("input[name=url]").fill(server.url);
-  await connectPage.locator("form").evaluate((form) => form.requestSubmit());
-  await page.bringToFront();
+  const { page, press, connect, grant, send, newest } = await open(t);
+  await connect(server.url);
   await grant();
   assert.match(await page.locator("#types").textContent(), /getSum\(/);
 
@@ -123,6 +92,47 @@ test("the real server-everything connects through the Worker's page, and its wri
     await press("Approve");
     assert.match(await (await newest("Approved")).locator(".result").textContent(), answer);
   }
+});
+
+test("a batch has one prompt, shows its progress, and gives a result for each call", async (t) => {
+  const { page, press, connect, grant, send, newest } = await open(t);
+  const server = await serve(t);
+  const secondCall = Promise.withResolvers();
+  const replies = [undefined, secondCall.promise];
+  answer(server, "tools/call", () => replies.shift());
+  await connect(server.url);
+  await grant();
+  const calls = ["A", "B", "C"].map((title) => ({ name: "create_item", args: { title } }));
+  await send("$batch", JSON.stringify(calls));
+  await newest("Waiting for you");
+  assert.deepEqual(server.calls(), []);
+
+  await press(/^Approve$/);
+  await (await newest("Running")).getByText("1 of 3 done.").waitFor();
+  await assertNoViolations(page);
+  secondCall.resolve({ result: { content: [{ type: "text", text: "No room" }], isError: true } });
+  const results = await (await newest("Approved")).getByRole("listitem").allTextContents();
+  assert.match(results.join("|"), /"title":"A".*\|No room\|The batch stopped before this call/);
+  assert.equal(server.calls().length, 2);
+  await assertNoViolations(page);
+});
+
+test("search finds a tool from a sentence, and its picture is shown", async (t) => {
+  const { page, press, grant, newest, received } = await open(t);
+  await press("To-do sample");
+  await grant();
+  const search = page.getByRole("searchbox", { name: "Search" });
+  await search.fill("zebra");
+  await page.getByText("No granted tool matches.").waitFor();
+  assert.ok(await page.getByRole("button", { name: "Call" }).isDisabled());
+  await search.fill("show me a picture");
+  await page.locator("#tool-description", { hasText: "Draw a picture" }).waitFor();
+  await search.press("Enter");
+  await press(/^Call$/);
+  const picture = (await newest("Ran without asking")).getByRole("img");
+  assert.equal(await picture.evaluate((image) => image.decode().then(() => image.naturalWidth)), 96);
+  assert.deepEqual(await received(), ["draw_progress {}"]);
+  await assertNoViolations(page);
 });
 
 test("a prompt is rendered as GitHub-flavoured Markdown, with HTML skipped", async (t) => {
