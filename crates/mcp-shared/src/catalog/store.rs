@@ -9,16 +9,19 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::index::{Entry, Index};
-use super::indexing::{Indexed, Indexing};
+use super::indexing::{Indexed, Indexing, Permitting};
 use super::{Catalog, Job, Rules};
 use crate::base::ports::{Bytes, Millis, Runtime, Store};
 use crate::base::{Result, fail, json, limits};
 use crate::net::mcp::Listing;
 use crate::policy::grant::Grant;
+use crate::policy::permissions::Permissions;
 
 /// Durable. Everything else here is a cache of the server's listing.
 const HISTORY: &str = "claims";
 const INDEX: &str = "listing:index";
+/// Whether the index was made with the binding's permissions. Absent if it has none.
+const HEEDED: &str = "listing:permitted";
 const LISTED_AT: &str = "listing:at";
 
 pub struct CatalogStore<R: Runtime> {
@@ -26,16 +29,34 @@ pub struct CatalogStore<R: Runtime> {
     pub(super) store: Rc<dyn Store<R::Bytes>>,
     loaded: RefCell<Option<Rc<Catalog<R>>>>,
     fresh_until: Cell<Millis>,
+    permitting: Permitting,
 }
 
 impl<R: Runtime> CatalogStore<R> {
     pub fn new(runtime: R, store: Rc<dyn Store<R::Bytes>>) -> Self {
-        Self { runtime, store, loaded: RefCell::default(), fresh_until: Cell::default() }
+        Self {
+            runtime,
+            store,
+            loaded: RefCell::default(),
+            fresh_until: Cell::default(),
+            permitting: Permitting::default(),
+        }
+    }
+
+    /// The permissions go into each index, and count only if `is_heeded`.
+    pub fn with_permissions(self, permissions: Permissions, is_heeded: bool) -> Self {
+        Self { permitting: Permitting { permissions, is_heeded }, ..self }
+    }
+
+    /// Whether a person has given any tool a permission.
+    pub fn has_permissions(&self) -> bool {
+        !self.permitting.permissions.is_empty()
     }
 
     /// The last catalog, however old.
     pub fn last(&self) -> Result<Option<Rc<Catalog<R>>>> {
         if self.loaded.borrow().is_none()
+            && self.is_index_of_this_setting()?
             && let Some(bytes) = self.store.get_bytes(INDEX)?
             && let Some(index) = Index::open(&bytes)
         {
@@ -72,8 +93,14 @@ impl<R: Runtime> CatalogStore<R> {
         let instructions = instructions.filter(|_| grant.choice().server.is_none());
         let previous_digest = previous.map(|header| header.digest);
         let history = self.store.get_bytes(HISTORY)?.unwrap_or_else(|| R::Bytes::copy_of(&[]));
-        let job =
-            Job::Index(Indexing { grant: grant.clone(), complete, modern, instructions, previous_digest });
+        let job = Job::Index(Indexing {
+            grant: grant.clone(),
+            permitting: self.permitting.clone(),
+            complete,
+            modern,
+            instructions,
+            previous_digest,
+        });
         let outputs = job.run(&self.runtime, &Vec::from_iter([history].into_iter().chain(pages)))?;
 
         let mut revision = None;
@@ -82,7 +109,7 @@ impl<R: Runtime> CatalogStore<R> {
             let catalog = Catalog::new(opened.header);
             // A write that fails midway must leave the stricter history, and no index into other parts.
             self.loaded.take();
-            if previous.is_some() {
+            if previous.is_some() || self.has_permissions() {
                 self.store.delete(INDEX)?;
             }
             self.store.put_bytes(HISTORY, history)?;
@@ -92,6 +119,9 @@ impl<R: Runtime> CatalogStore<R> {
             }
             for unused in parts.len()..previous.map_or(0, |header| header.parts) {
                 self.store.delete(&part_key(unused))?;
+            }
+            if self.has_permissions() {
+                self.store.put(HEEDED, &json::write(&self.permitting.is_heeded))?;
             }
             self.put_row(&catalog, INDEX, index)?;
             revision = previous.map(|_| opened.revision());
@@ -138,6 +168,12 @@ impl<R: Runtime> CatalogStore<R> {
             });
         }
         job.run(&self.runtime, &inputs)
+    }
+
+    /// An index holds the permissions, so it is of no use once they have been turned off or on.
+    fn is_index_of_this_setting(&self) -> Result<bool> {
+        Ok(!self.has_permissions()
+            || self.store.get(HEEDED)? == Some(json::write(&self.permitting.is_heeded)))
     }
 
     /// One of the catalog's stored values.

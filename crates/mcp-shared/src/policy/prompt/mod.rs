@@ -178,6 +178,13 @@ fn explain(reason: Reason) -> &'static str {
         Reason::HintedReadOnly => {
             "This runs without approval because the server says that the tool is read-only."
         }
+        Reason::PermittedAsRead => {
+            "This runs without approval because the person who granted the tool said that it only reads."
+        }
+        Reason::PermissionLapsed => {
+            "This needs approval because the permission that you gave this tool has lapsed: the server has since \
+             described it as riskier. Add the connection again to give it anew."
+        }
         Reason::NotHintedReadOnly => {
             "This needs approval because the server does not say that this tool is read-only."
         }
