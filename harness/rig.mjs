@@ -16,8 +16,8 @@ import { pageText, visit } from "./visit.mjs";
  *   through wrangler; or `built`, from `bundle` or `loadBuild`.
  * - `vars`: added to `BASE_URL` and `MCP_ALLOW_INSECURE=true`. An `undefined` value unsets one.
  * - `compatibilityDate`: instead of the configured one.
- * - `outbound(request)`: answers every request that the gatekeeper makes, instead of the network. Or one of
- *   Miniflare's service designators, such as `{ external }`.
+ * - `outbound(request)`: answers every request that the gatekeeper makes, instead of the network.
+ * - `external`: or workerd itself sends them all to this server, `{ address, https }` as Miniflare takes it.
  * - `scripts`: the path of a module whose exports `rig.run` calls inside the host.
  * - `port`: the one to try first.
  * - `inspectorPort`: where the DevTools protocol is served, at `/gatekeeper`.

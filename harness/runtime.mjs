@@ -15,7 +15,7 @@ export async function launch(options) {
       logRequests: false,
       resourcePersistencePath: options.stateDir,
       handleStructuredLogs: options.onLog,
-      workers: [hostWorker(options), gatekeeperWorker(options)],
+      workers: [hostWorker(options), gatekeeperWorker(options), ...relayWorkers(options)],
     }),
   );
   try {
@@ -48,7 +48,13 @@ function hostWorker({ token, scripts }) {
   };
 }
 
-function gatekeeperWorker({ built: { workerOptions, modules }, vars, compatibilityDate, outbound }) {
+function gatekeeperWorker({
+  built: { workerOptions, modules },
+  vars,
+  compatibilityDate,
+  outbound,
+  external,
+}) {
   const bindings = Object.entries({ ...workerOptions.bindings, ...vars });
   return {
     ...workerOptions,
@@ -56,6 +62,20 @@ function gatekeeperWorker({ built: { workerOptions, modules }, vars, compatibili
     modules,
     compatibilityDate: compatibilityDate ?? workerOptions.compatibilityDate,
     bindings: Object.fromEntries(bindings.filter(([, value]) => value !== undefined)),
-    outboundService: outbound,
+    outboundService: external ? "relay" : outbound,
   };
+}
+
+/** Miniflare takes an external server as a binding but not as an outbound service, so a Worker stands between. */
+function relayWorkers({ external }) {
+  if (!external) return [];
+  const contents = "export default { fetch: (request, env) => env.SERVER.fetch(request) };";
+  return [
+    {
+      name: "relay",
+      modules: [{ type: "ESModule", path: "relay.mjs", contents }],
+      compatibilityDate: "2026-02-02",
+      serviceBindings: { SERVER: { external } },
+    },
+  ];
 }

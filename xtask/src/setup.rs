@@ -23,13 +23,14 @@ pub fn for_building() -> Result<()> {
     Ok(())
 }
 
-/// All of that, the linters and a browser.
+/// All of that, the linters, a browser, and OpenSSL to make a certificate.
 pub fn for_testing() -> Result<()> {
     let _lock = files::lock()?;
     for_building()?;
     if output("cargo fmt --version").and(output("cargo clippy --version")).is_none() {
         rustup("Adding rustfmt and clippy", "component add rustfmt clippy")?;
     }
+    install_openssl()?;
     install_chromium()
 }
 
@@ -83,13 +84,29 @@ fn install_chromium() -> Result<()> {
         return Ok(());
     }
     // Only Debian itself: Ubuntu's package of that name is a stub for a snap.
-    let on_debian = files::read("/etc/os-release").is_ok_and(|os| os.lines().any(|line| line == "ID=debian"));
-    if on_debian && output("id -u").as_deref() == Some("0") {
-        step("Updating Debian's package lists", &mut command("apt-get update -qq"))?;
-        let mut install = command("apt-get install -qq --yes --no-install-recommends chromium");
-        step("Installing Chromium", install.env("DEBIAN_FRONTEND", "noninteractive"))
+    if is_root_on_debian() {
+        install_debian_package("chromium")
     } else {
         let mut install = node("node_modules/playwright-core/cli.js install --only-shell chromium")?;
         step("Getting Playwright's Chromium, as there is none on PATH", &mut install)
     }
+}
+
+fn install_openssl() -> Result<()> {
+    if output("openssl version").is_some() {
+        return Ok(());
+    }
+    ensure!(is_root_on_debian(), "openssl is needed and was not found. Install your system's package of it.");
+    install_debian_package("openssl")
+}
+
+fn is_root_on_debian() -> bool {
+    let on_debian = files::read("/etc/os-release").is_ok_and(|os| os.lines().any(|line| line == "ID=debian"));
+    on_debian && output("id -u").as_deref() == Some("0")
+}
+
+fn install_debian_package(name: &str) -> Result<()> {
+    step("Updating Debian's package lists", &mut command("apt-get update -qq"))?;
+    let mut install = command(&format!("apt-get install -qq --yes --no-install-recommends {name}"));
+    step(&format!("Installing {name}"), install.env("DEBIAN_FRONTEND", "noninteractive"))
 }
