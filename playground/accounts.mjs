@@ -16,8 +16,8 @@ export class Accounts {
 
   /** Returns `{ accounts, connects }`. The second has the ending of each visit to the connect page. */
   async state() {
-    const { mcp } = this.#rigs;
-    await mcp.sync();
+    const { mcp, portal } = this.#rigs;
+    await Promise.all([mcp.sync(), portal.sync()]);
     const connects = mcp.callbacks
       .filter(({ method, account }) => method === "complete" && this.#linked.has(account))
       .map(({ account, duplicateOf }) => ({ account: duplicateOf ?? account, isNew: !duplicateOf }));

@@ -33,7 +33,8 @@ export class Action {
     const { title, description, autoApprovable, actionKind } = this.#description;
     const rule = this.#binding.rules.has(actionKind?.tag) ? "set" : "offered";
     return {
-      prompt: { title, description },
+      // Cloudflare OS prints the binding's title beside an action's own.
+      prompt: { title: `${this.#binding.view.title} · ${title}`, description },
       state: this.#state(),
       isWaiting: this.#isWaiting,
       rule: autoApprovable ? rule : undefined,

@@ -27,7 +27,9 @@ export function showAccounts(
   if (shown !== JSON.stringify(accounts)) {
     shown = JSON.stringify(accounts);
     problem.textContent = "";
-    list.replaceChildren(...accounts.filter(({ sample }) => !sample).map((account) => row(account, choose)));
+    // A sample has its tile, and needs a row only to be reconnected.
+    const listed = accounts.filter(({ sample, isExpired }) => !sample || isExpired);
+    list.replaceChildren(...listed.map((account) => row(account, choose)));
   }
   for (const { id, sample } of accounts) {
     byId(sample ? `sample-${sample}` : `account-${id}`, HTMLElement).ariaCurrent = String(id === chosen);

@@ -92,9 +92,17 @@ export interface Result {
   text?: string;
   message?: string;
   isError?: boolean;
-  content?: ({ type?: unknown; mimeType?: unknown; data?: unknown } | null)[];
+  content?: (Block | null)[];
   results?: Result[];
   progress?: { progress: number; total?: number; message?: string };
+}
+
+/** It is the server's, and is passed on unchecked. */
+export interface Block {
+  type?: unknown;
+  text?: unknown;
+  mimeType?: unknown;
+  data?: unknown;
 }
 
 export async function api<Name extends keyof Commands>(

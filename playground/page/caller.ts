@@ -34,7 +34,7 @@ export function showCaller(binding: Binding | undefined, refresh: () => Promise<
   form.onsubmit = (event) => {
     event.preventDefault();
     void attempt(callButton, problem, async () => {
-      const call = batchOption.selected
+      const call = isBatchChosen()
         ? await api("batch", binding.id, args.value)
         : await api("callTool", binding.id, menu.value, args.value);
       await refresh();
@@ -55,17 +55,17 @@ async function offerTools(binding: Binding): Promise<void> {
         "Several calls, one approval": binding.tools.length ? [batchOption] : [],
       };
   if (change !== changes) return;
-  batchOption.selected = false;
   menu.replaceChildren();
   for (const [label, members] of Object.entries(groups)) {
     if (members.length) menu.append(element("optgroup", { label }, ...members));
   }
+  menu.selectedIndex = 0;
   await showChoice(binding);
 }
 
 async function showChoice(binding: Binding): Promise<void> {
   const change = ++changes;
-  const isBatch = batchOption.selected;
+  const isBatch = isBatchChosen();
   const repeated = binding.tools.find(({ mode }) => mode === "action") ?? binding.tools[0];
   const name = isBatch ? repeated?.name : menu.value;
   let tool = binding.tools.find((listed) => listed.name === name);
@@ -87,6 +87,10 @@ async function showChoice(binding: Binding): Promise<void> {
     description.textContent = tool.description ?? "";
     args.value = JSON.stringify(exampleArguments(tool), null, 2);
   }
+}
+
+function isBatchChosen(): boolean {
+  return menu.selectedOptions[0] === batchOption;
 }
 
 function options(tools: Tool[]): HTMLOptionElement[] {

@@ -9,6 +9,7 @@ import { type MountedPicker, mountPicker } from "./frame.ts";
 
 const IDLE_POLL_MS = 1000;
 const RUNNING_POLL_MS = 150;
+const frame = byId("frame", HTMLElement);
 const grantButton = byId("grant", HTMLButtonElement);
 const grantProblem = byId("grant-problem", HTMLElement);
 let chosen: string | undefined;
@@ -18,6 +19,10 @@ let nextRefresh: number | undefined;
 
 ignoreRepeatedPresses();
 offerSources(openPicker);
+// The picker grows as it loads. Once the person is using it, the page must hold still.
+new ResizeObserver(() => {
+  if (picker && !frame.contains(document.activeElement)) grantButton.scrollIntoView({ block: "nearest" });
+}).observe(frame);
 const restored = await api("binding", sessionStorage.getItem("binding") ?? "");
 if (restored) showBinding(restored);
 await refresh();
@@ -50,7 +55,7 @@ async function openPicker(account: string, proposedUrl?: string): Promise<void> 
   const html = String(await api("configurator", account, "iframeHtml"));
   if (chosen !== account) return;
   picker?.remove();
-  const mounted = mountPicker(byId("frame", HTMLElement), {
+  const mounted = mountPicker(frame, {
     html,
     proposed: proposedUrl ? { resourceUrl: proposedUrl, resourceUrlPattern: "https://*" } : null,
     callUi: (method, args) => api("configurator", account, method, ...args),

@@ -52,12 +52,10 @@ export function todoList() {
       name: "add_todo",
       description: "Add a to-do to the end of the list.",
       inputSchema: z.object({
-        title: z
-          .string()
-          .meta({
-            description: "What to do.",
-            examples: ["Buy oat milk", "Water the plants", "Book the train"],
-          }),
+        title: z.string().meta({
+          description: "What to do.",
+          examples: ["Buy oat milk", "Water the plants", "Book the train"],
+        }),
       }),
       annotations: { destructiveHint: false },
       run({ title }) {

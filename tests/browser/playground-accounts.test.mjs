@@ -1,8 +1,8 @@
 // Accounts and bindings in the playground: what it shows is what a call will use.
 import assert from "node:assert/strict";
+import { randomInt } from "node:crypto";
 import { after, test } from "node:test";
 import { launchBrowser, screenshot } from "../../harness/index.mjs";
-import { freePort } from "../../harness/ports.mjs";
 import { liveTokens, serve } from "../support/fixtures.mjs";
 import { assertNoViolations, openPlayground, playgroundControls, submit } from "../support/playground.mjs";
 import { keyServer, oauthServer } from "../support/signin.mjs";
@@ -57,6 +57,16 @@ test("a revoked token shows as expired, and Disconnect takes the account and its
   assert.deepEqual(liveTokens(server), []);
 });
 
+test("Replace credentials in the picker offers Reconnect, for a sample too", async (t) => {
+  const { page, press, picker, follow } = await openPlayground(t, browser);
+  await press("To-do sample");
+  await picker.button("Replace credentials").click();
+  await badge(page, "Expired");
+  await submit(await follow(page.getByRole("button", { name: "Reconnect" })), {});
+  await page.bringToFront();
+  await page.locator("#accounts li").waitFor({ state: "detached" });
+});
+
 test("two servers of one name can be told apart, and each tab calls the one that it shows", async (t) => {
   const servers = [await serve(t, { name: "Notes" }), await serve(t, { name: "Notes" })];
   const first = await openPlayground(t, browser);
@@ -86,7 +96,8 @@ test("two servers of one name can be told apart, and each tab calls the one that
 
 test("a restart on the same port keeps the OAuth redirect URI", async (t) => {
   const server = await oauthServer(t);
-  const port = await freePort();
+  // Below the range that the system hands out, so that no other test takes either port in between.
+  const port = randomInt(20_000, 30_000);
   const printed = [];
   for (let run = 0; run < 2; run++) {
     const { playground, connect, grant } = await openPlayground(t, browser, { port });
@@ -110,6 +121,7 @@ test("a sample's binding has a telling name, and its examples fit a limited gran
 
   await press("Sample portal");
   await picker.chooseServer("tracker");
+  await picker.check("All tools");
   await picker.limit("repo", "billing", "docs");
   await grant();
   await menu.selectOption("tracker_list_issues");

@@ -22,6 +22,7 @@ for (const theme of THEMES) {
   test(`a read runs and a write waits for approval, in the ${theme} theme`, async (t) => {
     const { page, press, picker, grant, send, newest, received } = await open(t, { colorScheme: theme });
     await press("To-do sample");
+    await picker.check("All tools");
     await picker.shows("Grants all 6 tools of To-do list");
     await assertNoViolations(page);
     await screenshot(page, `playground-picker-${theme}`, { fullPage: false });
@@ -55,6 +56,7 @@ test("the sample portal grants one server within a limit, and the grant survives
   const { page, press, picker, grant, send, newest, received } = await open(t);
   await press("Sample portal");
   await picker.chooseServer("tracker");
+  await picker.check("All tools");
   await picker.limit("repo", "site");
   await grant();
   await page.reload();
@@ -117,6 +119,33 @@ test("a batch has one prompt, shows its progress, and gives a result for each ca
   await assertNoViolations(page);
 });
 
+test("Always approve is offered on a permitted tool alone, and its rule waits behind a manual action", async (t) => {
+  const { page, press, picker, cards, grant, send, newest, received } = await open(t);
+  const always = page.getByRole("button", { name: "Always approve" });
+  await press("To-do sample");
+  await picker.check("All tools");
+  await picker.permit("add_todo", "rule");
+  await grant();
+  await send("add_todo");
+  await newest("Waiting for you");
+  assert.deepEqual(await received(), []);
+  await assertNoViolations(page);
+  await always.click();
+  await newest("Approved by your rule");
+  await send("$batch");
+  assert.equal(await (await newest("Approved by your rule")).getByRole("listitem").count(), 3);
+
+  await send("complete_todo");
+  await send("add_todo", '{ "title": "Last" }');
+  await (await newest("Waiting for you")).getByText("Your rule covers this").waitFor();
+  assert.equal(await always.count(), 0);
+  assert.equal((await received()).length, 4);
+  await assertNoViolations(page);
+  await cards.nth(1).getByRole("button", { name: "Approve" }).click();
+  await newest("Approved by your rule");
+  assert.deepEqual((await received()).slice(0, 2), ['add_todo {"title":"Last"}', 'complete_todo {"id":2}']);
+});
+
 test("search finds a tool from a sentence, and its picture is shown", async (t) => {
   const { page, press, grant, newest, received } = await open(t);
   await press("To-do sample");
@@ -125,7 +154,7 @@ test("search finds a tool from a sentence, and its picture is shown", async (t) 
   await search.fill("zebra");
   await page.getByText("No granted tool matches.").waitFor();
   assert.ok(await page.getByRole("button", { name: "Call" }).isDisabled());
-  await search.fill("show me a picture");
+  await search.fill("a picture of my progress");
   await page.locator("#tool-description", { hasText: "Draw a picture" }).waitFor();
   await search.press("Enter");
   await press(/^Call$/);

@@ -16,6 +16,7 @@ export async function openPlayground(t, browser, { port, ...options } = {}) {
 export function playgroundControls(page) {
   const press = (name) => page.getByRole("button", { name }).click();
   const menu = page.getByLabel("Tool", { exact: true });
+  const picker = pickerControls(page.frameLocator("iframe"));
   const cards = page.getByRole("article");
 
   /** Returns the Worker's page that `control` opens in a new tab. */
@@ -33,13 +34,15 @@ export function playgroundControls(page) {
     cards,
     follow,
     openConnectPage,
-    picker: pickerControls(page.frameLocator("iframe")),
+    picker,
     received: () => page.locator("#received li").allTextContents(),
     async connect(url, fields) {
       await submit(await openConnectPage(), { url, ...fields });
       await page.bringToFront();
     },
+    /** Grants all tools, with any limits and permissions that have been set. */
     async grant() {
+      await picker.check("All tools");
       await press(/^Grant$/);
       await menu.waitFor();
     },
