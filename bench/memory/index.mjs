@@ -34,8 +34,11 @@ async function measureLoads(loads, options) {
   printRow(["", "The neighbour alone", alone.peak, alone.after, alone.readMs, alone.listingMs, "", ""]);
   for (const [id, { what, run }] of loads) {
     const began = performance.now();
-    const { peak, after, readMs, listingMs, refused } = await runLoad(run, options);
+    const { peak, after, readMs, listingMs, refused, error } = await runLoad(run, options).catch((error) => ({
+      error,
+    }));
     const misses = [
+      error && `**failed:** ${error.message.replaceAll(/\s+/g, " ")}`,
       peak >= LIVE_BOUND_MIB && "**too much memory**",
       readMs >= SLOWEST_READ_MS && "**slow read**",
       listingMs >= slowestListingMs(alone.listingMs) && "**slow listing**",

@@ -11,24 +11,28 @@ const LARGEST_ARGUMENT = 4 * MIB - 20;
 const MOST_VALUES = 600_000 - 10;
 /** Long enough for the gatekeeper to read what the sockets still hold. */
 const DRAIN_MS = 300;
+/** The gatekeeper paces a flood, so part of a very large one stays in the sockets. */
+const LONGEST_FLOOD_MS = 10_000;
 
 /** `count` calls on each of `bindings` get `start` and no more, until the neighbour has been served. */
 async function stall(scene, { bindings, count, headers, start }) {
   const payload = Buffer.from(start);
   const streams = [];
+  let written = 0;
   const allWritten = Promise.withResolvers();
   const override = on("tools/call", (_, res) => {
-    res.writeHead(200, headers).write(payload, () => {
-      if (streams.push(res) === bindings * count) allWritten.resolve();
-    });
+    streams.push(res.writeHead(200, headers));
+    res.write(payload, () => ++written === bindings * count && allWritten.resolve());
   });
   const server = await scene.serve({ override });
   const reading = scene.rig.run("read", await scene.bindings(server, bindings), { count });
   const endedEarly = reading.then((endings) => assert.fail(`No stall: ${JSON.stringify(endings)}`));
-  await scene.withNeighbour(Promise.race([allWritten.promise, endedEarly]));
+  const timeIsUp = sleep(LONGEST_FLOOD_MS, undefined, { ref: false });
+  await scene.withNeighbour(Promise.race([allWritten.promise, timeIsUp, endedEarly]));
+  assert.equal(streams.length, bindings * count);
   await sleep(DRAIN_MS);
   await scene.withNeighbour();
-  for (const stream of streams) stream.destroy();
+  for (const stream of streams) stream.socket.resetAndDestroy();
   for (const ending of Object.keys(await reading)) assert.match(ending, /ended before|connection was lost/);
 }
 

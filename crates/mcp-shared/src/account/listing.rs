@@ -53,7 +53,10 @@ impl<R: Runtime> Account<R> {
                 endpoint.into()
             }
         };
-        let Listing { pages, complete, modern } = self.listing(&endpoint, asked.cache_mode).await?.load()?;
+        let connection = self.connection_to(&endpoint)?;
+        let listing = self.listing(&endpoint, asked.cache_mode).await?;
+        let Listing { pages, complete, modern } = listing.load(self.cx.memory()).await?;
+        self.reload(&connection)?;
         let handover = if asked.cache_mode == CacheMode::Consume { self.mcp.hand_over()? } else { None };
         Ok((Listed { complete, modern, handover }, pages))
     }

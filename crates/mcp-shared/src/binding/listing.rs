@@ -57,7 +57,7 @@ impl<R: Runtime> Binding<R> {
 
     async fn list(&self) -> Result<Listing<R::Bytes>> {
         if self.mcp.has_session() || self.catalog.last()?.is_some() {
-            return self.mcp.list_tools(&self.account).await?.load();
+            return self.mcp.list_tools(&self.account).await?.load(self.cx.memory()).await;
         }
         let (listing, handover) = self.account.take_listing().await?;
         if let Some(handover) = handover {

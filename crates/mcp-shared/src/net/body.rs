@@ -5,14 +5,16 @@
 
 use std::rc::Rc;
 
-use crate::base::memory::{Memory, Room, SMALL_BYTES, Spool};
-use crate::base::ports::{BrokenBody, Bytes, Json, Response, Runtime};
+use crate::base::memory::{Memory, Room, SMALL_BYTES, Spool, Use};
+use crate::base::ports::{BrokenBody, Bytes, Json, Millis, Response, Runtime};
 use crate::base::{Error, json, limits};
 
 const FIRST_READ_BYTES: usize = 8 * 1024;
 const LARGEST_READ_BYTES: usize = 1024 * 1024;
 /// A read that returns as soon as anything comes seldom brings more than this.
 const LARGEST_EAGER_READ_BYTES: usize = 256 * 1024;
+/// About how long a commit of one small piece takes.
+const SPILL_COST: Millis = 4;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum BodyError {
@@ -29,12 +31,18 @@ pub struct BodyReader<'a, R: Runtime> {
     limit: usize,
     bytes_read: usize,
     reads: usize,
+    is_paced: bool,
 }
 
 impl<'a, R: Runtime> BodyReader<'a, R> {
     /// Everything that is read through it counts towards `limit`, even from several responses.
     pub fn new(memory: &'a Rc<Memory<R>>, limit: usize) -> Self {
-        Self { memory, limit, bytes_read: 0, reads: 0 }
+        Self { memory, limit, bytes_read: 0, reads: 0, is_paced: false }
+    }
+
+    /// Lets it be slowed while memory is short. That suits only a body with a long deadline.
+    pub fn paced(self, is_paced: bool) -> Self {
+        Self { is_paced, ..self }
     }
 
     pub fn bytes_read(&self) -> usize {
@@ -91,8 +99,11 @@ impl<'a, R: Runtime> BodyReader<'a, R> {
         wanted: usize,
         until_full: bool,
     ) -> Result<Option<R::Bytes>, BodyError> {
-        let charge = if wanted > SMALL_BYTES { self.memory.spare(wanted) } else { None };
+        let charge = if wanted > SMALL_BYTES { self.memory.spare(Use::Reading, wanted) } else { None };
         let most = if charge.is_some() { wanted } else { wanted.min(SMALL_BYTES) };
+        if self.is_paced && most < wanted && self.memory.is_spilling() {
+            self.memory.keep_pace(SPILL_COST).await;
+        }
         let Some(bytes) = response.read(if until_full { most } else { 1 }, most).await? else {
             return Ok(None);
         };

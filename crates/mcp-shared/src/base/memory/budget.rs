@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::pace::Pace;
 use super::turns::Turns;
 use crate::base::limits;
 
@@ -11,12 +12,21 @@ use crate::base::limits;
 const MODEST_BYTES: usize = 64 * 1024;
 const RESERVE_BYTES: usize = 2 * 1024 * 1024;
 
+/// What spare room is wanted for. Each use leaves some for those after it, which hold theirs for a shorter time.
+#[derive(Clone, Copy)]
+pub enum Use {
+    Keeping,
+    Reading,
+    Parsing,
+}
+
 #[derive(Default)]
 pub struct Budget {
     held: Cell<usize>,
     /// What each account's calls hold.
     held_by_calls: RefCell<BTreeMap<Rc<str>, usize>>,
     pub(super) turns: Turns,
+    pub(super) pace: Pace,
 }
 
 /// Part of the budget. It is given back when it is dropped.
@@ -46,8 +56,14 @@ impl Budget {
     }
 
     /// The upper half of the budget is kept for calls.
-    pub(super) fn charge_spare(self: &Rc<Self>, bytes: usize) -> Option<Charge> {
-        (self.held() + bytes <= limits::MEMORY_BUDGET_BYTES / 2).then(|| self.charge(bytes, None))
+    pub(super) fn charge_spare(self: &Rc<Self>, purpose: Use, bytes: usize) -> Option<Charge> {
+        let must_leave = match purpose {
+            Use::Keeping => 2 * RESERVE_BYTES,
+            Use::Reading => RESERVE_BYTES,
+            Use::Parsing => 0,
+        };
+        (self.held() + bytes + must_leave <= limits::MEMORY_BUDGET_BYTES / 2)
+            .then(|| self.charge(bytes, None))
     }
 
     fn charge(self: &Rc<Self>, bytes: usize, account: Option<Rc<str>>) -> Charge {

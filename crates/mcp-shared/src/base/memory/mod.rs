@@ -5,19 +5,21 @@
 //!
 //! - A call and its arguments are in memory already. One that does not fit is refused, and the account
 //!   that holds the most is refused first.
-//! - Bytes that a server sends are kept in a [`Spool`]. Those that do not fit go to the object's own storage.
+//! - Bytes that a server sends are kept in a [`Spool`]. Those that do not fit go to the object's own storage,
+//!   at a pace that leaves time for other calls.
 //! - Parsing takes several times the size of the text. Large texts that do not fit take turns.
 //!
 //! No object ever waits for another's server, so a slow or stalled reply delays nobody else.
 
 mod budget;
+mod pace;
 mod spill;
 mod spool;
 mod turns;
 
 use std::rc::Rc;
 
-pub use budget::{Budget, Charge};
+pub use budget::{Budget, Charge, Use};
 pub use spool::Spool;
 
 use super::ports::{Millis, Runtime, Store};
@@ -31,6 +33,8 @@ pub const SMALL_BYTES: usize = 32 * 1024;
 const CALL_BYTES: usize = SMALL_BYTES + 8 * 1024;
 /// Text is held as bytes, then as a string of up to two bytes a character, and then as values.
 const PARSING_FACTOR: usize = 4;
+/// A reply of 256 KiB, in small pieces.
+const MODEST_PIECES: usize = 8;
 /// One object cannot wake another, so whoever waits looks again by the clock.
 const POLL: Millis = 4;
 /// The largest text then starts after a pause of 20 ms.
@@ -90,8 +94,19 @@ impl<R: Runtime> Memory<R> {
     }
 
     /// Charges for bytes that the caller can do without, if the budget has room to spare.
-    pub fn spare(&self, bytes: usize) -> Option<Charge> {
-        self.budget.charge_spare(bytes)
+    pub fn spare(&self, purpose: Use, bytes: usize) -> Option<Charge> {
+        self.budget.charge_spare(purpose, bytes)
+    }
+
+    /// Whether this object has more than a modest reply in storage.
+    pub fn is_spilling(&self) -> bool {
+        self.spill.as_ref().is_some_and(|spill| spill.slots_in_use() > MODEST_PIECES)
+    }
+
+    /// Leaves time for other calls, between two pieces of a long body. One piece may take `cost`.
+    pub async fn keep_pace(&self, cost: Millis) {
+        let pause = self.budget.pace.pause(&self.account);
+        self.runtime.sleep(pause.pieces * cost).await;
     }
 
     /// Room to parse a text of this size, if there is some now.
@@ -99,7 +114,7 @@ impl<R: Runtime> Memory<R> {
         if text_bytes <= SMALL_BYTES {
             Some(Room::Small)
         } else {
-            self.spare(PARSING_FACTOR * text_bytes).map(Room::Charged)
+            self.spare(Use::Parsing, PARSING_FACTOR * text_bytes).map(Room::Charged)
         }
     }
 

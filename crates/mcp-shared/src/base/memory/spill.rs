@@ -33,6 +33,10 @@ impl<B> Spill<B> {
         Rc::new(Self { store, slot_count: Cell::new(0), free: RefCell::default() })
     }
 
+    pub fn slots_in_use(&self) -> usize {
+        self.slot_count.get() - self.free.borrow().len()
+    }
+
     pub fn put(self: &Rc<Self>, bytes: &B) -> Result<Slot<B>> {
         let reused = self.free.borrow_mut().pop();
         let number = reused.unwrap_or_else(|| self.slot_count.replace(self.slot_count.get() + 1));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::spill::Slot;
-use super::{Charge, Memory, SMALL_BYTES};
+use super::{Charge, Memory, SMALL_BYTES, Use};
 use crate::base::ports::{Bytes, ROW_BYTES, Runtime};
 use crate::base::{Error, Result};
 
@@ -42,7 +42,7 @@ impl<R: Runtime> Spool<R> {
         }
         self.tail_cost = 0;
         let bytes = R::Bytes::join(std::mem::take(&mut self.tail));
-        if let Some(charge) = self.memory.spare(bytes.size() + OVERHEAD_BYTES) {
+        if let Some(charge) = self.memory.spare(Use::Keeping, bytes.size() + OVERHEAD_BYTES) {
             self.pieces.push(Piece::InMemory { bytes, _charge: charge });
             return Ok(());
         }

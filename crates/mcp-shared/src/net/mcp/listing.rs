@@ -11,7 +11,7 @@ use super::channel::Rpc;
 use super::message::{self, Method};
 use super::retry::Purpose;
 use super::{Cause, Channel, Client, Failure, LeaseSource};
-use crate::base::memory::Spool;
+use crate::base::memory::{Memory, Spool};
 use crate::base::ports::{Bytes, Field, Json, Kind, Millis, Runtime};
 use crate::base::{Result, limits};
 
@@ -87,8 +87,9 @@ impl<R: Runtime> Client<R> {
 }
 
 impl<R: Runtime> SpooledListing<R> {
-    /// The pages in memory. Use them at once, since nothing is charged for them.
-    pub fn load(self) -> Result<Listing<R::Bytes>> {
+    /// The pages in memory, once it is their turn. Use them at once, since nothing is charged for them.
+    pub async fn load(self, memory: &Memory<R>) -> Result<Listing<R::Bytes>> {
+        let _room = memory.room_to_parse(self.pages.iter().map(|page| page.size()).sum()).await;
         let pages = self.pages.iter().map(|page| page.load().map(R::Bytes::join)).collect::<Result<_>>()?;
         Ok(Listing { pages, complete: self.complete, modern: self.modern })
     }

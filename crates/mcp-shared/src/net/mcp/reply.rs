@@ -13,7 +13,7 @@ use super::incoming::{Incoming, Outcome, Search};
 use super::message::Method;
 use super::{Cause, Channel, Failure};
 use crate::base::json_values::has_more_values_than;
-use crate::base::memory::{Memory, Spool};
+use crate::base::memory::{Memory, SMALL_BYTES, Spool};
 use crate::base::ports::{Bytes, Json, LargeIntegers, Millis, Runtime};
 use crate::base::{Result, json, limits};
 use crate::net::body::{BodyError, BodyReader};
@@ -22,6 +22,8 @@ use crate::net::http::{self, Http};
 
 const DEFAULT_RETRY: Millis = 500;
 const SHORTEST_RETRY: Millis = 20;
+/// About how long a small piece of a stream takes, if it is full of events.
+const EVENTS_COST: Millis = 1;
 const ENDED_EARLY: &str = "The server's event stream ended before its answer.";
 
 pub(super) struct ReplyReader<'a, R: Runtime> {
@@ -43,7 +45,8 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             rpc,
             last_heard,
             memory,
-            body: BodyReader::new(memory, rpc.reply_limit),
+            body: BodyReader::new(memory, rpc.reply_limit)
+                .paced(matches!(rpc.method, Method::CallTool { .. })),
             incoming: Incoming::new(channel, rpc),
             last_event_id: None,
             retry: DEFAULT_RETRY,
@@ -129,6 +132,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
         let mut event_ends = EventEnds::default();
         let mut unfinished = Spool::new(self.memory);
         let mut is_at_start = true;
+        let mut paused_at = 0;
         loop {
             let bytes = match self.body.next(&mut stream, unfinished.size()).await {
                 Ok(Some(bytes)) => bytes,
@@ -160,6 +164,10 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             drop(bytes);
             self.take_stream(finished).await?;
             self.incoming.answer_server_requests().await;
+            if self.bytes_read() >= paused_at + SMALL_BYTES {
+                paused_at = self.bytes_read();
+                self.memory.keep_pace(EVENTS_COST).await;
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use mcp_shared::limits::{MEMORY_BUDGET_BYTES, REPLY_BYTES};
-use mcp_shared::memory::{Charge, Memory};
+use mcp_shared::memory::{Charge, Memory, Use};
 use serde_json::{Value, json};
 
 use super::*;
@@ -28,7 +28,7 @@ fn stored_keys(world: &World, prefix: &str) -> usize {
 /// Takes all that the budget has to spare.
 fn hog(world: &Rc<World>) -> Charge {
     let memory = Memory::of_entrypoint(world.context(Owner::Outside).runtime);
-    memory.spare(MEMORY_BUDGET_BYTES / 2 - world.budget.held()).unwrap()
+    memory.spare(Use::Parsing, MEMORY_BUDGET_BYTES / 2 - world.budget.held()).unwrap()
 }
 
 #[test]
