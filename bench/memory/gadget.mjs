@@ -7,7 +7,8 @@ async function tally(host, calls) {
     const ending = value ?? reason.message;
     endings[ending] = (endings[ending] ?? 0) + 1;
   }
-  host.records.length = 0;
+  // Node needs only the callbacks, and the prompts would be most of what it is sent.
+  host.records = host.records.filter(([list]) => list === "callbacks");
   return endings;
 }
 
