@@ -53,8 +53,10 @@ impl<R: Runtime> Account<R> {
                 endpoint.into()
             }
         };
-        let Listing { pages, complete, modern, instructions } =
-            self.listing(&endpoint, asked.cache_mode).await?.load()?;
+        let connection = self.connection_to(&endpoint)?;
+        let listing = self.listing(&endpoint, asked.cache_mode).await?;
+        let Listing { pages, complete, modern, instructions } = listing.load(self.cx.memory()).await?;
+        self.reload(&connection)?;
         let handover = if asked.cache_mode == CacheMode::Consume { self.mcp.hand_over()? } else { None };
         Ok((Listed { complete, modern, instructions, handover }, pages))
     }
