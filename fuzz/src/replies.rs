@@ -67,6 +67,7 @@ fn outcome(runtime: &Replying, revision: Revision) -> Result<Value, String> {
 /// A client that has shaken hands.
 fn client(runtime: &Replying, revision: Revision) -> Rc<Client<Replying>> {
     let http = Http {
+        pinned_urls: [].into(),
         runtime: runtime.clone(),
         memory: Memory::of_entrypoint(runtime.clone()),
         address_policy: AddressPolicy::PublicHttps,

@@ -1,5 +1,8 @@
 //! `cargo xtask dist`: a folder and an archive per Worker, which deploy without Rust and can replace the
 //! folder of the same name in a Cloudflare OS checkout.
+//!
+//! One archive serves both uses, so that nobody can deploy the wrong one. Wrangler prefers `wrangler.json`,
+//! and the checkout's scripts read `wrangler.jsonc` by name.
 
 use std::fs;
 use std::path::Path;
@@ -11,13 +14,13 @@ use crate::run::{command, step};
 use crate::workers::{self, MODULES, Worker};
 use crate::{files, notices};
 
-/// Cloudflare OS's release script refuses a configuration with `keep_vars`, `no_bundle` or `env`.
-const LEFT_OUT: [&str; 4] = ["build", "env", "keep_vars", "no_bundle"];
+const LEFT_OUT: [&str; 3] = ["build", "env", "no_bundle"];
+/// These make a deploy safe, but Cloudflare OS's release script refuses a configuration that has them.
+const LEFT_OUT_FOR_HOST: [&str; 3] = ["keep_vars", "preview_urls", "workers_dev"];
 
-const CONFIG_HEADER: &str = "\
-// Deploy with: npx wrangler deploy --keep-vars
-// Without --keep-vars, wrangler deletes every variable that this file does not set, such as BASE_URL.
-// (The release script of Cloudflare OS refuses the keep_vars key, so it cannot be set here.)
+const HOST_HEADER: &str = "\
+// Only the scripts of Cloudflare OS read this file. Wrangler itself takes wrangler.json, which also keeps
+// variables and publishes no workers.dev address. Never deploy with --config wrangler.jsonc.
 ";
 
 pub fn write() -> Result<()> {
@@ -40,7 +43,10 @@ fn package(worker: Worker, config: &Map<String, Value>) -> Result<()> {
     }
     fs::copy("LICENSE", dir.join("LICENSE"))?;
     fs::write(dir.join("THIRD-PARTY-NOTICES"), notices::of(name)?)?;
-    fs::write(dir.join("wrangler.jsonc"), format!("{CONFIG_HEADER}{:#}\n", prebuilt_config(worker, config)))?;
+    let mut config = prebuilt_config(worker, config);
+    fs::write(dir.join("wrangler.json"), format!("{:#}\n", json!(config)))?;
+    config.retain(|key, _| !LEFT_OUT_FOR_HOST.contains(&key.as_str()));
+    fs::write(dir.join("wrangler.jsonc"), format!("{HOST_HEADER}{:#}\n", json!(config)))?;
     step(
         &format!("Packing dist/{name}.tar.gz"),
         &mut command(&format!("tar -czf dist/{name}.tar.gz -C dist {name}")),
@@ -48,12 +54,12 @@ fn package(worker: Worker, config: &Map<String, Value>) -> Result<()> {
 }
 
 /// The Worker's part of wrangler.toml, pointed at the files beside it.
-fn prebuilt_config(worker: Worker, top_level: &Map<String, Value>) -> Value {
+fn prebuilt_config(worker: Worker, top_level: &Map<String, Value>) -> Map<String, Value> {
     let environment =
         top_level.get("env").and_then(|environments| environments.get(worker.name)?.as_object());
     let mut config = top_level.clone();
     config.extend(environment.cloned().unwrap_or_default());
     config.retain(|key, _| !LEFT_OUT.contains(&key.as_str()));
     config.insert("main".into(), json!("index.js"));
-    Value::Object(config)
+    config
 }

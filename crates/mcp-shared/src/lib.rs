@@ -43,6 +43,7 @@ pub use catalog::{Tool, ToolInfo, tool_info, tool_summary};
 pub use config::connector::{self, Connector};
 pub use config::context::Context;
 pub use config::props::{Identity, Props};
+pub use config::servers::ServerList;
 pub use config::settings::Settings;
 pub use config::well_known::{KnownServer, Needs};
 pub use net::credential::Credential;

@@ -6,6 +6,10 @@ import { type Answer, Core } from "./core.ts";
 
 type Run = <T>(call: (state: EntrypointState) => unknown) => Answer<T>;
 
+interface AccountProps {
+  accountObjectId: string;
+}
+
 function runner(ctx: ExecutionContext, env: unknown): Run {
   return (call) => new Core(ctx, env, (rust) => rust.EntrypointState).runOnce(call);
 }
@@ -39,7 +43,7 @@ export class GatekeeperVendor extends WorkerEntrypoint {
   }
 }
 
-export class GatekeeperUserImpl extends WorkerEntrypoint {
+export class GatekeeperUserImpl extends WorkerEntrypoint<Cloudflare.Env, AccountProps> {
   #run = runner(this.ctx, this.env);
 
   describe(): Answer<unknown> {
@@ -47,7 +51,7 @@ export class GatekeeperUserImpl extends WorkerEntrypoint {
   }
 
   getSupportedResources(): Answer<unknown> {
-    return this.#run((state) => state.resources());
+    return this.#run((state) => state.userResources());
   }
 
   async getGatekeeperClassFor(url: unknown): Promise<{ class: unknown; resource: object }> {
@@ -73,7 +77,8 @@ export class GatekeeperUserImpl extends WorkerEntrypoint {
 
   async getVerifier(): Promise<unknown> {
     const { McpPortalVerifier, McpVerifier } = this.ctx.exports;
-    return (await this.#run((state) => state.isPortal())) ? McpPortalVerifier({}) : McpVerifier({});
+    const options = { props: this.ctx.props };
+    return (await this.#run((state) => state.isPortal())) ? McpPortalVerifier(options) : McpVerifier(options);
   }
 
   getAuthenticatedEmail(): null {
@@ -85,9 +90,11 @@ export class GatekeeperUserImpl extends WorkerEntrypoint {
   }
 }
 
-/** The host wants a verifier for each visitor. None is consulted, since every observer is refused. */
-export class McpVerifier extends WorkerEntrypoint {
-  verify(): void {}
+/** Shows a binding which account a visitor holds. The host gets it only from that account's own stub. */
+export class McpVerifier extends WorkerEntrypoint<Cloudflare.Env, AccountProps> {
+  accountId(): string {
+    return this.ctx.props.accountObjectId;
+  }
 }
 
 export class McpPortalVerifier extends McpVerifier {}

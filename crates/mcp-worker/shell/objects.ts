@@ -3,6 +3,11 @@ import { DurableObject } from "cloudflare:workers";
 import { type Answer, Core } from "./core.ts";
 import { type Queue, Session } from "./session.ts";
 
+interface Observer {
+  id: string;
+  verifier: unknown;
+}
+
 export class McpAccount extends DurableObject {
   #core = new Core(this.ctx, this.env, (rust) => rust.AccountState);
 
@@ -54,13 +59,22 @@ export class McpGatekeeperImpl extends DurableObject<Cloudflare.Env, object> {
     return { message: await this.#core.run((binding) => binding.revertAction()) };
   }
 
-  addObserver(): Answer<never> {
-    return this.#core.run((binding) => binding.addObserver());
+  addObserver(_id: unknown, verifier: unknown): Answer<void> {
+    return this.#core.run((binding) => binding.addObserver(this.ctx, verifier));
   }
 
   removeObserver(): void {}
 
-  verifyObserverAccess(): { allowedObserverIds: string[] } {
-    return { allowedObserverIds: [] };
+  /** All that a binding reads is one subresource, so this is `addObserver` for each of them. */
+  async verifyObserverAccess(observers: Observer[]): Promise<{ allowedObserverIds: string[] }> {
+    const verdicts = await Promise.allSettled(
+      observers.map(async ({ id, verifier }) => this.addObserver(id, verifier)),
+    );
+    const allowed = observers.filter((_, index) => verdicts[index]?.status === "fulfilled");
+    return { allowedObserverIds: allowed.map(({ id }) => id) };
+  }
+
+  getHistoricalSubresources(): Answer<string[]> {
+    return this.#core.run((binding) => binding.historicalSubresources());
   }
 }

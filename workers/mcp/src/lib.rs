@@ -1,4 +1,4 @@
-//! `gatekeeper-mcp`: any MCP endpoint that a user names.
+//! `gatekeeper-mcp`: any MCP endpoint that a user names, and those that the operator lists.
 
 use mcp_shared::connector::{Image, Preset, Resource, Vendor};
 use mcp_shared::{AddressPolicy, Connector, Grant, Identity, Props, Result, ServerTrust, Settings};
@@ -26,14 +26,18 @@ impl Connector for AnyServer {
     }
 
     fn resources(&self) -> Vec<Resource> {
-        let resource = |pattern: &str, title: &str| Resource {
-            url_pattern: pattern.into(),
-            title: title.into(),
-            description: "All of a server's tools, or the ones that you choose.",
+        // An allow-list keeps these patterns, since admins' switches and Blueprints have stored them.
+        let (title, about) = match self.0.has_allow_list() {
+            Ok(false) => ("Any MCP server", "All of a server's tools, or the ones that you choose."),
+            _ => (
+                "Any listed MCP server",
+                "Only the servers that your organisation has listed can be connected.",
+            ),
         };
+        let secure = Resource::narrowable("https://*".into(), title, about);
         let insecure = (self.0.address_policy() == AddressPolicy::Insecure)
-            .then(|| resource("http://*", "Any MCP server (insecure HTTP)"));
-        [resource("https://*", "Any MCP server")].into_iter().chain(insecure).collect()
+            .then(|| Resource::narrowable("http://*".into(), &format!("{title} (insecure HTTP)"), about));
+        [secure].into_iter().chain(insecure).collect()
     }
 
     fn path(&self) -> &'static str {
@@ -44,7 +48,7 @@ impl Connector for AnyServer {
         Ok(None)
     }
 
-    /// Nobody has vouched for a server that a user pasted.
+    /// Nobody has vouched for a server's hints, even by listing it.
     fn trust(&self) -> ServerTrust {
         ServerTrust::Byo
     }

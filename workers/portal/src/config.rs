@@ -19,7 +19,13 @@ pub fn preset(settings: &Settings) -> Result<Preset> {
         Some("none") => PresetAuth::None,
         Some(_) => fail!("MCP_PORTAL_AUTH must be oauth, token or none."),
     };
-    Ok(Preset { endpoint, id: SERVER_ID, name, auth })
+    let is_shared = settings.flag("MCP_PORTAL_SHARED")?;
+    if is_shared && matches!(auth, PresetAuth::OAuth(_)) {
+        fail!(
+            "MCP_PORTAL_SHARED needs MCP_PORTAL_AUTH to be token or none: users who sign in do not see the same."
+        );
+    }
+    Ok(Preset { is_shared, ..Preset::new(endpoint, SERVER_ID.into(), name, auth) })
 }
 
 /// The portal's endpoint and name.
@@ -38,12 +44,18 @@ pub fn trust(settings: &Settings) -> Result<ServerTrust> {
     Ok(if settings.flag("MCP_PORTAL_TRUST_ANNOTATIONS")? { ServerTrust::Vetted } else { ServerTrust::Byo })
 }
 
-/// The tools of `hr_data` count as those of `hr`, so hiding the first must hide the second.
+/// An id that matches nothing hides nothing, so every reading of the list counts, and ids are compared by
+/// their letters and digits alone. The tools of `hr_data` can pass for those of `hr`, so hiding the first
+/// hides the second.
 pub fn hides(settings: &Settings, server: &str) -> bool {
     let hidden = settings.text("MCP_PORTAL_HIDDEN_SERVER_IDS").unwrap_or_default();
-    let is_separator = |c: char| c.is_whitespace() || ",;[]\"'".contains(c);
-    let mut ids = hidden.split(',').map(str::trim).chain(hidden.split(is_separator));
-    ids.any(|id| id == server || portal::server_of(id) == Some(server))
+    let essence = |id: &str| String::from_iter(id.to_lowercase().chars().filter(|c| c.is_alphanumeric()));
+    let between_commas = hidden.split(',');
+    let between_spaces = hidden.split(|c: char| c.is_whitespace() || ",;".contains(c));
+    let between_any_marks = hidden.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    let ids = between_commas.chain(between_spaces).chain(between_any_marks);
+    let mut hidden = ids.flat_map(|id| [Some(id), portal::server_of(id)]).flatten();
+    hidden.any(|id| id.trim() == server || !essence(id).is_empty() && essence(id) == essence(server))
 }
 
 /// A bearer token, a Cloudflare Access service token, or both.
@@ -68,6 +80,8 @@ fn token(settings: &Settings) -> Result<Credential> {
 fn own_client(settings: &Settings) -> Result<Option<OwnClient>> {
     match (settings.text("MCP_PORTAL_CLIENT_ID"), settings.text("MCP_PORTAL_CLIENT_SECRET")) {
         (None, Some(_)) => fail!("MCP_PORTAL_CLIENT_SECRET is set, but MCP_PORTAL_CLIENT_ID is not."),
-        (id, secret) => Ok(id.map(|id| OwnClient { id, secret: secret.map(Secret::new), issuer: None })),
+        (id, secret) => {
+            Ok(id.map(|id| OwnClient { id, secret: secret.map(Secret::new), issuer: None, listed: None }))
+        }
     }
 }

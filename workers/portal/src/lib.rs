@@ -39,7 +39,11 @@ impl Connector for Portal {
         Vec::from_iter(config::address(&self.settings).map(|(endpoint, title)| Resource {
             url_pattern: format!("{}/*", endpoint.url().origin().ascii_serialization()),
             title,
-            description: "The tools of one server behind the portal.",
+            description: format!(
+                "The tools of one server behind the portal: {}#server=ID. To ask for less, add &access=read, \
+                 &tool=NAME or &arg.NAME=VALUE.",
+                endpoint.without_secrets().as_ref().unwrap_or(&endpoint).as_str()
+            ),
         }))
     }
 

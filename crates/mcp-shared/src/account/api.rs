@@ -16,6 +16,7 @@ use crate::base::secrets::Secret;
 use crate::base::{Error, Result, json};
 use crate::net::mcp::{AuthFailure, Handover, Lease};
 use crate::net::oauth::Return;
+use crate::policy::portal::NestedServers;
 
 /// Rename the variant whenever a question or an answer changes its meaning.
 #[derive(Serialize, Deserialize)]
@@ -81,6 +82,9 @@ questions! {
     /// The same, for a binding that is about to be made.
     PrepareBind { resource_url: String } -> Server, Repeat::Safe;
     ListPortalServers { endpoint: String } -> PortalServers, Repeat::Safe;
+    ListNestedServers { endpoint: String } -> NestedServers, Repeat::Safe;
+    /// Whether others who have an account on the same server may see what this one has read.
+    IsShared { endpoint: String } -> bool, Repeat::Safe;
     /// A visit to the connect link, with the form if it was posted.
     OpenLink { nonce: Secret, posted: Option<Fields> } -> Page, Repeat::Never;
     /// The browser is back from the authorization server. `link` is the nonce of the connect link that it
@@ -143,6 +147,10 @@ impl<R: Runtime> Account<R> {
             AnyQuestion::ListPortalServers(asked) => {
                 reply::<ListPortalServers>(self.list_portal_servers(&asked.endpoint).await)
             }
+            AnyQuestion::ListNestedServers(asked) => {
+                reply::<ListNestedServers>(self.nested_servers(&asked.endpoint).await)
+            }
+            AnyQuestion::IsShared(asked) => reply::<IsShared>(self.is_shared(&asked.endpoint)),
             AnyQuestion::OpenLink(asked) => {
                 reply::<OpenLink>(self.open_link(asked.nonce, asked.posted).await)
             }

@@ -12,6 +12,7 @@ use crate::base::{Error, Result, json};
 use crate::net::mcp::{AuthFailure, Handover, Lease, LeaseSource, Listing};
 use crate::net::oauth::Return;
 use crate::policy::endpoint::Endpoint;
+use crate::policy::portal::NestedServers;
 
 const TRY_AGAIN: &str = "Try again.";
 /// For a question that comes before a request to the server.
@@ -111,6 +112,14 @@ impl<B: Clone> RemoteAccount<B> {
 
     pub async fn list_portal_servers(&self) -> Result<PortalServers> {
         self.account.ask(api::ListPortalServers { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
+    }
+
+    pub async fn nested_servers(&self) -> Result<NestedServers> {
+        self.account.ask(api::ListNestedServers { endpoint: self.endpoint.as_str().into() }, NOT_SENT).await
+    }
+
+    pub async fn is_shared(&self) -> Result<bool> {
+        self.account.ask(api::IsShared { endpoint: self.endpoint.as_str().into() }, TRY_AGAIN).await
     }
 
     pub async fn check_connected(&self) -> Result<()> {

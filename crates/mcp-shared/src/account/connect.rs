@@ -11,11 +11,11 @@ use super::records::{
     API_KEY, Auth, CHALLENGE, CLIENT, DRAFT, Greeted, HEADERS, NewConnection, Nonce, Provenance, SCOPE,
     Server, SignIn,
 };
-use super::state::token_digest;
 use crate::base::ports::{Millis, Runtime};
 use crate::base::secrets::Secret;
 use crate::base::{Result, text};
 use crate::config::audit::Event;
+use crate::config::preset::Preset;
 use crate::net::credential::Credential;
 use crate::net::mcp::{Cause, Failure};
 use crate::net::oauth::Client;
@@ -38,9 +38,13 @@ impl<R: Runtime> Account<R> {
         let plan = match (self.cx.preset(), posted) {
             (Err(error), _) => Err(Step::Settings.failed(error)),
             (Ok(Some(preset)), _) => Ok(Plan::from_preset(preset, existing)),
+            (Ok(None), Some(fields)) if fields.wants_options => {
+                self.storage.write().put(DRAFT, &fields.draft())?;
+                return self.form(&link, None);
+            }
             (Ok(None), Some(fields)) => self.read_form(fields, existing),
             (Ok(None), None) if self.starts_with_form(existing)? => return self.form(&link, None),
-            (Ok(None), None) => Plan::from_form(&Fields::default(), existing, self.cx.http.address_policy),
+            (Ok(None), None) => self.plan(&Fields::default(), existing),
         };
         let outcome = match plan {
             Ok(plan) => self.attempt(&link, plan).await?,
@@ -64,10 +68,12 @@ impl<R: Runtime> Account<R> {
         credential: &Credential,
     ) -> Result<(), Failure> {
         let server = &mut connection.server;
+        let credential = &self.with_listed_headers(&server.endpoint, credential.clone());
+        let names_itself = self.cx.preset_of(&server.endpoint).is_none();
         let greeting = self.mcp.greet(&server.endpoint, credential).await?;
         let name =
             greeting.name.map(|name| text::line(&name.replace(|c| "`*[]#>|".contains(c), ""), NAME_CHARS));
-        if let Some(name) = name.filter(|name| server.provenance == Provenance::User && !name.is_empty()) {
+        if let Some(name) = name.filter(|name| names_itself && !name.is_empty()) {
             server.server_name = name;
         }
         let has_typed_key = server.auth != Auth::OAuth
@@ -83,13 +89,13 @@ impl<R: Runtime> Account<R> {
         connection.greeted = Some(Greeted {
             protocol: greeting.protocol,
             instructions: greeting.instructions,
-            token_digest: token_digest(server, credential),
+            token_digest: self.token_digest(server, credential),
         });
         Ok(())
     }
 
     pub(super) fn log_connect(&self, server: &Server, outcome: &'static str, began: Millis) {
-        Event::new("account.connect", &server.endpoint, outcome).log(&self.cx.runtime, began);
+        Event::new("account.connect", &server.endpoint, outcome).log(&self.cx, began);
     }
 
     fn existing(&self) -> Result<Option<Existing>> {
@@ -116,20 +122,30 @@ impl<R: Runtime> Account<R> {
     fn read_form(&self, mut fields: Fields, existing: Option<&Existing>) -> Result<Plan, Problem> {
         let unpacked = match existing {
             Some(_) => Ok(()),
+            None if fields.server.is_some() => Ok(()),
             None => fields.unpack_address(self.storage.read().get(DRAFT)?.as_ref()),
         };
         self.storage.write().put(DRAFT, &fields.draft())?;
         unpacked?;
-        Plan::from_form(&fields, existing, self.cx.http.address_policy)
+        self.plan(&fields, existing)
+    }
+
+    fn plan(&self, fields: &Fields, existing: Option<&Existing>) -> Result<Plan, Problem> {
+        Plan::from_form(fields, existing, self.cx.http.address_policy, &self.cx.servers)
     }
 
     fn form(&self, link: &Nonce, problem: Option<Problem>) -> Result<Page> {
         let draft = self.storage.read().get(DRAFT)?.unwrap_or_default();
+        let existing = self.existing()?;
+        let mut form = draft.form(existing.as_ref());
+        if let Some(existing) = &existing {
+            form.server = self.cx.servers.get(&existing.server.endpoint).map(Preset::key);
+        }
         Ok(Page::Form(Box::new(Form {
             link: self.link_url(&link.value)?,
             redirect_uri: self.cx.application()?.redirect_uri(),
             problem,
-            ..draft.form(self.existing()?.as_ref())
+            ..form
         })))
     }
 
@@ -169,6 +185,7 @@ impl<R: Runtime> Account<R> {
         let (auth, key, if_refused) = match method {
             Method::SignIn(own) => return self.public_or_sign_in(connection, own).await,
             Method::Public => (Auth::None, Credential::default(), Step::NeedsAuthentication),
+            Method::ListedKey => (Auth::None, Credential::default(), Step::Key),
             Method::Key(key) => (Auth::Token, key, Step::Key),
         };
         connection.server.auth = auth;
@@ -178,7 +195,8 @@ impl<R: Runtime> Account<R> {
             _ => Step::Greeting.failed(failure),
         })?;
         // The deployment's token stays in its settings.
-        connection.api_key = (connection.server.provenance == Provenance::User).then_some(key);
+        connection.api_key =
+            (connection.server.provenance == Provenance::User && auth == Auth::Token).then_some(key);
         Ok(Progress::Connected(Box::new(connection)))
     }
 }

@@ -178,7 +178,7 @@ impl<R: Runtime> Account<R> {
 
     fn log_notice(&self, event: &'static str, connection: &Connection, was_heard: bool, began: Millis) {
         let outcome = if was_heard { "ok" } else { "failed" };
-        Event::new(event, &connection.server.endpoint, outcome).log(&self.cx.runtime, began);
+        Event::new(event, &connection.server.endpoint, outcome).log(&self.cx, began);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Account;
 use super::connect_link::Attempt;
 use super::page::{Handoff, Page, Step};
-use super::records::{CONNECTED, DRAFT, HANDED_OFF, NONCE, NewConnection};
+use super::records::{CONNECTED, DRAFT, HANDED_OFF, IMPERSONAL_UNTIL, NONCE, NewConnection};
 use super::state::{State, principal};
 use crate::base::Result;
 use crate::base::ports::{Callback, Millis, Runtime};
@@ -35,12 +35,17 @@ impl<R: Runtime> Account<R> {
 
     /// Makes `connection` the live one.
     pub(super) fn install(&self, connection: &NewConnection) -> Result<()> {
+        let stays_impersonal = self.stays_impersonal(connection)?;
         self.forget_connection();
         let generation = self.storage.write().retire_connection()?;
         // Forget the running refresh only after deleting the old tokens. Otherwise a failed delete lets a
         // second refresh reuse them.
         self.refreshes.forget();
         self.storage.write().store_connection(connection)?;
+        // A first connection speaks for itself.
+        if stays_impersonal && generation > 1 {
+            self.storage.write().put(IMPERSONAL_UNTIL, &generation)?;
+        }
         let Some(greeted) = &connection.greeted else { return Ok(()) };
         let principal = principal(generation, greeted.token_digest.as_deref());
         self.mcp.keep(

@@ -19,6 +19,10 @@ use crate::policy::url_secrets::{MASK, conceal};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fields {
+    /// The key of a listed server, which takes the place of `url`.
+    pub(super) server: Option<String>,
+    /// Whether the user wants that server's form, rather than to connect now.
+    pub(super) wants_options: bool,
     pub(super) url: String,
     pub(super) api_key: String,
     pub(super) api_key_header: Option<String>,
@@ -37,6 +41,7 @@ pub struct Fields {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Draft {
+    server: Option<String>,
     url: String,
     /// What `url` stands for, if it has secrets masked. This is never shown.
     endpoint: Option<Endpoint>,
@@ -54,6 +59,8 @@ impl Fields {
         for (name, value) in url::form_urlencoded::parse(body.as_bytes()) {
             let value = trimmed(&value).to_owned();
             match &*name {
+                "server" => fields.server = Some(value),
+                "options_of" => (fields.server, fields.wants_options) = (Some(value), true),
                 "url" => fields.url = value,
                 "api_key" => fields.api_key = value,
                 "api_key_header" => fields.api_key_header = Some(value),
@@ -122,6 +129,7 @@ impl Fields {
         };
         let kept = |typed: &String| text::prefix(typed, limits::FIELD_BYTES).to_owned();
         Draft {
+            server: self.server.as_ref().map(kept),
             url: without_password(url),
             endpoint: endpoint.filter(|_| masked.is_some()),
             api_key_header: self.api_key_header.as_ref().and_then(shown_header),
@@ -177,6 +185,7 @@ impl Draft {
         let old_header = || existing?.api_key.as_ref().map(Credential::typed_header);
         let old_client_id = || Some(existing?.own_client.as_ref()?.id.clone());
         Form {
+            server: self.server,
             url: existing.map_or(self.url, |existing| existing.server.endpoint.masked()),
             api_key_header: self.api_key_header.or_else(old_header).unwrap_or_default(),
             client_id: self.client_id.or_else(old_client_id).unwrap_or_default(),

@@ -57,6 +57,11 @@ impl<R: Runtime> Account<R> {
             return self.refresh(&connection).await;
         }
         let why = match connection.server.auth {
+            Auth::None
+                if self.cx.servers.get(&connection.server.endpoint).is_some_and(|entry| entry.is_keyed()) =>
+            {
+                "The server refuses the organisation's key, which an administrator has to check in MCP_SERVERS."
+            }
             Auth::None => "The server now needs a sign-in or a key.",
             Auth::OAuth => "The sign-in has expired or was revoked.",
             Auth::Token => "The key or token no longer works.",

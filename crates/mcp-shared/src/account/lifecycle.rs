@@ -51,7 +51,7 @@ impl<R: Runtime> Account<R> {
         if let Some(staged) = &staged {
             self.revoke_unused_tokens(&staged.connection).await;
         }
-        Event::new("account.disconnect", endpoint, "ok").log(&self.cx.runtime, began);
+        Event::new("account.disconnect", endpoint, "ok").log(&self.cx, began);
         Ok(())
     }
 }

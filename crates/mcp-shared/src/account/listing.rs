@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use super::api::{ListTools, Listed, PortalServers};
 use super::leasing::LocalAccount;
+use super::records::NESTED_SERVERS;
 use super::{Account, Server};
 use crate::base::ports::{Field, Json, Millis, Runtime};
 use crate::base::single_flight::SingleFlight;
 use crate::base::{Result, fail, limits};
+use crate::catalog::without_nested;
 use crate::net::mcp::{Listing, SpooledListing};
 use crate::policy::grant::Grant;
 
@@ -53,9 +55,16 @@ impl<R: Runtime> Account<R> {
                 endpoint.into()
             }
         };
+        let is_for_binding = asked.cache_mode == CacheMode::Consume;
+        // Making a binding reads the directory, unless another release made it.
+        if is_for_binding && self.cx.is_portal() && self.storage.read().get(NESTED_SERVERS)?.is_none() {
+            self.nested_servers(&endpoint).await?;
+        }
         let Listing { pages, complete, modern, instructions } =
             self.listing(&endpoint, asked.cache_mode).await?.load()?;
-        let handover = if asked.cache_mode == CacheMode::Consume { self.mcp.hand_over()? } else { None };
+        let nested = self.storage.read().get(NESTED_SERVERS)?.unwrap_or_default();
+        let pages = without_nested(&self.cx.runtime, pages, nested)?;
+        let handover = if is_for_binding { self.mcp.hand_over()? } else { None };
         Ok((Listed { complete, modern, instructions, handover }, pages))
     }
 
@@ -85,7 +94,10 @@ impl<R: Runtime> Account<R> {
             fail!("The portal could not list its servers.");
         }
         let structured = result.value.get(Field::StructuredContent).and_then(|value| value.stringify());
-        Ok(PortalServers { structured, text: result.text() })
+        let reported = PortalServers { structured, text: result.text() };
+        self.reload(&account.connection)?;
+        self.remember_nested_servers(&reported)?;
+        Ok(reported)
     }
 
     async fn listing(self: &Rc<Self>, endpoint: &str, cache_mode: CacheMode) -> Result<SpooledListing<R>> {

@@ -6,6 +6,7 @@
 //! - Connecting: `connect_link`, `form` with `pasted`, `plan`, `connect`, `sign_in`, `finish`, and `staging` for a reconnect.
 //! - In use: `leasing` gives out the credential, `refresh` renews it, `expiry` tells the host when only the
 //!   user can help, and `listing` lists tools for the picker and for new bindings.
+//! - `listed` adds what the deployment's settings have for the server, and `nested` what a portal's directory says.
 //! - `lifecycle` begins and ends it.
 //!
 //! The host calls back into an account while the account waits for the host, and replies arrive late.
@@ -20,7 +21,9 @@ mod finish;
 mod form;
 mod leasing;
 mod lifecycle;
+mod listed;
 mod listing;
+mod nested;
 mod page;
 mod pasted;
 mod plan;

@@ -25,6 +25,8 @@ pub enum Page {
 pub struct Form {
     /// The connect link, to which the form is posted.
     pub link: String,
+    /// The key of the listed server that was chosen, which takes the place of `url`.
+    pub server: Option<String>,
     pub url: String,
     pub api_key_header: String,
     pub client_id: String,
@@ -61,6 +63,8 @@ pub enum Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Step {
     Settings,
+    /// The deployment does not allow the server, or its entry is wrong.
+    Unavailable,
     Input(Field),
     Greeting,
     /// The server refused a key or the deployment's token.

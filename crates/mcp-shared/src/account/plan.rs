@@ -1,13 +1,14 @@
 //! Turning the connect form, or the deployment's settings, into a plan for connecting.
 
 use super::form::Fields;
-use super::page::{Field, Problem};
+use super::page::{Field, Problem, Step};
 use super::records::{Auth, NewConnection, Provenance, Server};
 use crate::base::secrets::Secret;
 use crate::base::{limits, text};
 use crate::config::connector::{Preset, PresetAuth};
+use crate::config::servers::ServerList;
 use crate::net::credential::{Credential, KeyHeader};
-use crate::net::oauth::OwnClient;
+use crate::net::oauth::{OwnClient, Scopes};
 use crate::policy::address_policy::AddressPolicy;
 use crate::policy::endpoint::Endpoint;
 
@@ -31,6 +32,8 @@ pub(super) struct Plan {
 pub(super) enum Method {
     Public,
     Key(Credential),
+    /// Only the headers of the server's entry in the settings.
+    ListedKey,
     /// Public if the server allows it, and otherwise OAuth.
     SignIn(Option<OwnClient>),
 }
@@ -53,7 +56,7 @@ impl Plan {
         let server = Server {
             endpoint: preset.endpoint.clone(),
             public_endpoint,
-            server_id: preset.id.into(),
+            server_id: preset.id.clone(),
             server_name: preset.name.clone(),
             provenance: Provenance::Deployment,
             auth: Auth::None,
@@ -74,11 +77,14 @@ impl Plan {
         fields: &Fields,
         existing: Option<&Existing>,
         address_policy: AddressPolicy,
+        servers: &ServerList,
     ) -> Result<Self, Problem> {
         let server = match existing {
             Some(existing) => existing.server.clone(),
-            None => new_server(fields, address_policy)?,
+            None => new_server(fields, address_policy, servers)?,
         };
+        servers.check(&server.endpoint).map_err(|error| Step::Unavailable.failed(error))?;
+        let entry = servers.get(&server.endpoint);
         let kept = existing.filter(|_| !fields.forgets_secrets);
         let old_key = kept.and_then(|kept| kept.api_key.as_ref());
         let old_client = existing.and_then(|existing| existing.own_client.as_ref());
@@ -99,7 +105,8 @@ impl Plan {
             }
             (Some(key), _) => Method::Key(key),
             (None, Some(old)) if client.is_none() => Method::Key(unchanged_key(fields, old)?),
-            (None, _) => Method::SignIn(client),
+            (None, _) if client.is_none() && entry.is_some_and(Preset::is_keyed) => Method::ListedKey,
+            (None, _) => Method::SignIn(client.or_else(|| entry?.client().cloned())),
         };
         match &method {
             Method::Key(key) if key.headers().any(|(name, _)| headers.has(name)) => {
@@ -107,7 +114,7 @@ impl Plan {
                     Field::Headers.wrong("The key's header is among the extra headers too. Give it once.")
                 );
             }
-            Method::SignIn(_)
+            Method::SignIn(_) | Method::ListedKey
                 if existing.is_none() && fields.api_key_header.iter().any(|typed| !typed.is_empty()) =>
             {
                 return Err(
@@ -125,15 +132,28 @@ impl Plan {
     }
 }
 
-fn new_server(fields: &Fields, address_policy: AddressPolicy) -> Result<Server, Problem> {
-    let endpoint =
-        Endpoint::from_typed(&fields.url, address_policy).map_err(|error| Field::Url.wrong(error))?;
+fn new_server(
+    fields: &Fields,
+    address_policy: AddressPolicy,
+    servers: &ServerList,
+) -> Result<Server, Problem> {
+    let endpoint = match &fields.server {
+        Some(key) => {
+            let chosen = servers.listed().iter().find(|entry| entry.key() == *key);
+            chosen
+                .ok_or_else(|| Step::Unavailable.failed("That server is no longer on the list."))?
+                .endpoint
+                .clone()
+        }
+        None => Endpoint::from_typed(&fields.url, address_policy).map_err(|error| Field::Url.wrong(error))?,
+    };
+    let entry = servers.get(&endpoint);
     if fields.label.chars().count() > LABEL_CHARS {
         return Err(Field::Label.wrong(format!("The label can have at most {LABEL_CHARS} characters.")));
     }
     Ok(Server {
-        server_id: endpoint.server_id(),
-        server_name: endpoint.host().into(),
+        server_id: entry.map_or_else(|| endpoint.server_id(), |entry| entry.id.clone()),
+        server_name: entry.map_or(endpoint.host(), |entry| &entry.name).into(),
         public_endpoint: endpoint.without_secrets(),
         endpoint,
         provenance: Provenance::User,
@@ -177,17 +197,10 @@ fn own_client(fields: &Fields, old: Option<&OwnClient>) -> Result<Option<OwnClie
     }
     let same = old.filter(|old| old.id == id && !fields.forgets_secrets);
     let secret = typed_secret.or_else(|| same?.secret.clone());
-    Ok(Some(OwnClient { id, secret, issuer: None }.tied_like(old)))
+    Ok(Some(OwnClient { id, secret, issuer: None, listed: None }.tied_like(old)))
 }
 
 fn scope(fields: &Fields, existing: Option<&Existing>) -> Result<Option<String>, Problem> {
     let Some(typed) = &fields.scope else { return Ok(existing.and_then(|existing| existing.scope.clone())) };
-    // Instructions write a list of scopes with commas and quotation marks, which OAuth does not.
-    let names = typed.split_whitespace().map(|name| name.trim_matches([',', '"', '\'', '`', '[', ']']));
-    let scope = Vec::from_iter(names.filter(|name| !name.is_empty())).join(" ");
-    if scope.len() > limits::FIELD_BYTES || !text::is_printable_ascii(&scope) {
-        let most = limits::size(limits::FIELD_BYTES);
-        return Err(Field::Scope.wrong(format!("The scope must be at most {most} of plain ASCII.")));
-    }
-    Ok(Some(scope).filter(|scope| !scope.is_empty()))
+    Scopes::tidy(typed).map_err(|error| Field::Scope.wrong(error))
 }

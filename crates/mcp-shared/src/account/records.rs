@@ -14,6 +14,7 @@ use crate::net::mcp::Protocol;
 use crate::net::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
+use crate::policy::portal::NestedServers;
 
 // The reference reads and writes these too.
 pub const SERVER: Key<Server> = Key::new("server");
@@ -42,6 +43,10 @@ pub const SIGN_IN: Key<SignIn> = Key::new("signIn");
 pub const STAGED: Key<Staged> = Key::new("stagedConnection");
 /// Set once the host has given a handoff, after which a reconnect is never committed without it.
 pub const HANDED_OFF: Key<bool> = Key::new("handedOff");
+
+/// The last generation up to which the account has had no sign-in, key or headers of its own.
+pub const IMPERSONAL_UNTIL: Key<u64> = Key::new("impersonalUntil");
+pub const NESTED_SERVERS: Key<NestedServers> = Key::new("nestedServers");
 
 /// We read none of these. After a rollback, they would mislead their reader about a newer connection.
 const FOREIGN: [&str; 5] = ["mcpSessionId", "reconnecting", "oauthVerifier", "pendingAuth", "protocol"];

@@ -16,7 +16,6 @@ use crate::base::ports::{Millis, Runtime};
 use crate::base::single_flight::SingleFlight;
 use crate::base::{Error, Result, fail, limits};
 use crate::config::audit::Event;
-use crate::config::connector::PresetAuth;
 use crate::net::oauth::{Client, Discovery, Issuer, TokenError, Tokens};
 
 /// Refusals in a row after which a refresh token counts as dead, whatever the server calls it.
@@ -66,19 +65,12 @@ impl<R: Runtime> Account<R> {
     /// What refreshing or revoking needs. The deployment's client secret is read afresh, so it can be rotated.
     pub(super) fn signed_in(&self) -> Result<Option<(Discovery, Client, Tokens)>> {
         let records = self.storage.read();
-        let (Some(discovery), Some(mut client), Some(tokens)) =
+        let (Some(discovery), Some(client), Some(tokens)) =
             (records.get(DISCOVERY)?, records.get(CLIENT)?, records.get(TOKENS)?)
         else {
             return Ok(None);
         };
-        if let Ok(Some(preset)) = self.cx.connector.preset()
-            && let PresetAuth::OAuth(Some(configured)) = &preset.auth
-            && client.own
-            && configured.id == client.client_id
-            && preset.endpoint == self.server()?.endpoint
-        {
-            client.client_secret.clone_from(&configured.secret);
-        }
+        let client = self.with_current_secret(&self.server()?.endpoint, client);
         Ok(Some((discovery, client, tokens)))
     }
 
@@ -98,7 +90,7 @@ impl<R: Runtime> Account<R> {
         let issuer = Issuer { endpoint, discovery, client };
         let refreshed = issuer.refresh(&self.cx.http, old, refresh_token).await;
         let outcome = if refreshed.is_ok() { "ok" } else { "failed" };
-        Event::new("account.refresh", endpoint, outcome).log(&self.cx.runtime, began);
+        Event::new("account.refresh", endpoint, outcome).log(&self.cx, began);
 
         if let Err(superseded) = self.reload(&connection) {
             // After a disconnect nobody else will ever revoke these.

@@ -23,7 +23,10 @@ impl<R: Runtime> Account<R> {
     ) -> Result<Progress, Problem> {
         let (mut challenge, earlier) = self.history(&connection.server)?;
         connection.server.auth = Auth::None;
-        let headers = connection.credential(Credential::default());
+        let entry = self.cx.servers.get(&connection.server.endpoint);
+        let chosen_scope = connection.scope.clone().or_else(|| entry?.scope.clone());
+        let headers = self
+            .with_listed_headers(&connection.server.endpoint, connection.credential(Credential::default()));
         let mut refusal = String::new();
         if let Err(failure) = self.greet(&mut connection, &headers).await {
             challenge.get_or_insert_default().merge(challenge_in(&failure, &headers)?);
@@ -34,7 +37,7 @@ impl<R: Runtime> Account<R> {
             let client = own.clone().map(OwnClient::into_client);
             Ok(Progress::Connected(Box::new(NewConnection { client, ..connection })))
         };
-        if !is_required && own.is_none() && earlier.is_none() && connection.scope.is_none() {
+        if !is_required && own.is_none() && earlier.is_none() && chosen_scope.is_none() {
             return public(connection);
         }
 
@@ -47,7 +50,7 @@ impl<R: Runtime> Account<R> {
         // A scope that the user named last time, and has now cleared, is not asked for again.
         let was_chosen = self.storage.read().get(SCOPE)?.is_some();
         let earlier_scopes = earlier.as_ref().and_then(Tokens::scopes).filter(|_| !was_chosen);
-        let scopes = match &connection.scope {
+        let scopes = match &chosen_scope {
             Some(chosen) => Scopes::chosen(chosen),
             None => Scopes::advertised(&discovery, &challenge, earlier_scopes),
         };
@@ -136,7 +139,11 @@ impl<R: Runtime> Account<R> {
             scope: sign_in.scope.clone(),
             ..NewConnection::to(Server { auth: Auth::OAuth, ..sign_in.server.clone() })
         };
-        let redeemed = self.redeem(&mut connection, &mut sign_in.authorization, &code).await;
+        let authorization = &mut sign_in.authorization;
+        authorization.client =
+            self.with_current_secret(&connection.server.endpoint, authorization.client.clone());
+        let redeemed = self.redeem(&mut connection, authorization, &code).await;
+        authorization.client = authorization.client.clone().for_storage();
         connection.discovery = Some(sign_in.authorization.discovery.clone());
         connection.client = Some(sign_in.authorization.client.clone());
         let page = match (self.is_current(&attempt)?, redeemed) {

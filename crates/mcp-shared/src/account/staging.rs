@@ -83,6 +83,7 @@ impl<R: Runtime> Account<R> {
         {
             return;
         }
+        let client = &self.with_current_secret(&server.endpoint, client.clone());
         Issuer { endpoint: &server.endpoint, discovery, client }.revoke(&self.cx.http, tokens).await;
     }
 }

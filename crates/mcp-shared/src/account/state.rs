@@ -6,17 +6,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use sha2::{Digest, Sha256};
-
 use super::Account;
 use super::expiry::Expiry;
 use super::records::{
-    API_KEY, Auth, CONNECTED, EXPIRED_NOTIFIED, EXPIRY, GENERATION, HEADERS, Provenance, SERVER, Server,
-    TOKENS,
+    API_KEY, Auth, CONNECTED, EXPIRED_NOTIFIED, EXPIRY, GENERATION, HEADERS, SERVER, Server, TOKENS,
 };
 use crate::base::ports::Runtime;
 use crate::base::records::Records;
-use crate::base::{Error, Result, fail, json};
+use crate::base::{Error, Result, fail};
 use crate::config::connector::PresetAuth;
 use crate::net::credential::Credential;
 use crate::net::mcp::RECONNECTED;
@@ -115,6 +112,7 @@ impl<R: Runtime> Account<R> {
         let connection = self.state()?.connection()?;
         // A wrong setting is for an administrator to mend, and must not make the account expire.
         self.cx.preset()?;
+        self.cx.servers.check(&connection.server.endpoint)?;
         if connection.server.endpoint.as_str() != endpoint {
             fail!("The account is now connected to another endpoint. Add the connection again.");
         }
@@ -142,7 +140,7 @@ impl<R: Runtime> Account<R> {
         // Tokens that cannot be read count as missing, so that the user can still reconnect.
         let tokens = if server.auth == Auth::OAuth { records.get(TOKENS).ok().flatten() } else { None };
         let credential = self.credential_for(&server, tokens.as_ref());
-        let digest = credential.as_ref().ok().and_then(|credential| token_digest(&server, credential));
+        let digest = credential.as_ref().ok().and_then(|credential| self.token_digest(&server, credential));
         let principal = principal(generation, digest.as_deref());
         let connection = Rc::new(Connection { server, generation, credential, tokens, principal });
         if !records.is_set(CONNECTED)? {
@@ -172,17 +170,13 @@ impl<R: Runtime> Account<R> {
             (Some(_), _) => fail!("The way that this deployment signs in to its portal has changed."),
         };
         let stored = stored.ok_or_else(|| Error::new("The account's credentials are missing."))?;
-        Ok(stored.and(self.storage.read().get(HEADERS)?.unwrap_or_default()))
+        self.check_listed_client(server)?;
+        let own = stored.and(self.storage.read().get(HEADERS)?.unwrap_or_default());
+        Ok(self.with_listed_headers(&server.endpoint, own))
     }
 }
 
 /// A session belongs to the connection, and to the deployment's token, that opened it.
 pub(super) fn principal(generation: u64, token_digest: Option<&str>) -> String {
     format!("{generation}:{}", token_digest.unwrap_or_default())
-}
-
-/// Tells one token of the deployment from the next, since that can change with no reconnect.
-pub(super) fn token_digest(server: &Server, credential: &Credential) -> Option<String> {
-    let is_deployments = server.provenance == Provenance::Deployment && server.auth == Auth::Token;
-    is_deployments.then(|| hex::encode(Sha256::digest(json::write(credential))))
 }

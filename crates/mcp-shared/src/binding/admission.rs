@@ -175,7 +175,7 @@ impl<R: Runtime> Binding<R> {
 
     pub(super) fn refuse(&self, name: &str, outcome: &'static str, error: Error) -> Error {
         let runtime = &self.cx.runtime;
-        Event::new("grant.refused", self.endpoint(), outcome).tool(name).log(runtime, runtime.now());
+        Event::new("grant.refused", self.endpoint(), outcome).tool(name).log(&self.cx, runtime.now());
         error
     }
 

@@ -34,7 +34,7 @@ impl<R: Runtime> Binding<R> {
             Event::new("action.rejected", self.endpoint(), "ok")
                 .tool(&tool)
                 .action(id)
-                .log(runtime, runtime.now());
+                .log(&self.cx, runtime.now());
         }
         Ok(())
     }
@@ -89,7 +89,7 @@ impl<R: Runtime> Binding<R> {
                 ("action.failed", if failure.cause.proves_not_run() { "not-run" } else { "unknown" })
             }
         };
-        Event::new(event, self.endpoint(), outcome).tool(&call.tool).action(running.id).log(runtime, began);
+        Event::new(event, self.endpoint(), outcome).tool(&call.tool).action(running.id).log(&self.cx, began);
         sent
     }
 

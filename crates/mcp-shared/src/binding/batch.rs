@@ -30,7 +30,7 @@ impl<R: Runtime> Binding<R> {
         let runtime = &self.cx.runtime;
         let (id, began, total) = (running.id, runtime.now(), calls.len());
         let log = |outcome| {
-            Event::new("batch.applied", self.endpoint(), outcome).action(id).calls(total).log(runtime, began)
+            Event::new("batch.applied", self.endpoint(), outcome).action(id).calls(total).log(&self.cx, began)
         };
         let mut steps = self.actions.steps(id)?;
         let mut rate_limited = running.row.rate_limited;

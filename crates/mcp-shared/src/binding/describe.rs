@@ -10,6 +10,7 @@ use super::Binding;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Result, json, text};
 use crate::catalog::{BindingScope, Catalog, Job, Lookup};
+use crate::policy::grant::Choice;
 use crate::policy::prompt::ActionKind;
 use crate::policy::prompt::{LABEL_CHARS, TITLE_PART_CHARS};
 use crate::policy::trust::{Mode, ServerTrust};
@@ -30,13 +31,9 @@ impl<R: Runtime> Binding<R> {
         if let Some(description) = catalog.description.get() {
             return Ok(description.clone());
         }
-        let label = text::line(&self.identity.label, LABEL_CHARS);
         let description = json::value_of(&BindingDescription {
             url: self.resource_url.clone(),
-            title: match self.grant.choice().tools.as_deref() {
-                Some([tool]) => format!("{label}: {}", text::line(tool, TITLE_PART_CHARS)),
-                _ => label,
-            },
+            title: self.title(),
             snippet: self.breadth(&catalog)?.join(" "),
             suggested_binding_name: self.identity.binding_name(),
             ts_type: self.scope().type_name,
@@ -79,6 +76,20 @@ impl<R: Runtime> Binding<R> {
     pub(super) fn scope(&self) -> BindingScope {
         let type_name = self.identity.session_type(&self.resource_url);
         BindingScope { grant: self.grant.clone(), type_name }
+    }
+
+    /// The host shows nothing of a binding but this, so it says how the grant is narrowed.
+    fn title(&self) -> String {
+        let label = text::line(&self.identity.label, LABEL_CHARS);
+        let Choice { tools, read_only, ask_all, limits, .. } = self.grant.choice();
+        let mut terms = Vec::from_iter(tools.as_deref().map(|tools| match tools {
+            [tool] => text::line(tool, TITLE_PART_CHARS),
+            tools => text::count(tools.len(), "tool"),
+        }));
+        terms.extend(read_only.then(|| "read-only".into()));
+        terms.extend(ask_all.then(|| "always asks".into()));
+        terms.extend(limits.iter().map(|limit| text::line(&limit.to_string(), TITLE_PART_CHARS)));
+        if terms.is_empty() { label } else { format!("{label}: {}", terms.join(", ")) }
     }
 
     fn breadth(&self, catalog: &Catalog<R>) -> Result<Vec<String>> {

@@ -6,11 +6,12 @@
 use std::rc::Rc;
 
 use futures_util::FutureExt;
+use futures_util::future::join;
 
 use super::{Binding, UNLISTED};
 use crate::base::ports::Runtime;
 use crate::base::{Error, Result, json, limits};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, without_nested};
 use crate::config::audit::Event;
 use crate::net::mcp::Listing;
 
@@ -41,13 +42,11 @@ impl<R: Runtime> Binding<R> {
         match &adopted {
             Ok(None) => {}
             Ok(Some(revision)) => {
-                Event::new("catalog.changed", self.endpoint(), "ok")
-                    .revision(revision)
-                    .log(&self.cx.runtime, began);
+                Event::new("catalog.changed", self.endpoint(), "ok").revision(revision).log(&self.cx, began);
             }
             Err(_) => {
                 self.catalog.keep_for(limits::CATALOG_RETRY);
-                Event::new("catalog.refresh", self.endpoint(), "failed").log(&self.cx.runtime, began);
+                Event::new("catalog.refresh", self.endpoint(), "failed").log(&self.cx, began);
             }
         }
         // A change that was announced during the listing may have come too late for it.
@@ -57,12 +56,23 @@ impl<R: Runtime> Binding<R> {
 
     async fn list(&self) -> Result<Listing<R::Bytes>> {
         if self.mcp.has_session() || self.catalog.last()?.is_some() {
-            return self.mcp.list_tools(&self.account).await?.load();
+            return self.list_in_own_session().await;
         }
         let (listing, handover) = self.account.take_listing().await?;
         if let Some(handover) = handover {
             self.mcp.take_over(handover)?;
         }
         Ok(listing)
+    }
+
+    async fn list_in_own_session(&self) -> Result<Listing<R::Bytes>> {
+        let listing = self.mcp.list_tools(&self.account);
+        if !self.cx.is_portal() {
+            return listing.await?.load();
+        }
+        // A server that was added to the portal since may have tools that pass for those of the granted one.
+        let (listing, nested) = join(listing, self.account.nested_servers()).await;
+        let listing = listing?.load()?;
+        Ok(Listing { pages: without_nested(&self.cx.runtime, listing.pages, nested?)?, ..listing })
     }
 }

@@ -1,7 +1,7 @@
 //! One grant over an account, with its own MCP session, catalog and actions.
 //!
 //! A binding is a facet of the host's workspace object. A Gadget's methods are in `session`, `lookup`,
-//! `methods`, `outcome` and `links`, and the host's in `describe` and `approval`. A call goes this way:
+//! `methods`, `outcome` and `links`, and the host's in `describe`, `approval` and `observers`. A call goes this way:
 //!
 //! 1. `admission` checks it against the grant and the catalog, which `listing` keeps up to date.
 //! 2. A `read` is authorised by the host, and sent.
@@ -19,6 +19,7 @@ mod links;
 mod listing;
 mod lookup;
 mod methods;
+mod observers;
 mod options;
 mod outcome;
 mod read;
@@ -30,14 +31,15 @@ use std::rc::Rc;
 
 pub use actions::Call;
 pub use lookup::ListOptions;
+pub use observers::{Visitor, WHOLE_BINDING};
 pub use options::{BatchOptions, CallOptions, ResultOptions};
 pub use session::{check_batch_size, refuse_batch};
 
 use crate::account::{AccountClient, RemoteAccount};
+use crate::base::Result;
 use crate::base::ports::{ActionTable, Runtime, Store};
 use crate::base::records::Records;
 use crate::base::single_flight::SingleFlight;
-use crate::base::{Error, Result};
 use crate::catalog::CatalogStore;
 use crate::config::context::Context;
 use crate::config::props::{Identity, Props};
@@ -52,14 +54,6 @@ const UNLISTED: &str = "Could not list the server's tools.";
 
 /// The answer to a request to revert an action.
 pub const NO_REVERT: &str = "MCP has no way to undo a call. Undo it by hand in the server's own application.";
-
-/// MCP cannot tell whether another person may see what the owner's account has read.
-pub fn refuse_observer() -> Error {
-    Error::new(
-        "This workspace uses an MCP server with its owner's account, so only the owner can open it. \
-         Share it as a Blueprint instead, so that each person connects their own account.",
-    )
-}
 
 pub struct Binding<R: Runtime> {
     cx: Context<R>,
@@ -85,8 +79,8 @@ impl<R: Runtime> Binding<R> {
         store: Rc<dyn Store<R::Bytes>>,
         table: Box<dyn ActionTable>,
     ) -> Result<Rc<Self>> {
-        let cx = cx.for_object(&props.account_object_id, store.clone());
         let grant = props.grant()?;
+        let cx = cx.for_object(&props.account_object_id, store.clone()).for_binding(props.binding_id(&grant));
         let account = account.at(props.endpoint.clone());
         Ok(Rc::new(Self {
             identity: cx.connector.identity(props, &grant),

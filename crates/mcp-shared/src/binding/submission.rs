@@ -85,7 +85,7 @@ impl<R: Runtime> Binding<R> {
                 Event::new("batch.queued", self.endpoint(), outcome).calls(batch.calls.len())
             }
         };
-        event.action(id).log(&self.cx.runtime, began);
+        event.action(id).log(&self.cx, began);
         // If the host has decided on the action all the same, the Gadget needs its id or it would repeat the write.
         if let Err(refusal) = submitted
             && self.actions.withdraw(id)?

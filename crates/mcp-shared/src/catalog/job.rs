@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::describe::StoredCatalog;
 use super::index::Index;
 use super::indexing::{Indexed, Indexing};
+use super::nested;
 use super::offer::Offering;
 use super::preview::Previewing;
 use super::summary::ListingSummary;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Error, Result, json};
 use crate::policy::grant::Grant;
+use crate::policy::portal::NestedServers;
 
 /// Each kind of work, with the byte strings that it takes.
 #[derive(Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub enum Job {
     SearchIndex(BindingScope),
     /// Takes an input schema. Gives the keys that it declares at its top level.
     DeclaredKeys,
+    /// Takes the pages of a listing. Gives them without these servers' tools.
+    DropNested(NestedServers),
     /// Takes a schema and arguments. Gives the refusal, if there is one.
     Validate,
 }
@@ -72,6 +76,9 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::SearchIndex(scope) => return stored(scope)?.search_rows().ok(),
         Job::DeclaredKeys => Some(json::write(&Vec::from_iter(mcp_schema::Synopsis::of(&first()?).names()))),
+        Job::DropNested(servers) => {
+            return Some(inputs.iter().map(|page| nested::drop_from(page, servers)).collect());
+        }
         Job::Validate => {
             let arguments = rest.first()?.to_text();
             mcp_schema::validate(&first()?, &arguments).err().map(|refusal| refusal.to_string())

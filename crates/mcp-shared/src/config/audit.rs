@@ -4,13 +4,28 @@ use serde::Serialize;
 
 use crate::base::ports::{Millis, Runtime};
 use crate::base::{Error, json, text};
+use crate::config::context::Context;
 use crate::policy::endpoint::Endpoint;
+
+/// Whose events these are.
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Subject {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding_id: Option<String>,
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Event<'a> {
     event: &'static str,
     host: &'a str,
+    #[serde(flatten)]
+    subject: Option<&'a Subject>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    observer_account_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,6 +44,8 @@ impl<'a> Event<'a> {
         Self {
             event,
             host,
+            subject: None,
+            observer_account_id: None,
             tool: None,
             action_id: None,
             calls: None,
@@ -55,8 +72,13 @@ impl<'a> Event<'a> {
         Self { catalog_revision: Some(revision), ..self }
     }
 
-    pub fn log(self, runtime: &impl Runtime, began: Millis) {
-        runtime.log(&json::write(&Self { duration_ms: runtime.now().saturating_sub(began), ..self }));
+    pub fn observer(self, account_id: &'a str) -> Self {
+        Self { observer_account_id: Some(account_id), ..self }
+    }
+
+    pub fn log(self, cx: &'a Context<impl Runtime>, began: Millis) {
+        let duration_ms = cx.runtime.now().saturating_sub(began);
+        cx.runtime.log(&json::write(&Self { subject: Some(&cx.subject), duration_ms, ..self }));
     }
 }
 

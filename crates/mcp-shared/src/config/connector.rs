@@ -3,10 +3,8 @@
 use serde::Serialize;
 
 use crate::base::Result;
+pub use crate::config::preset::{Preset, PresetAuth};
 use crate::config::props::{Identity, Props};
-use crate::net::credential::Credential;
-use crate::net::oauth::OwnClient;
-use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 use crate::policy::trust::ServerTrust;
 
@@ -24,20 +22,6 @@ pub trait Connector {
     fn offers(&self, _server: &str) -> bool {
         true
     }
-}
-
-/// A portal that an administrator configured.
-pub struct Preset {
-    pub endpoint: Endpoint,
-    pub id: &'static str,
-    pub name: String,
-    pub auth: PresetAuth,
-}
-
-pub enum PresetAuth {
-    None,
-    Token(Credential),
-    OAuth(Option<OwnClient>),
 }
 
 #[derive(Serialize)]
@@ -67,5 +51,17 @@ impl Image {
 pub struct Resource {
     pub url_pattern: String,
     pub title: String,
-    pub description: &'static str,
+    pub description: String,
+}
+
+impl Resource {
+    /// Its description is all that an agent learns of the grant's syntax, and users read it too.
+    pub fn narrowable(url_pattern: String, title: &str, about: &str) -> Self {
+        let stop = if about.ends_with(['.', '!', '?', '…']) { "" } else { "." };
+        let description = format!(
+            "{about}{stop} To ask for less, end the URL with #access=read, #tool=NAME or #arg.NAME=VALUE, \
+             joining several with &."
+        );
+        Self { url_pattern, title: title.into(), description }
+    }
 }

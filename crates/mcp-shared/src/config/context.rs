@@ -6,8 +6,9 @@ use crate::base::memory::Memory;
 use crate::base::ports::{Runtime, Store};
 use crate::base::records::Records;
 use crate::base::{Result, fail};
-use crate::config::audit;
+use crate::config::audit::{self, Subject};
 use crate::config::connector::{Connector, Preset, Resource};
+use crate::config::servers::ServerList;
 use crate::config::settings::Settings;
 use crate::net::http::Http;
 use crate::net::mcp;
@@ -19,22 +20,43 @@ pub struct Context<R: Runtime> {
     pub runtime: R,
     pub settings: Settings,
     pub connector: Rc<dyn Connector>,
+    /// Empty in the portal Worker.
+    pub servers: Rc<ServerList>,
+    pub(crate) subject: Subject,
     pub(crate) http: Http<R>,
 }
 
 impl<R: Runtime> Context<R> {
     pub fn new(runtime: R, settings: Settings, connector: Rc<dyn Connector>) -> Self {
+        let servers = match connector.preset() {
+            Ok(None) => ServerList::read(&settings),
+            _ => ServerList::default(),
+        };
+        let with_headers = servers.listed().iter().filter(|entry| !entry.headers.is_empty());
         let http = Http {
             runtime: runtime.clone(),
             memory: Memory::of_entrypoint(runtime.clone()),
             address_policy: settings.address_policy(),
+            pinned_urls: with_headers.map(|entry| entry.endpoint.url().clone()).collect(),
         };
-        Self { runtime, settings, connector, http }
+        Self { runtime, settings, connector, servers: servers.into(), subject: Subject::default(), http }
     }
 
     /// The same for a Durable Object, which works for one account and has storage.
     pub(crate) fn for_object(mut self, account_id: &str, store: Rc<dyn Store<R::Bytes>>) -> Self {
         self.http.memory = Memory::of_object(self.runtime.clone(), account_id, store);
+        self.for_account(account_id)
+    }
+
+    /// The same, with this account in each event.
+    pub(crate) fn for_account(mut self, account_id: &str) -> Self {
+        self.subject.account_id = Some(account_id.into());
+        self
+    }
+
+    /// The same, with this binding in each event.
+    pub(crate) fn for_binding(mut self, binding_id: String) -> Self {
+        self.subject.binding_id = Some(binding_id);
         self
     }
 
@@ -65,6 +87,12 @@ impl<R: Runtime> Context<R> {
         self.connector.preset().inspect_err(|error| audit::wrong_setting(&self.runtime, error))
     }
 
+    /// What an administrator has set up for exactly this endpoint.
+    pub(crate) fn preset_of(&self, endpoint: &Endpoint) -> Option<&Preset> {
+        let portal = self.connector.preset().ok().flatten();
+        portal.filter(|portal| portal.endpoint == *endpoint).or_else(|| self.servers.get(endpoint))
+    }
+
     /// Whether the deployment chooses the server, even if its settings are wrong. Otherwise users do, on a form.
     pub fn is_portal(&self) -> bool {
         !matches!(self.connector.preset(), Ok(None))
@@ -77,19 +105,29 @@ impl<R: Runtime> Context<R> {
             self.settings.allows_insecure().err(),
             self.settings.client_metadata_url().err(),
             self.base_url().err(),
+            self.settings.has_allow_list().err(),
         ];
         problems.dedup();
-        problems.iter().flatten().for_each(|problem| audit::wrong_setting(&self.runtime, problem));
-        self.connector.resources()
+        for problem in problems.iter().flatten().chain(self.servers.problems()) {
+            audit::wrong_setting(&self.runtime, problem);
+        }
+        let listed = self.servers.resources().into_iter().map(|(_, resource)| resource);
+        listed.chain(self.connector.resources()).collect()
     }
 
-    /// Fails once the deployment has unset its portal or pointed it elsewhere.
+    /// The kinds of resource that an account on `endpoint` can bind, with its own entry first.
+    pub(crate) fn resources_at(&self, endpoint: &Endpoint) -> Vec<Resource> {
+        let own = self.servers.resources().into_iter().find(|(listed, _)| *listed == endpoint);
+        own.map(|(_, resource)| resource).into_iter().chain(self.connector.resources()).collect()
+    }
+
+    /// Fails once the deployment has unset its portal, pointed it elsewhere, or stopped allowing the server.
     pub(crate) fn check_serves(&self, endpoint: &Endpoint) -> Result<()> {
         if self.preset()?.is_some_and(|preset| preset.endpoint != *endpoint) {
             fail!(
                 "This deployment now uses another portal. Reconnect the account, then add the connection again."
             );
         }
-        Ok(())
+        self.servers.check(endpoint)
     }
 }

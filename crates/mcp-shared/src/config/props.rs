@@ -1,17 +1,24 @@
 //! What the host stores for a binding, and the names that derive from it. All of these are formats.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::base::Result;
+use crate::base::ports::Runtime;
 use crate::base::text::{encode_component, replace_runs};
 use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::{Choice, Grant};
 use crate::policy::prompt::ActionKind;
 
+const ID_BYTES: usize = 8;
+
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Props {
     pub account_object_id: String,
+    /// For the audit trail. Older bindings have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    binding_id: Option<String>,
     pub endpoint: Endpoint,
     /// See [`crate::account::Server::public_endpoint`].
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +55,7 @@ impl Props {
         let narrowed = grant.is_narrowed().then(|| grant.fragment());
         Self {
             account_object_id,
+            binding_id: None,
             endpoint,
             public_endpoint: None,
             server_id,
@@ -59,6 +67,17 @@ impl Props {
             },
             narrowed,
         }
+    }
+
+    pub(crate) fn with_new_id(self, runtime: &impl Runtime) -> Self {
+        Self { binding_id: Some(short_id(&runtime.random())), ..self }
+    }
+
+    /// Older bindings of one grant on one account cannot be told apart, and share an id.
+    pub(crate) fn binding_id(&self, grant: &Grant) -> String {
+        let derived =
+            || short_id(&Sha256::digest(format!("{}#{}", self.account_object_id, grant.fragment())));
+        self.binding_id.clone().unwrap_or_else(derived)
     }
 
     /// The endpoint as the host knows it, in resource URLs.
@@ -78,6 +97,10 @@ impl Props {
             None => Grant::new(Choice { server: server_id, tools, ..Choice::default() }),
         }
     }
+}
+
+fn short_id(bytes: &[u8]) -> String {
+    hex::encode(bytes.get(..ID_BYTES).unwrap_or(bytes))
 }
 
 /// How a connector names one of its bindings.

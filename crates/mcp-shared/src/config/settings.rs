@@ -20,9 +20,13 @@ impl Settings {
         Some(self.0.get(name)?.trim().to_owned()).filter(|value| !value.is_empty())
     }
 
-    /// Only `true` turns a flag on, since each of them loosens a guard.
+    /// Only `true` turns a flag on, since most of them loosen a guard.
     pub fn flag(&self, name: &str) -> Result<bool> {
-        match self.text(name).map(|value| value.to_ascii_lowercase()).as_deref() {
+        Self::read_flag(name, self.text(name))
+    }
+
+    pub(super) fn read_flag(name: &str, value: Option<String>) -> Result<bool> {
+        match value.map(|value| value.to_ascii_lowercase()).as_deref() {
             Some("true") => Ok(true),
             None | Some("false" | "no" | "off" | "0") => Ok(false),
             Some(_) => fail!("{name} must be true or false."),
@@ -41,6 +45,11 @@ impl Settings {
 
     pub fn address_policy(&self) -> AddressPolicy {
         if self.allows_insecure() == Ok(true) { AddressPolicy::Insecure } else { AddressPolicy::PublicHttps }
+    }
+
+    /// A wrong value must count as true.
+    pub fn has_allow_list(&self) -> Result<bool> {
+        self.flag("MCP_SERVERS_ONLY")
     }
 
     pub fn client_name(&self) -> String {

@@ -9,7 +9,7 @@ use crate::base::text::{self, quoted};
 use crate::base::{Result, fail, limits};
 use crate::policy::url_secrets::is_opaque;
 
-const AUTHORIZATION: &str = "Authorization";
+pub const AUTHORIZATION: &str = "Authorization";
 const BEARER: &str = "Bearer";
 
 /// Headers that the protocol, the connection or the platform owns.
@@ -120,6 +120,12 @@ impl Credential {
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
+    }
+
+    /// With those of the `other` headers whose names it lacks.
+    pub fn or(self, other: &Self) -> Self {
+        let lacking = other.0.iter().filter(|(name, _)| !self.has(name)).cloned().collect();
+        self.and(Self(lacking))
     }
 
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {

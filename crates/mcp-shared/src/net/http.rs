@@ -26,6 +26,9 @@ pub struct Http<R: Runtime> {
     /// Where the bodies of responses are kept.
     pub memory: Rc<Memory<R>>,
     pub address_policy: AddressPolicy,
+    /// Those that get an organisation's headers. Another path on the same origin may be another tenant's, so
+    /// a request to one of them keeps its headers only across a trailing slash.
+    pub pinned_urls: Rc<[Url]>,
 }
 
 pub struct Outbound<'a> {
@@ -92,7 +95,17 @@ impl<R: Runtime> Http<R> {
                 body = None;
             }
             self.check_redirect(&url, &next, body.is_some()).map_err(HttpError::Failed)?;
-            if next.origin() != first.origin() {
+            let is_same_place =
+                next == *first || differ_by_slash(first, &next) && next.query() == first.query();
+            let leaves_pinned_url = self.pinned_urls.contains(first) && !is_same_place;
+            if leaves_pinned_url && body.is_some() {
+                return Err(HttpError::Failed(format!(
+                    "The server's redirect to {} was not followed. The organisation's headers go only to the \
+                     url in MCP_SERVERS, which an administrator has to correct.",
+                    masked(&next)
+                )));
+            }
+            if leaves_pinned_url || next.origin() != first.origin() {
                 headers.clear();
             }
             redirects += 1;

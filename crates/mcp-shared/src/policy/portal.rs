@@ -4,7 +4,10 @@
 //! which start with `portal_`. One of those reports the servers, as JSON or as a list in prose, and
 //! [`Directory`] reads either.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
 
 use crate::base::json::{self, Object};
 use crate::base::{limits, text};
@@ -27,7 +30,13 @@ pub fn hides_upstream_tools(name: &str) -> bool {
     name.starts_with("portal_codemode_") || name == "portal_execute"
 }
 
-/// The upstream server that a tool belongs to. The prefix is the authority; a directory only gives names.
+/// Whether a portal at this URL lists its tools by name alone, with no description or schema.
+pub fn strips_schemas(url: &Url) -> bool {
+    url.query_pairs()
+        .any(|(key, value)| key == "optimize_context" && value.trim().eq_ignore_ascii_case("minimize_tools"))
+}
+
+/// The upstream server that a tool belongs to, unless it is of one of the [`NestedServers`].
 pub fn server_of(tool: &str) -> Option<&str> {
     tool.split_once('_')
         .filter(|(server, rest)| !server.is_empty() && !rest.is_empty())
@@ -48,6 +57,28 @@ pub struct Upstream {
     pub id: String,
     pub name: String,
     pub enabled: bool,
+}
+
+/// The reported servers with an underscore in their id. The tools of `hr_data` would pass for those of `hr`,
+/// so they are taken out of every listing and are in no grant.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NestedServers(BTreeSet<String>);
+
+impl NestedServers {
+    /// What is known once the portal has given this directory. Only a complete one can clear a server.
+    pub fn after(self, directory: &Directory) -> Self {
+        let reported = directory.servers.iter().map(|server| server.id.clone()).filter(|id| id.contains('_'));
+        let earlier = self.0.into_iter().filter(|_| !directory.complete);
+        Self(reported.chain(earlier).take(2 * limits::PORTAL_SERVERS).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn owner_of(&self, tool: &str) -> Option<&str> {
+        tool.match_indices('_').find_map(|(at, _)| self.0.get(tool.get(..at)?)).map(String::as_str)
+    }
 }
 
 impl Directory {

@@ -9,28 +9,23 @@ use crate::base::text::quoted;
 use crate::base::{Error, Result, fail};
 use crate::catalog::{ListingSummary, Tool};
 use crate::config::connector::Resource;
+use crate::config::preset::Preset;
 use crate::config::props::Props;
+use crate::policy::endpoint::{masked, typed_url};
 use crate::policy::grant::Grant;
-use crate::policy::portal;
+use crate::policy::portal::{self, NestedServers};
 
 impl<R: Runtime> User<R> {
     /// The props of a new binding, and the kind of resource that it is.
     pub async fn bind(&self, resource_url: &str) -> Result<(Props, Resource)> {
         let (server, account) = self.served(self.account.prepare_bind(resource_url).await?)?;
         let Some(grant) = server.grant_in(resource_url)? else {
-            fail!(
-                "This account is connected to {}, which is not the endpoint of that URL.",
-                server.endpoint.masked()
-            );
+            return Err(self.other_server(&server, resource_url));
         };
         self.check_shape(&grant)?;
         let scheme = format!("{}://", server.endpoint.url().scheme());
-        let resource = self
-            .cx
-            .connector
-            .resources()
-            .into_iter()
-            .find(|resource| resource.url_pattern.starts_with(&scheme));
+        let mut resources = self.cx.resources_at(&server.endpoint).into_iter();
+        let resource = resources.find(|resource| resource.url_pattern.starts_with(&scheme));
         let resource = resource.ok_or_else(|| Error::new("This deployment allows only HTTPS endpoints."))?;
 
         let upstream_name = match &grant.choice().server {
@@ -41,9 +36,28 @@ impl<R: Runtime> User<R> {
         let server_name = server.labelled(&server.server_name);
         let Server { endpoint, public_endpoint, server_id, .. } = server;
         let mut props =
-            Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name);
+            Props::new(self.account_id.clone(), endpoint, server_id, server_name, &grant, upstream_name)
+                .with_new_id(&self.cx.runtime);
         props.public_endpoint = public_endpoint;
         Ok((props, resource))
+    }
+
+    /// The host may have chosen the account by itself, and shows the user nothing but this message.
+    fn other_server(&self, own: &Server, resource_url: &str) -> Error {
+        let own = format!("This account is connected to {}", own.endpoint.masked());
+        let Ok(url) = typed_url(resource_url.split('#').next().unwrap_or_default()) else {
+            return Error::new(format!("{own}, which is not the endpoint of that URL."));
+        };
+        let is_wanted = |entry: &&Preset| {
+            entry.endpoint.is(&url) || entry.endpoint.without_secrets().is_some_and(|public| public.is(&url))
+        };
+        let needed = match self.cx.servers.listed().iter().find(is_wanted) {
+            Some(entry) => format!("{} ({})", entry.name, masked(&url)),
+            None => masked(&url),
+        };
+        Error::new(format!(
+            "{own}, which is not the endpoint of that URL. Choose or connect an account for {needed}."
+        ))
     }
 
     /// What can be refused without asking the server.
@@ -104,6 +118,16 @@ impl<R: Runtime> User<R> {
         let (summary, directory) = join(self.check_tools(account, grant), self.directory(account)).await;
         let summary = summary?;
         let directory = directory_of_portal(directory, &summary)?;
+        let nested = NestedServers::default().after(&directory);
+        for name in grant.choice().tools.iter().flatten() {
+            if let Some(owner) = nested.owner_of(name) {
+                fail!(
+                    "The tool {} cannot be granted: it belongs to the server {}.",
+                    quoted(name),
+                    quoted(owner)
+                );
+            }
+        }
         match directory.get(id) {
             Some(reported) => Ok(reported.name.clone()),
             None if summary.servers.contains(id) => Ok(id.into()),

@@ -12,9 +12,9 @@ use crate::account::{AccountClient, CacheMode, RemoteAccount, Server};
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::{Result, fail, json};
 use crate::catalog::{Job, ListingSummary};
-use crate::config::connector::Image;
+use crate::config::connector::{Image, Resource};
 use crate::config::context::Context;
-use crate::policy::portal::Directory;
+use crate::policy::portal::{self, Directory};
 
 pub struct User<R: Runtime> {
     cx: Context<R>,
@@ -33,7 +33,7 @@ pub struct AccountDescription {
 
 impl<R: Runtime> User<R> {
     pub fn new(cx: Context<R>, account_id: String, account: AccountClient<R::Bytes>) -> Self {
-        Self { cx, account_id, account }
+        Self { cx: cx.for_account(&account_id), account_id, account }
     }
 
     pub fn account(&self) -> &AccountClient<R::Bytes> {
@@ -47,6 +47,17 @@ impl<R: Runtime> User<R> {
             unique_name: server.labelled(&server.endpoint.unique_name(server.public_endpoint.as_ref())),
             avatar: self.cx.connector.vendor().logo,
         })
+    }
+
+    /// The host offers an account for a request or a Blueprint only if it has that kind of resource. It asks
+    /// about all of a user's accounts together, so this never fails.
+    pub async fn resources(&self) -> Vec<Resource> {
+        if !self.cx.servers.listed().is_empty()
+            && let Ok(server) = self.account.server().await
+        {
+            return self.cx.resources_at(&server.endpoint);
+        }
+        self.cx.connector.resources()
     }
 
     /// The account's server, if the deployment still serves it.
@@ -67,6 +78,12 @@ impl<R: Runtime> User<R> {
         names: &[String],
         cache_mode: CacheMode,
     ) -> Result<(ListingSummary, bool)> {
+        if self.cx.preset()?.is_some_and(|preset| portal::strips_schemas(preset.endpoint.url())) {
+            fail!(
+                "With optimize_context=minimize_tools the portal lists no descriptions or schemas, so its tools \
+                 cannot be typed, checked or limited. An administrator has to drop that from MCP_PORTAL_URL."
+            );
+        }
         let listing = account.list(cache_mode).await?;
         let summary =
             Job::Summarize(names.iter().cloned().collect()).text(&self.cx.runtime, &listing.pages)?;

@@ -3,16 +3,14 @@
 
 use std::rc::Rc;
 
-use mcp_shared::binding::{
-    BatchOptions, CallOptions, ListOptions, NO_REVERT, ResultOptions, refuse_observer,
-};
+use mcp_shared::binding::{BatchOptions, CallOptions, ListOptions, NO_REVERT, ResultOptions, WHOLE_BINDING};
 use mcp_shared::{Binding, Props, Result, json, limits};
 use wasm_bindgen::prelude::*;
 
 use super::given::{action_id, arguments_json, batch_calls, options_json, tool_name};
 use crate::js::{self, Ctx};
 use crate::owner::Answer;
-use crate::ports::{QueueStub, SqlActions, Workerd, account_client};
+use crate::ports::{QueueStub, SqlActions, VerifierStub, Workerd, account_client};
 use crate::{Deployment, faults};
 
 /// Holds an error if the props cannot be read, which every call then gives.
@@ -73,8 +71,15 @@ impl BindingState {
     }
 
     #[wasm_bindgen(js_name = addObserver)]
-    pub fn add_observer(&self) -> Answer {
-        Answer::ready(Err(refuse_observer()))
+    pub fn add_observer(&self, ctx: Ctx, verifier: VerifierStub) -> Answer {
+        self.answer(async move |binding| {
+            binding.admit_observer(verifier.visitor(&ctx).await?).await.map(|()| JsValue::UNDEFINED)
+        })
+    }
+
+    #[wasm_bindgen(js_name = historicalSubresources)]
+    pub fn historical_subresources(&self) -> Answer {
+        Answer::ready(js::value_of(&[WHOLE_BINDING]))
     }
 
     #[wasm_bindgen(js_name = callTool)]

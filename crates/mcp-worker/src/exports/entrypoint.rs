@@ -61,6 +61,11 @@ impl EntrypointState {
         self.as_user(async |user| js::value_of(&user.describe().await?))
     }
 
+    #[wasm_bindgen(js_name = userResources)]
+    pub fn user_resources(&self) -> Answer {
+        self.as_user(async |user| js::value_of(&user.resources().await))
+    }
+
     /// Gives the binding's props and its kind of resource.
     pub fn bind(&self, resource_url: JsValue) -> Answer {
         self.as_user(async move |user| {

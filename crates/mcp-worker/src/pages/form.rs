@@ -2,22 +2,50 @@
 
 use maud::{Markup, html};
 use mcp_shared::account::{Field, Form, Step};
-use mcp_shared::{KnownServer, Needs};
+use mcp_shared::{KnownServer, Needs, ServerList};
 use url::Url;
 
 use super::layout::Document;
+use super::listed;
 use super::problem::{self, Audience};
 
-pub fn page(form: &Form, known: &[KnownServer]) -> Document {
+pub fn page(form: &Form, servers: &ServerList, known: &[KnownServer]) -> Document {
     let (title, verb) = match form.is_reconnect {
         true => ("Reconnect an MCP server", "Reconnect"),
         false => ("Connect an MCP server", "Connect"),
     };
     // The browser may have come by another origin than that of `BASE_URL`.
     let action = Url::parse(&form.link).ok().map(|link| link.path().to_owned());
+    let action = action.as_deref();
+    let chosen = servers.listed().iter().find(|entry| Some(entry.key()) == form.server);
+    let has_own_credentials = form.had_secret || !form.client_id.is_empty();
+    let audience = match chosen {
+        Some(entry) if entry.has_credentials() && !has_own_credentials => Audience::ListedUser,
+        _ => Audience::Owner,
+    };
+    let has_list = !servers.listed().is_empty() && !form.is_reconnect;
+    let typed = |target: Markup| {
+        html! { form #typed method="post" action=[action] { (target) (options(form, chosen.is_some())) button { (verb) } } }
+    };
     let content = html! {
-        @if let Some(problem) = &form.problem { (problem::alert(problem, Audience::Owner, &form.redirect_uri)) }
-        form method="post" action=[action] { (address(form, known)) (options(form)) button { (verb) } }
+        @if let Some(problem) = &form.problem { (problem::alert(problem, audience, &form.redirect_uri)) }
+        @if form.is_reconnect {
+            (typed(address(form, known)))
+        } @else {
+            @if let Some(entry) = chosen {
+                (typed(html! { h2.choice { (entry.name) } input type="hidden" name="server" value=(entry.key()); }))
+                h2.choice { "Or choose again" }
+            }
+            (listed::buttons(servers, action))
+            @if !servers.is_allow_list() {
+                @if chosen.is_some() {
+                    form method="post" action=[action] { button.options name="options_of" value="" { "Another server" } }
+                } @else {
+                    @if has_list { h2.choice { "Or another server" } }
+                    (typed(address(form, known)))
+                }
+            }
+        }
         p.fine {
             "Connect only a server that you trust. Its own annotations decide which tools count as "
             "read-only, and those run without asking you. Every other call waits for your approval."
@@ -70,7 +98,7 @@ fn needs(needs: Needs) -> &'static str {
     }
 }
 
-fn options(form: &Form) -> Markup {
+fn options(form: &Form, is_listed: bool) -> Markup {
     let typed = [&form.api_key_header, &form.client_id, &form.scope, &form.label];
     let is_used = form.had_secret || typed.iter().any(|typed| !typed.is_empty());
     let kept = match (form.had_secret, form.is_reconnect) {
@@ -79,7 +107,7 @@ fn options(form: &Form) -> Markup {
         (false, _) => "",
     };
     html! {
-        details open[wanted(form) != Field::Url || is_used || form.is_reconnect] {
+        details open[wanted(form) != Field::Url || is_used || form.is_reconnect || is_listed && form.problem.is_none()] {
             summary { "More options" }
             fieldset {
                 legend { "API key" }

@@ -3,6 +3,7 @@
 mod form;
 mod layout;
 mod link_cookie;
+mod listed;
 mod outcome;
 mod problem;
 
@@ -109,7 +110,7 @@ fn stray_refusal(code: String) -> Option<Page> {
 fn show(cx: &Context<Workerd>, page: Page, link: Option<String>) -> Result<Response> {
     let document: Document = match page {
         Page::Redirect(location) => return redirect(&location, None),
-        Page::Form(form) => form::page(&form, &KnownServer::all()?),
+        Page::Form(form) => form::page(&form, &cx.servers, &KnownServer::all()?),
         Page::Done(handoff) => outcome::done(handoff.as_ref()),
         Page::AlreadyConnected(handoff) => outcome::already_connected(handoff.as_ref(), cx.is_portal()),
         Page::Failed(problem) => {

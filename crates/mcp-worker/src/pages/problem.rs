@@ -12,11 +12,14 @@ pub enum Audience {
     Owner,
     /// A user of the deployment's portal.
     PortalUser,
+    /// Someone who chose a listed server, whose key or client is the organisation's.
+    ListedUser,
 }
 
 pub fn status(problem: &Problem) -> u16 {
     match problem.step {
         Step::Input(_) | Step::Consent | Step::Scope => 400,
+        Step::Unavailable => 403,
         Step::Settings => 503,
         _ => 502,
     }
@@ -36,6 +39,7 @@ pub fn alert(problem: &Problem, audience: Audience, redirect_uri: &str) -> Marku
 fn heading(step: Step) -> &'static str {
     match step {
         Step::Settings => "An administrator has to set this connector up",
+        Step::Unavailable => "This server is not available",
         Step::Input(_) => "Check what you entered",
         Step::Greeting => "Could not connect to the server",
         Step::Key => "Could not connect with this key",
@@ -58,9 +62,29 @@ fn heading(step: Step) -> &'static str {
 
 /// `None` where the cause says it already, or where starting again is all that there is to try.
 fn advice(step: Step, audience: Audience) -> Option<&'static str> {
-    use Audience::{Owner, PortalUser};
+    use Audience::{ListedUser, Owner, PortalUser};
     Some(match (step, audience) {
-        (Step::Settings | Step::Input(_) | Step::Saving | Step::Other, _) => return None,
+        (Step::Settings | Step::Unavailable | Step::Input(_) | Step::Saving | Step::Other, _) => return None,
+        (Step::NeedsClient | Step::RedirectUri, ListedUser) => {
+            "An administrator has to check this server's client in MCP_SERVERS, and register it with this redirect URI:"
+        }
+        (Step::Resource, ListedUser) => {
+            "It refuses the resource parameter. An administrator has to give this server a scope in MCP_SERVERS, \
+             and a client with this redirect URI:"
+        }
+        (
+            Step::Greeting
+            | Step::Key
+            | Step::Headers
+            | Step::NeedsKey
+            | Step::Discovery
+            | Step::Registration
+            | Step::Scope
+            | Step::Exchange,
+            ListedUser,
+        ) => {
+            "If it keeps failing, send this message to an administrator, who set this server up in MCP_SERVERS."
+        }
         (Step::Greeting, Owner) => {
             "Try again. If it keeps failing, look up the address in the provider's instructions, and \
              whether the server needs an API key."

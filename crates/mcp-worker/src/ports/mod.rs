@@ -11,6 +11,6 @@ mod values;
 
 pub use fetch::Fetched;
 pub use runtime::{Env, Workerd};
-pub use stubs::{HostOfAccount, QueueStub, account_client, new_account};
+pub use stubs::{HostOfAccount, QueueStub, VerifierStub, account_client, new_account};
 pub use table::SqlActions;
 pub use values::{JsBytes, JsJson};

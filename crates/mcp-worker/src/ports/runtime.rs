@@ -97,8 +97,12 @@ pub fn run_job(job: &str, inputs: Vec<Uint8Array>) -> Option<Vec<Uint8Array>> {
 
 impl Variables for Env {
     /// A variable may also be a TOML boolean, number or list, which `worker::Env::var` would refuse.
+    /// A list or a table is given as JSON.
     fn get(&self, name: &str) -> Option<String> {
         let value = js::member(&self.0, name);
+        if value.is_object() {
+            return js::json_text(&value);
+        }
         if value.is_null_or_undefined() { None } else { to_text(&value).ok() }
     }
 }

@@ -8,6 +8,7 @@ use futures_util::future::LocalBoxFuture;
 use js_sys::{Array, Date, Object, Promise};
 use mcp_shared::Result;
 use mcp_shared::account::AccountClient;
+use mcp_shared::binding::Visitor;
 use mcp_shared::ports::{AccountHost, AccountLink, CallError, Callback, Millis, Queue};
 use wasm_bindgen::prelude::*;
 use worker::worker_sys::{DurableObjectId, DurableObjectNamespace, DurableObjectState};
@@ -25,6 +26,10 @@ extern "C" {
     fn authorize(this: &QueueStub, description: &JsValue) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch, js_name = submitAction)]
     fn submit(this: &QueueStub, id: f64, description: &JsValue) -> Result<Promise, JsValue>;
+
+    pub type VerifierStub;
+    #[wasm_bindgen(method, catch, js_name = accountId)]
+    fn account_id(this: &VerifierStub) -> Result<Promise, JsValue>;
 
     type CallbackStub;
     #[wasm_bindgen(method, catch)]
@@ -65,6 +70,14 @@ impl Queue<JsJson> for QueueStub {
 
     async fn submit_action(&self, id: u64, description: JsJson) -> Result<()> {
         js::settled(self.submit(id as f64, &description.0)).await.map(drop)
+    }
+}
+
+impl VerifierStub {
+    /// The host passes only verifiers that this Worker made.
+    pub async fn visitor(&self, ctx: &Ctx) -> Result<Visitor<JsBytes>> {
+        let account_id = js::settled(self.account_id()).await?.as_string().unwrap_or_default();
+        Ok(Visitor { account: account_client(ctx, &account_id)?, account_id })
     }
 }
 

@@ -27,8 +27,17 @@ pub(super) const SECRET_IN_BODY: &str = "client_secret_post";
 pub struct OwnClient {
     pub id: String,
     pub secret: Option<Secret>,
-    /// The issuer that the secret was first used with.
+    /// The issuer that the secret was first used with, or that an administrator named.
     pub issuer: Option<String>,
+    pub listed: Option<Listed>,
+}
+
+/// Marks the client of an entry of `MCP_SERVERS`. Its secret stays in the settings.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    /// Whether the administrator has said what its tokens are for.
+    pub has_scope: bool,
 }
 
 /// Stored as `oauthClient`.
@@ -44,6 +53,8 @@ pub struct Client {
     /// Whether this is an [`OwnClient`].
     #[serde(default)]
     pub own: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Listed>,
 }
 
 pub enum ClientError {
@@ -90,11 +101,21 @@ impl OwnClient {
 
     /// As it is stored until the server asks for a sign-in.
     pub(crate) fn into_client(self) -> Client {
-        let Self { id, secret, issuer } = self;
-        Client { client_id: id, client_secret: secret, token_endpoint_auth_method: None, issuer, own: true }
+        let Self { id: client_id, secret: client_secret, issuer, listed } = self;
+        Client { client_id, client_secret, token_endpoint_auth_method: None, issuer, own: true, listed }
+            .for_storage()
     }
 
     fn at(self, issuer: &str) -> Result<Client> {
+        if let Some(named) =
+            self.issuer.as_ref().filter(|named| self.listed.is_some() && !is_same_issuer(named, issuer))
+        {
+            crate::base::fail!(
+                "The server signs in at {}, but its entry in MCP_SERVERS names the issuer {}. Nothing was sent.",
+                text::line(issuer, 200),
+                text::line(named, 200)
+            );
+        }
         if let Some(first) =
             self.issuer.as_ref().filter(|first| self.secret.is_some() && !is_same_issuer(first, issuer))
         {
@@ -110,14 +131,30 @@ impl OwnClient {
 }
 
 impl Client {
+    /// `None` for a listed client too, which only the settings can give.
     pub fn into_own(self) -> Option<OwnClient> {
-        self.own.then_some(OwnClient { id: self.client_id, secret: self.client_secret, issuer: self.issuer })
+        let Self { client_id: id, client_secret: secret, issuer, own, listed, .. } = self;
+        (own && listed.is_none()).then_some(OwnClient { id, secret, issuer, listed })
+    }
+
+    /// Whether this is the `configured` client, at the issuer that it belongs to.
+    pub(crate) fn is(&self, configured: &OwnClient) -> bool {
+        let is_at = |named: &String| self.issuer.as_ref().is_some_and(|issuer| is_same_issuer(issuer, named));
+        self.own
+            && self.listed.is_some() == configured.listed.is_some()
+            && self.client_id == configured.id
+            && configured.issuer.as_ref().is_none_or(is_at)
+    }
+
+    pub(crate) fn for_storage(self) -> Self {
+        Self { client_secret: self.client_secret.filter(|_| self.listed.is_none()), ..self }
     }
 
     /// The resource indicator stops a server from collecting a token that is meant for another. Only a person
-    /// who registered a client for this server has decided what its tokens can reach.
+    /// who registered a client for this server has decided what its tokens can reach. An organisation's client
+    /// may serve many servers, so for that it takes a scope as well.
     pub(super) fn may_omit_resource(&self) -> bool {
-        self.own
+        self.own && self.listed.is_none_or(|listed| listed.has_scope)
     }
 
     /// The registered method if the server allows it, else the first that fits (RFC 6749, section 2.3.1).
@@ -144,7 +181,14 @@ impl Client {
 
     fn public(client_id: String, server: &ServerMetadata) -> Self {
         let issuer = Some(server.issuer.clone());
-        Self { client_id, client_secret: None, token_endpoint_auth_method: None, issuer, own: false }
+        Self {
+            client_id,
+            client_secret: None,
+            token_endpoint_auth_method: None,
+            issuer,
+            own: false,
+            listed: None,
+        }
     }
 }
 

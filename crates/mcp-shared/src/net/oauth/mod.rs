@@ -22,7 +22,7 @@ mod tokens;
 pub use application::Application;
 pub use authorize::{AnswerError, Authorization, Return, Scopes};
 pub use challenge::Challenge;
-pub use client::{Client, ClientError, OwnClient, identify};
+pub use client::{Client, ClientError, Listed, OwnClient, identify};
 pub use discovery::{Discovery, discover};
 pub use issuer::{Issuer, TokenError};
 pub use refusal::{Blame, Refusal};

@@ -44,7 +44,7 @@ impl Deployment {
                 }
             };
             let endpoint = Endpoint::from_typed(&endpoint_at(host), AddressPolicy::PublicHttps).unwrap();
-            Preset { endpoint, id: "portal", name: "Portal".into(), auth }.into()
+            Preset::new(endpoint, "portal".into(), "Portal".into(), auth).into()
         });
         Self { host, trust: if setup.is_portal { ServerTrust::Vetted } else { ServerTrust::Byo }, preset }
     }
@@ -63,7 +63,7 @@ impl Connector for Deployment {
     }
 
     fn resources(&self) -> Vec<Resource> {
-        vec![Resource { url_pattern: "https://*".into(), title: "MCP".into(), description: "" }]
+        vec![Resource { url_pattern: "https://*".into(), title: "MCP".into(), description: String::new() }]
     }
 
     fn path(&self) -> &'static str {
