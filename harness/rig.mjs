@@ -148,6 +148,10 @@ class Rig {
   share(binding, visitorAccount) {
     return this.send("share", binding, visitorAccount);
   }
+  /** Those of these accounts whose holders may see all that a binding has read, as later hosts ask it. */
+  verifyObservers(binding, visitorAccounts) {
+    return this.send("verifyObservers", binding, visitorAccounts);
+  }
 
   // Any other method of the contract, by name.
   vendor(method, ...args) {

@@ -127,6 +127,15 @@ export class Host extends DurableObject {
     await this.facet(binding).addObserver("visitor", await this.account(visitorAccount).getVerifier());
   }
 
+  async verifyObservers(binding, visitorAccounts) {
+    const observers = await Promise.all(
+      visitorAccounts.map(async (id) => ({ id, verifier: await this.account(id).getVerifier() })),
+    );
+    const facet = this.facet(binding);
+    const subresources = await facet.getHistoricalSubresources();
+    return [...(await facet.verifyObserverAccess(observers, subresources)).allowedObserverIds];
+  }
+
   async hold(list) {
     this.#holds.set(list, new Hold());
   }

@@ -6,7 +6,17 @@ import { deploy, READ, REPEATABLE, typedTool } from "../support/deployments.mjs"
 import { answer, liveTokens, refusing, serve, until } from "../support/fixtures.mjs";
 
 const SECRET = "hunter2hunter2";
-const FIELDS = ["event", "host", "tool", "actionId", "catalogRevision", "outcome", "durationMs"];
+const FIELDS = [
+  "event",
+  "host",
+  "accountId",
+  "bindingId",
+  "tool",
+  "actionId",
+  "catalogRevision",
+  "outcome",
+  "durationMs",
+];
 const DOCUMENT = readFileSync(new URL("../../docs/audit.md", import.meta.url), "utf8").split("\n");
 const PROPERTIES = { repo: "string", "text?": "string" };
 const ping = typedTool("hub_ping", PROPERTIES, READ);
@@ -163,6 +173,8 @@ function trail(rig, server, prefix = "") {
     assert.deepEqual(repeats ? [...new Set(summaries)] : summaries, expected);
     for (const { event, outcome, durationMs, ...rest } of since()) {
       assert.ok(Number.isInteger(durationMs) && Object.keys(rest).every((key) => FIELDS.includes(key)));
+      assert.match(rest.accountId, /^[0-9a-f]{64}$/);
+      if (!event.startsWith("account.")) assert.match(rest.bindingId, /^[0-9a-f]{16}$/);
       const isDocumented = (row) => row.startsWith(`| \`${event}\``) && row.includes(`\`${outcome}\``);
       assert.ok(DOCUMENT.some(isDocumented), `${event} ${outcome} is documented`);
     }

@@ -84,8 +84,8 @@ test("a reconnect keeps the endpoint, whatever is posted, and the bindings", asy
 
 test("nobody but the owner may open a binding", async (t) => {
   const { server, account, binding, read, observations } = await bindServer(t, rig);
-  await assert.rejects(rig.share(binding, await rig.connect(server.url)), /owner/i);
-  await assert.rejects(rig.share(binding, account), /blueprint/i);
+  await assert.rejects(rig.share(binding, await rig.connect(server.url)), /only the owner.*Blueprint/);
+  await rig.share(binding, account);
   await rig.gatekeeper(binding, "removeObserver", "visitor");
 
   const access = await rig.gatekeeper(binding, "verifyObserverAccess", [{ id: "visitor" }], []);

@@ -20,7 +20,7 @@ for (const [name, vendor] of [
   const path = (file) => join(outside, name, file);
 
   test(`the archive of ${name} deploys with wrangler alone, and runs`, async (t) => {
-    const rig = await rigForTest(t, { config: path("wrangler.jsonc") });
+    const rig = await rigForTest(t, { config: path("wrangler.json") });
     assert.match((await rig.vendor("describe")).displayName, vendor);
     assert.ok((await rig.connectLink()).url.startsWith(rig.baseUrl));
   });
@@ -31,6 +31,17 @@ for (const [name, vendor] of [
     assert.deepEqual(Object.keys(config).toSorted(), keys);
     assert.equal(config.name, name);
     assert.ok(config.compatibility_flags.includes("global_fetch_strictly_public"));
+  });
+
+  test(`wrangler finds a configuration of ${name} that keeps variables and publishes no address`, async () => {
+    const { unstable_readConfig } = await import("wrangler");
+    const { keep_vars, workers_dev, preview_urls, configPath } = unstable_readConfig({
+      script: path("index.js"),
+    });
+    assert.deepEqual(
+      [keep_vars, workers_dev, preview_urls, configPath],
+      [true, false, false, path("wrangler.json")],
+    );
   });
 
   test(`${name} carries the licences of what it bundles, and not of the build tools`, () => {

@@ -50,6 +50,7 @@ test("a wrong setting fails closed, and is named in the log and on the connect p
     ["MCP_PORTAL_ACCESS_CLIENT_ID", { ...token, MCP_PORTAL_ACCESS_CLIENT_SECRET: "hunter2" }],
     ["MCP_PORTAL_CLIENT_ID", { MCP_PORTAL_CLIENT_SECRET: "hunter2" }],
     ["MCP_PORTAL_TRUST_ANNOTATIONS", { MCP_PORTAL_TRUST_ANNOTATIONS: "ture" }],
+    ["MCP_PORTAL_SHARED", { MCP_PORTAL_SHARED: "true" }],
     ["MCP_ALLOW_INSECURE", { MCP_ALLOW_INSECURE: "yes" }],
     ["MCP_PORTAL_URL", { MCP_ALLOW_INSECURE: false }],
     ["MCP_PORTAL_URL", { MCP_PORTAL_URL: portal.url.replace("//", "//admin:hunter2@") }],
@@ -85,7 +86,13 @@ test("hidden servers leave the picker and cannot be bound, while their bindings 
   const servers = { shop: SHOP, shops: SHOP, wiki: SHOP, hr_data: SHOP };
   const { portal, rig } = await deploy(t, {}, { portal: servers });
   const { account, read } = await bindShop(rig, portal);
-  for (const hidden of [" shop , wiki,hr_data,", ["shop", "wiki", "hr_data"], '["shop", "wiki"] hr_data']) {
+  for (const hidden of [
+    " shop , wiki,hr_data,",
+    ["shop", "wiki", "hr_data"],
+    '["shop", "wiki"] hr_data',
+    "“Shop”, `WIKI`, ‘HR_data’",
+    "\u200bsh\u200bop, wiki\u200bhr_data\ufeff",
+  ]) {
     await rig.restart({ vars: { MCP_PORTAL_HIDDEN_SERVER_IDS: hidden } });
     assert.deepEqual(namesOf(await rig.configurator(account, "listServers")), ["shops"]);
     for (const id of ["shop", "+wiki+", "hr_data", "hr"]) {

@@ -7,6 +7,7 @@ import { announceChange, on } from "./wire.mjs";
 
 export const READ = { readOnlyHint: true };
 export const REPEATABLE = { destructiveHint: false, idempotentHint: true };
+const RELISTING = ["hub_ping", "portal_list_servers"];
 
 /** Starts `"mcp"`, or a vetted `"portal"` whose one upstream server is `hub`, for a file's tests. */
 export async function deploy(worker, serverOptions) {
@@ -41,7 +42,7 @@ export async function deploy(worker, serverOptions) {
       actions: () => own(rig.actions),
       observations: () => own(rig.observations),
       /** The arguments that have reached the server, but for those of `relist`. */
-      sent: () => server.calls().flatMap((call) => (call.name === "hub_ping" ? [] : [call.arguments])),
+      sent: () => server.calls().flatMap((call) => (RELISTING.includes(call.name) ? [] : [call.arguments])),
       /** Lists `next` instead, and has the binding adopt it. Both lists must have a granted `hub_ping`. */
       async relist(next) {
         list(next);
