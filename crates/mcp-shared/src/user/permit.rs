@@ -34,7 +34,7 @@ impl<R: Runtime> User<R> {
         let permissions = self.pair_with_hints(&grant, &request).await?;
         let event = Event::new("permissions.given", &server.endpoint, "ok").permissions(&permissions);
         let key = self.account.issue_permit(grant.resource_url(&server.endpoint), permissions).await?;
-        event.log(&self.cx.runtime, began);
+        event.log(&self.cx, began);
         Ok(permissions::with_key(&handed_over, &key))
     }
 
@@ -53,7 +53,7 @@ impl<R: Runtime> User<R> {
             Some(permissions) => Event::new("permissions.bound", endpoint, "ok").permissions(permissions),
             None => Event::new("permissions.bound", endpoint, "ignored"),
         };
-        event.log(&self.cx.runtime, began);
+        event.log(&self.cx, began);
         Ok(redeemed.unwrap_or_default())
     }
 

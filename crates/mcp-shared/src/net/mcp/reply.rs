@@ -47,8 +47,7 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             rpc,
             last_heard,
             memory,
-            body: BodyReader::new(memory, rpc.reply_limit)
-                .paced(matches!(rpc.method, Method::CallTool { .. })),
+            body: BodyReader::new(memory, rpc.reply_limit).paced(rpc.method.is_for_gadget()),
             incoming: Incoming::new(channel, rpc),
             credentials: rpc.method.is_for_gadget().then(|| channel.credentials_sent().exact()),
             last_event_id: None,
