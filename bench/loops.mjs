@@ -26,6 +26,25 @@ async function writeOnce(host, session, { binding, args = { title: "Milk" }, tex
   checkResult(await session.getActionResult(actionId), textLength);
 }
 
+/** A job of 80 writes: one batch where the types offer that, and otherwise one approval for each. */
+async function writeEighty(host, options) {
+  const { binding, textLength } = options;
+  const calls = Array.from({ length: 80 }, (_, n) => ({ name: "create_item", args: { title: `Item ${n}` } }));
+  options.hasBatches ??= (await host.facet(binding).getTypeScriptTypes()).includes("$batch");
+  await inNewSession(host, options, async (session) => {
+    if (!options.hasBatches) {
+      for (const { args } of calls) await writeOnce(host, session, { binding, args, textLength });
+      return;
+    }
+    const { actionId } = await session.$batch(calls);
+    await host.facet(binding).applyAction(actionId);
+    const { results } = await session.getActionResult(actionId);
+    check(results.length === calls.length, `${results.length} results`);
+    for (const result of results) checkResult(result, textLength);
+  });
+  host.records.length = 0;
+}
+
 async function describeOnce(host, { binding, expectedTool }) {
   const { tsType } = await host.facet(binding).describe();
   const types = await host.facet(binding).getTypeScriptTypes();
@@ -55,6 +74,7 @@ const readInNewSession = (host, options) =>
 
 export const read = loop((_, session, options) => readOnce(session, options), { onOneSession: true });
 export const write = loop(writeOnce, { onOneSession: true });
+export const eightyWrites = loop((host, _, options) => writeEighty(host, options));
 export const sessionAndRead = loop((host, _, options) => readInNewSession(host, options));
 export const describe = loop((host, _, options) => describeOnce(host, options));
 

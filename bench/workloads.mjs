@@ -7,6 +7,8 @@ import { sampleText, sampleTools } from "../harness/index.mjs";
 const SAMPLE_MS = 60;
 const WARM_UP_SAMPLES = 6;
 const MOST_OPERATIONS = 2000;
+/** With its envelope, a result of this size is just under the limit of a reply. */
+const LARGEST_RESULT = 7_990_000;
 
 export function workloads(catalogs) {
   const read = (options) => warm("read", options);
@@ -34,6 +36,8 @@ export function workloads(catalogs) {
     row("sse-100k", read(), { resultBytes: 100_000, framing: "sse" }),
     row("json-900k", read(), { resultBytes: 900_000 }),
     row("sse-900k", read(), { resultBytes: 900_000, framing: "sse" }),
+    row("json-8m", read(), { resultBytes: LARGEST_RESULT }),
+    row("sse-8m", read(), { resultBytes: LARGEST_RESULT, framing: "sse" }),
     row("write", warm("write", { records: 2 })),
     row("write-64k", warm("write", { records: 2, args: { title: longText } })),
     row("write-result-50k", warm("write", { records: 2 }), { resultBytes: 50_000 }),
@@ -62,6 +66,8 @@ export function workloads(catalogs) {
       worker: "portal",
     },
     row("search-150", warm("search", { query: "record 149", expectedTool: "update_record_149" }), big),
+    row("search-5000", warm("search", { query: "update record 4997", expectedTool: "update_record_4997" }), huge),
+    row("writes-80", warm("eightyWrites", { records: 0 })),
     row("picker-150", picker, big),
     row("connect", connecting),
     row("connect-oauth", connecting, { oauth: {} }),

@@ -1,7 +1,7 @@
 //! No page of tools fails a job, and what a grant shows of it is within the grant.
 
 use mcp_shared::ports::Bytes as _;
-use mcp_shared::{Grant, run_job};
+use mcp_shared::{Grant, ServerTrust, Tool, classify_tool, run_job};
 use serde_json::{Value, json};
 
 use crate::support::texts;
@@ -40,8 +40,10 @@ pub fn check(input: &[u8]) {
         json!({ "Preview": { "offering": offering, "grant": grant, "query": "a", "version": "" } });
     let preview: Value = run(&previewing, &[Bytes::copy_of(page.as_bytes())])[0].as_str().parse().unwrap();
     let offered = preview["listing"]["tools"].as_array().unwrap();
-    assert!(offered.iter().all(|tool| tool["autoApprovable"] == false));
     assert_eq!(offered.len(), preview["verdicts"].as_array().unwrap().len());
+    for tool in mcp_shared::json::items(&page).into_iter().flatten().filter_map(Tool::parse) {
+        assert!(!classify_tool(tool.hints, ServerTrust::Byo).is_auto_approvable(), "{}", tool.name);
+    }
 }
 
 /// What a binding stores of a page.

@@ -29,11 +29,11 @@ const HEADS: [(u16, &str, Revision); 5] = [
     (500, JSON, Revision::NEWEST_LEGACY),
 ];
 
-/// Gives one lease, so that a call which asks to be continued ends there.
+/// Gives a lease for the check and one for the call, so that a call which asks to be continued ends there.
 #[derive(Clone)]
 struct Account {
     endpoint: Endpoint,
-    has_leased: Cell<bool>,
+    leases: Cell<usize>,
 }
 
 pub fn check(input: &[u8]) {
@@ -79,7 +79,7 @@ fn client(runtime: &Replying, revision: Revision) -> Rc<Client<Replying>> {
 
 impl Account {
     fn new() -> Self {
-        Self { endpoint: endpoint(), has_leased: Cell::new(false) }
+        Self { endpoint: endpoint(), leases: Cell::new(0) }
     }
 }
 
@@ -89,7 +89,8 @@ impl LeaseSource for Account {
     }
 
     async fn lease(&self) -> Result<Lease> {
-        if self.has_leased.replace(true) {
+        self.leases.update(|leases| leases + 1);
+        if self.leases.get() > 2 {
             return Err(Error::new("Disconnected."));
         }
         let credential = Credential::bearer(&Secret::new(SECRET));

@@ -1,4 +1,4 @@
-//! A platform on which nothing waits, and whose server has one reply.
+//! A platform on which nothing waits, and whose server has one reply beside those to the check before a write.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -8,6 +8,8 @@ use mcp_shared::memory::Budget;
 use mcp_shared::ports::{BrokenBody, Bytes as _, Millis, Request, Response, Runtime};
 
 use super::values::{Bytes, Json};
+
+const CHECKS: [&str; 2] = ["ping", "server/discover"];
 
 pub struct Reply {
     pub status: u16,
@@ -57,6 +59,11 @@ impl Runtime for Replying {
     async fn fetch(&self, request: Request<'_>) -> Result<Reply, String> {
         assert!(request.headers.iter().all(|(_, value)| !value.contains(char::is_control)));
         let sent = request.body.map(|body| body.parse::<serde_json::Value>().unwrap());
+        if let Some(check) = sent.as_ref().filter(|sent| CHECKS.iter().any(|check| sent["method"] == *check))
+        {
+            let body = serde_json::json!({ "id": check["id"], "result": {} }).to_string().into_bytes();
+            return Ok(Reply { status: 200, media_type: "application/json", packet: body.len(), body });
+        }
         let reply = self.reply.take();
         assert!(reply.is_some() || sent.is_none_or(|sent| sent["method"].is_null()), "sent twice");
         reply.ok_or_else(|| "gone".into())

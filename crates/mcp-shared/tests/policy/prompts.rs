@@ -88,7 +88,7 @@ fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_middle_of_long
     let stage = |count: usize| {
         let call = json!({ "list": vec![0; 1000], "text": "\u{200b}".repeat(count) });
         let shown = describe(json!({}), &call).unwrap();
-        if shown.title.starts_with("(abridged) ") {
+        if shown.title.contains(" (abridged)") {
             return 3;
         }
         let (fence, field) = (fence(&shown), json!(shown)["fields"][0]["value"].clone());
