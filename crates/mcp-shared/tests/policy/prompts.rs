@@ -85,8 +85,9 @@ fn invisible_characters_become_escapes_and_nothing_else_is_rewritten() {
 
 #[test]
 fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_middle_of_long_strings() {
+    let call_of = |count: usize| json!({ "list": vec![0; 1000], "text": "\u{200b}".repeat(count) });
     let stage = |count: usize| {
-        let call = json!({ "list": vec![0; 1000], "text": "\u{200b}".repeat(count) });
+        let call = call_of(count);
         let shown = describe(json!({}), &call).unwrap();
         if shown.title.contains(" (abridged)") {
             return 3;
@@ -102,7 +103,9 @@ fn as_arguments_grow_the_field_goes_then_the_indentation_then_the_middle_of_long
     let counts = Vec::from_iter(0..20_000);
     let starts = [1, 2, 3].map(|next| counts.partition_point(|count| stage(*count) < next));
     assert_eq!(starts.map(stage), [1, 2, 3]);
-    assert!(starts[2] * r"\u200b".len() > 93 * KIB, "{starts:?}");
+    let last_whole = describe(json!({}), call_of(starts[2] - 1)).unwrap();
+    let unused = 96 * KIB - last_whole.title.len() - last_whole.description.len();
+    assert!(unused < r"\u200b".len(), "{unused} bytes were left");
     let short_strings = vec!["x".repeat(4000); 30];
     assert!(refusal(describe(json!({}), json!({ "texts": short_strings }))).contains("96 KiB"));
 }
