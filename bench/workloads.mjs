@@ -66,7 +66,11 @@ export function workloads(catalogs) {
       worker: "portal",
     },
     row("search-150", warm("search", { query: "record 149", expectedTool: "update_record_149" }), big),
-    row("search-5000", warm("search", { query: "update record 4997", expectedTool: "update_record_4997" }), huge),
+    row(
+      "search-5000",
+      warm("search", { query: "update record 4997", expectedTool: "update_record_4997" }),
+      huge,
+    ),
     row("writes-80", warm("eightyWrites", { records: 0 })),
     row("picker-150", picker, big),
     row("connect", connecting),

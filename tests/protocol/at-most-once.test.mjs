@@ -58,7 +58,7 @@ for (const [era, replies] of Object.entries(UNKNOWN)) {
 for (const era of Object.keys(UNKNOWN)) {
   test(`a write whose reply from a ${era} server is too large probably ran, and is never sent again`, async (t) => {
     const { server, binding, queue, status, misbehave } = await bindEra(t, rig, era);
-    misbehave(inTurn("tools/call", { result: textResult("x".repeat(8_000_000)) }));
+    misbehave(inTurn("tools/call", { result: textResult("x".repeat(8_001_024)) }));
     const id = await queue();
     await assert.rejects(rig.approve(binding, id), /probably ran.*8 MB/);
     await assert.rejects(rig.approve(binding, id), /probably ran.*8 MB/);

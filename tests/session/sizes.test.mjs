@@ -6,8 +6,7 @@ import { answer, bindServer, MIB, rigForFile, times } from "../support/fixtures.
 import { textResult } from "../support/wire.mjs";
 
 const rig = await rigForFile();
-/** Leaves room for the rest of the message. */
-const NEARLY_8_MB = 8_000_000 - 300;
+const LARGEST_TEXT = 8_000_000;
 
 async function applied({ binding, queue }) {
   const id = await queue();
@@ -19,13 +18,13 @@ for (const framing of ["json", "sse"]) {
   test(`a reply of 8 MB over ${framing} arrives whole, and a larger one is refused with advice`, async (t) => {
     const { server, read } = await bindServer(t, rig, { framing });
     // With one wide character, the text and its block each take 16 MB of an RPC message.
-    const text = "€".padEnd(NEARLY_8_MB, "x");
+    const text = "€".padEnd(LARGEST_TEXT, "x");
     answer(server, "tools/call", { result: textResult(text) });
     const result = await read();
     assert.ok(result.text === text && result.content[0].text === text);
     assert.equal(result.truncated, undefined);
 
-    for (const bytes of [8_000_000, 80_000_000]) {
+    for (const bytes of [LARGEST_TEXT + 1024, 80_000_000]) {
       answer(server, "tools/call", {
         encodedResult: Buffer.from(JSON.stringify(textResult("x".repeat(bytes)))),
       });
@@ -33,6 +32,17 @@ for (const framing of ["json", "sse"]) {
     }
   });
 }
+
+test("a picture of 3 MB arrives whole from a server that sends it twice", async (t) => {
+  const { server, read } = await bindServer(t, rig);
+  const content = [
+    { type: "image", mimeType: "image/png", data: Buffer.alloc(3_000_000, 7).toString("base64") },
+  ];
+  answer(server, "tools/call", { result: { content, structuredContent: { content } } });
+  const result = await read();
+  assert.ok(result.content[0].data === content[0].data);
+  assert.ok(result.structuredContent.content[0].data === content[0].data);
+});
 
 test("a reply may have 600,000 values, and no more", async (t) => {
   const { server, read } = await bindServer(t, rig);
@@ -87,7 +97,7 @@ test("an action's large result is whole after a restart", async (t) => {
 
 test("past 64 MiB of kept results the oldest is truncated, and a long error is still an error", async (t) => {
   const bound = await bindServer(t, rig);
-  const failure = { ...textResult("Error: ".padEnd(NEARLY_8_MB, "x")), isError: true };
+  const failure = { ...textResult("Error: ".padEnd(LARGEST_TEXT, "x")), isError: true };
   const { text } = failure.content[0];
   const encodedResult = Buffer.from(JSON.stringify(failure));
   answer(bound.server, "tools/call", { encodedResult });

@@ -42,6 +42,8 @@ pub const CATALOG_RETRY: Millis = 30 * SECOND;
 pub const LISTING_SHARED: Millis = MINUTE;
 
 pub const REPLY_BYTES: usize = 8_000_000;
+/// What a reply may have beyond its limit, so that a payload of exactly that size fits in its JSON-RPC message.
+pub const ENVELOPE_BYTES: usize = KIB;
 pub const REPLY_VALUES: usize = 600_000;
 /// With [`BODY_PIECES`], this bounds the time that one reply can take.
 pub const REPLY_MESSAGES: usize = 20_000;

@@ -134,7 +134,8 @@ fn keep<R: Runtime>(result: &ToolResult<R::Json>, earlier: &[Step]) -> (StepOutc
     let is_error = result.is_error();
     let (whole, bytes) = whole_text::<R>(result);
     let values = whole.as_ref().map_or(0, count_values);
-    let fits = bytes + earlier.iter().map(Step::kept_bytes).sum::<usize>() <= limits::REPLY_BYTES
+    let fits = bytes + earlier.iter().map(Step::kept_bytes).sum::<usize>()
+        <= limits::REPLY_BYTES + limits::ENVELOPE_BYTES
         && values + earlier.iter().map(Step::kept_values).sum::<usize>() <= limits::REPLY_VALUES;
     if whole.is_some() && fits {
         return (StepOutcome::Kept { is_error, bytes, values }, whole);

@@ -47,7 +47,8 @@ impl<'a, R: Runtime> ReplyReader<'a, R> {
             rpc,
             last_heard,
             memory,
-            body: BodyReader::new(memory, rpc.reply_limit).paced(rpc.method.is_for_gadget()),
+            body: BodyReader::new(memory, rpc.reply_limit + limits::ENVELOPE_BYTES)
+                .paced(rpc.method.is_for_gadget()),
             incoming: Incoming::new(channel, rpc),
             credentials: rpc.method.is_for_gadget().then(|| channel.credentials_sent().exact()),
             last_event_id: None,
