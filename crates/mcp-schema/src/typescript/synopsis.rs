@@ -1,4 +1,4 @@
-//! A tool's top-level arguments in brief: their names, their listed values, and a signature of one line.
+//! A tool's top-level arguments in brief: their names, descriptions and listed values, and a one-line signature.
 //!
 //! Reading these costs far less than the tool's types do, so a search can have them for every tool.
 
@@ -14,6 +14,8 @@ use crate::kinds::{Kinds, listed_values};
 
 const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const MAX_VALUES: usize = 64;
+/// The start of a description says what an argument is, and the rest how to write it.
+const MAX_DESCRIPTION_BYTES: usize = 80;
 /// A longer union of literals is shown as its JSON type.
 const MAX_UNION_BYTES: usize = 160;
 const MAX_SIGNATURE_BYTES: usize = 400;
@@ -26,6 +28,8 @@ pub struct Synopsis {
 
 struct Brief {
     name: String,
+    /// Only its start.
+    description: String,
     required: bool,
     spelling: String,
     /// The strings that it, or each of its items, may be.
@@ -44,7 +48,8 @@ impl Synopsis {
             for (name, schema) in properties(part).entries().filter(|(name, _)| seen.insert(&***name)) {
                 let (spelling, values) = describe(&document, schema);
                 let required = required.contains(&**name);
-                arguments.push(Brief { name: name.to_string(), required, spelling, values });
+                let description = start_of(schema.text("description").unwrap_or_default()).into();
+                arguments.push(Brief { name: name.to_string(), description, required, spelling, values });
             }
         }
         Self { arguments }
@@ -52,6 +57,11 @@ impl Synopsis {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.arguments.iter().map(|argument| argument.name.as_str())
+    }
+
+    /// The start of each argument's description.
+    pub fn descriptions(&self) -> impl Iterator<Item = &str> {
+        self.arguments.iter().map(|argument| argument.description.as_str())
     }
 
     /// The strings of the arguments' `enum`s and `const`s.
@@ -93,6 +103,10 @@ impl Brief {
         push_key(&mut member, &self.name);
         member + if required { ": " } else { "?: " } + &spelling
     }
+}
+
+fn start_of(description: &str) -> &str {
+    description.get(..description.floor_char_boundary(MAX_DESCRIPTION_BYTES)).unwrap_or_default()
 }
 
 /// An argument's type without anything nested, and its listed strings.

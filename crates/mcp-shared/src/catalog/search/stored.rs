@@ -13,7 +13,7 @@ use crate::catalog::{BindingScope, Catalog, CatalogStore, Job};
 
 const CONTENTS: &str = "listing:search";
 /// Raise it when terms, weights or summaries change. An index of another layout is made again.
-const LAYOUT: u8 = 1;
+const LAYOUT: u8 = 2;
 
 /// It is written after the rows and deleted before them, so it never tells of rows that are not there.
 #[derive(Serialize, Deserialize)]

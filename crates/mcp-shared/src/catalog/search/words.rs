@@ -15,64 +15,43 @@ const REMEMBERED_WORDS: usize = 20_000;
 const UNSPACED: std::ops::RangeInclusive<char> = '\u{2e80}'..='\u{9fff}';
 
 /// Words that a sentence needs and a search does not.
-const STOP_WORDS: &str = "a about an and any are as at be been by can could did do does for from had has have i if \
-    in into is it its of on or please s should so some that the their them there these this those to want was we \
-    were what when where which why will with would you your";
-
-/// Words that people and tools use for one thing. Each line is a group.
-const SYNONYMS: &str = "\
-create add new make
-delete remove erase
-update edit change modify patch
-get read fetch retrieve show view see
-list show see
-search find query lookup
-send post
-write save
-run execute exec trigger
-navigate go visit
-comment reply
-user person people
-me my self
-mail email
-issue ticket bug
-folder directory dir
-repository repo
-pr pullrequest
-image picture photo
-event meeting appointment";
+const STOP_WORDS: &str = "a about am an and another any are as at be been but by can could did do does for from had \
+    has have how i if in into is it its just let m my need not of on or our please s should so some something t than that the \
+    their them then there these this those to us want was we were what when where which who why will with would \
+    you your";
 
 /// Stems words, and remembers the stems, since a catalog repeats its words.
 #[derive(Default)]
-pub struct Terms(BTreeMap<String, Key>);
+pub struct Terms(BTreeMap<Key, Key>);
 
 impl Terms {
     /// The term for a lower-case word.
     pub fn of(&mut self, word: &str) -> Key {
-        if let Some(term) = self.0.get(word) {
+        let spelling = Key::of(&[word]);
+        if let Some(term) = self.0.get(&spelling) {
             return *term;
         }
-        let is_english = word.len() <= MAX_WORD_BYTES && word.is_ascii();
-        let term = Key::of(&[&if is_english {
-            Stemmer::create(Algorithm::English).stem(word)
-        } else {
-            word.into()
-        }]);
+        let term = stem(word);
         if self.0.len() < REMEMBERED_WORDS {
-            self.0.insert(word.into(), term);
+            self.0.insert(spelling, term);
         }
         term
     }
+}
 
-    /// The terms that mean about the same as `term`.
-    pub fn synonyms(&mut self, term: Key) -> Vec<Key> {
-        let groups = SYNONYMS.lines().map(|group| Vec::from_iter(group.split(' ').map(|word| self.of(word))));
-        groups.filter(|group| group.contains(&term)).flatten().filter(|other| *other != term).collect()
-    }
+/// The term for a lower-case word.
+pub fn stem(word: &str) -> Key {
+    let is_english = word.len() <= MAX_WORD_BYTES && word.is_ascii();
+    Key::of(&[&if is_english { Stemmer::create(Algorithm::English).stem(word) } else { word.into() }])
 }
 
 pub fn is_stop_word(word: &str) -> bool {
-    STOP_WORDS.split(' ').any(|stop_word| stop_word == word)
+    is_among(word, STOP_WORDS)
+}
+
+/// Whether `word` is in a `list` with spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
 }
 
 /// The lower-case words of `text`. "GitHub" gives "git" and "hub".
@@ -96,7 +75,8 @@ pub fn pairs(words: &[String]) -> impl Iterator<Item = String> {
     words.windows(2).map(<[String]>::concat)
 }
 
-fn runs(text: &str) -> impl Iterator<Item = &str> {
+/// The stretches of letters and digits.
+pub fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric()).filter(|run| !run.is_empty())
 }
 
