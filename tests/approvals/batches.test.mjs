@@ -33,6 +33,18 @@ function answerOne(server, title, reply) {
   });
 }
 
+test("a call in a batch may name a method, but not one outside the grant", async (t) => {
+  const { server, account, binding, actions } = await bindServer(t, rig);
+  const calls = [{ name: "createItem", args: { title: "Milk" } }];
+  await rig.approve(binding, await queueBatch(binding, calls));
+  assert.match(actions()[0].description.title, /^create_item × 1/);
+  for (const grant of ["tool=get_item", "access=read"]) {
+    const narrow = await rig.bind(account, `${server.url}#${grant}`);
+    await assert.rejects(queueBatch(narrow, calls), /Call 1 of the batch is refused.*not granted/);
+  }
+  assert.deepEqual(sentTitles(server), ["Milk"]);
+});
+
 test("200 calls take one approval, run in order, and give a result each", async (t) => {
   const { server, binding, actions, observations } = await bindServer(t, rig);
   const calls = [...creates(199), { name: "get_item", args: { id: "7" } }];

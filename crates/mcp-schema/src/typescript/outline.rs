@@ -132,7 +132,8 @@ fn arguments_name(out: &Writer, typed: &TypedTool, style: Style) -> Option<Strin
     Some(format!("{}Args", typed.arguments_name.as_ref().filter(|_| is_shown)?))
 }
 
-/// The comment above a tool. In a terse file, the return type says whether it needs approval.
+/// The comment above a tool. A terse file spares the wire name, and says in the return type whether the tool
+/// needs approval.
 fn purpose(out: &mut Writer, typed: &TypedTool, style: Style) {
     let mode = match (style.is_terse, typed.tool.needs_approval) {
         (true, _) if typed.comment.is_none() => return,
@@ -140,7 +141,11 @@ fn purpose(out: &mut Writer, typed: &TypedTool, style: Style) {
         (false, true) => " Needs approval.",
         (false, false) => " Read-only.",
     };
-    out.push(&["\t/**", mode]);
+    out.push(&["\t/**"]);
+    if !style.is_terse && typed.tool.method.is_some_and(|method| method != typed.tool.name) {
+        out.push(&[" Tool ", &quoted(typed.tool.name), "."]);
+    }
+    out.push(&[mode]);
     out.slot(typed.comment, Place::Tool);
     out.push(&[" */\n"]);
 }
@@ -180,9 +185,10 @@ fn signature(out: &mut Writer, typed: &TypedTool, method: Option<&str>, style: S
 
 /// The overload for any name but those that have one of their own.
 fn call_tool(out: &mut Writer, tools: &[TypedTool]) {
-    out.push(&[
-        "\t/** Calls a tool by its wire name. `validate: false` sends what its schema would refuse. */\n",
-    ]);
+    // One example shows how this server spells its names.
+    let example = tools.last().map(|typed| format!(", such as {}", quoted(typed.tool.name)));
+    out.push(&["\t/** Calls a tool by its wire name", &example.unwrap_or_default()]);
+    out.push(&[". `validate: false` sends what its schema would refuse. */\n"]);
     let without_method = tools.iter().filter(|typed| typed.tool.method.is_none());
     let names = Vec::from_iter(without_method.map(|typed| quoted(typed.tool.name)));
     if names.is_empty() {

@@ -21,6 +21,15 @@ impl<R: Runtime> Binding<R> {
         }
     }
 
+    /// A call in a batch may name a method, since the types of a large catalog show no wire names.
+    pub(super) async fn wire_name(self: &Rc<Self>, name: String) -> Result<String> {
+        // The call's own check says why there is no catalog.
+        let Ok(catalog) = self.catalog().await else { return Ok(name) };
+        let index = self.catalog.index(&catalog)?;
+        let entry = index.entry(&name).or_else(|| index.with_method(&name));
+        Ok(entry.map_or(name, |entry| entry.name().into()))
+    }
+
     async fn resolve(self: &Rc<Self>, method: &str) -> Result<String, Refusal> {
         self.cx.check_serves(self.endpoint())?;
         check_name(method)?;

@@ -43,7 +43,8 @@ impl<R: Runtime> Binding<R> {
         let _slot = self.take_slot(calls.iter().map(|call| call.arguments.size()).sum())?;
         let mut admitted = Vec::new();
         for (number, Call { tool, arguments }) in (1..).zip(calls) {
-            match self.admit(&tool, arguments, CallOptions::default()).await {
+            let name = self.wire_name(tool.clone()).await?;
+            match self.admit(&name, arguments, CallOptions::default()).await {
                 Ok(call) => admitted.push(call),
                 Err(refusal) => return Err(refuse_batch(number, self.explain(queue, &tool, refusal).await)),
             }
