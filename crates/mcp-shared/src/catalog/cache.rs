@@ -60,6 +60,21 @@ impl Cache {
     }
 }
 
+impl Drop for Cache {
+    fn drop(&mut self) {
+        SHARED.with_borrow_mut(|Shared { values, arrivals, bytes, .. }| {
+            arrivals.retain(|(key, cost)| {
+                let is_mine = key.0 == self.owner;
+                if is_mine {
+                    values.remove(key);
+                    *bytes -= cost;
+                }
+                !is_mine
+            });
+        });
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
