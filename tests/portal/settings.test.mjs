@@ -121,8 +121,9 @@ test("only a vetted portal's harmless, idempotent actions run by rule, and only 
   async function assertUnattended(expected) {
     const kinds = expected.map((label) => ({ tag: tagOf(label), label }));
     assert.deepEqual(await rig.gatekeeper(binding, "getAutoApprovableActions"), kinds);
-    const { tools } = await rig.configurator(account, "listTools", "shop");
-    assert.deepEqual(namesOf(tools.filter((offered) => offered.autoApprovable)), expected);
+    const request = { choice: { server: "shop" }, query: "", version: "" };
+    const { listing, verdicts } = await rig.configurator(account, "preview", request);
+    assert.deepEqual(namesOf(listing.tools.filter((_, at) => verdicts[at].plain.preApprovable)), expected);
     portal.log.length = 0;
     for (const name of writes) {
       await queue(name);

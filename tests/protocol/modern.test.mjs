@@ -93,7 +93,7 @@ test("after -32020, a write has not run, and a second approval sends the right h
   await assert.rejects(rig.approve(binding, id), /not performed/);
   await rig.approve(binding, id);
   assert.equal(await status(id), "ok");
-  assert.deepEqual(drain(server), ["tools/call", "tools/list", "tools/call"]);
+  assert.deepEqual(drain(server), ["server/discover", "tools/call", "tools/list", "tools/call"]);
 });
 
 test("a write that asks only to be continued gets its state back untouched, under a new id", async (t) => {
@@ -130,11 +130,12 @@ test("once a write has been continued, not even a 403 shows that it did not run"
 
 test("a write is not continued on a server that has turned legacy, which would run it anew", async (t) => {
   const { server, binding, queue } = await bindEra(t, rig, "modern");
-  server.options.override = inTurn(
-    "tools/call",
-    unfinished({ requestState: "half" }),
-    wrongRevision("2025-06-18"),
-  );
+  const asModern = server.options.override;
+  const turning = inTurn("tools/call", unfinished({ requestState: "half" }), wrongRevision("2025-06-18"));
+  server.options.override = (request, res) =>
+    request.rpc?.method === "server/discover" && server.calls().length === 0
+      ? asModern(request, res)
+      : turning(request, res);
   await assert.rejects(rig.approve(binding, await queue()), UNCERTAIN);
   assert.equal(requestsOf(server, "initialize").length, 1);
   assert.equal(server.calls().length, 2);

@@ -110,7 +110,7 @@ for (const [what, reply, cause, gets] of [
     const id = await queue();
     await assert.rejects(rig.approve(binding, id), cause);
     await assert.rejects(rig.approve(binding, id), UNCERTAIN);
-    assert.deepEqual(drain(server), ["tools/call", ...times(gets, () => "GET")]);
+    assert.deepEqual(drain(server), ["ping", "tools/call", ...times(gets, () => "GET")]);
   });
 }
 

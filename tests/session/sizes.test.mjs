@@ -60,7 +60,7 @@ test("4 MiB of arguments are abridged in the prompt, and sent whole after a rest
   const id = await queue(args);
 
   const { title, description, descriptionIsComplete, fields } = actions()[0].description;
-  assert.match(title, /^\(abridged\) /);
+  assert.match(title, /^create_item \(abridged\): /);
   assert.match(description, /^\*\*Abridged: /);
   assert.match(description, /"path": "a.txt",\s+"title": "Start éx+" … "x+ End"/);
   const digest = createHash("sha256").update(args.title).digest("hex");

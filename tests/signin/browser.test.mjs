@@ -105,7 +105,9 @@ test("the form works by keyboard and is sent once, and a popup closes when it is
   const greeting = gate(() => undefined);
   server.options.override = greeting.reply;
   const busy = page.waitForEvent("console");
-  await page.evaluate(() => addEventListener("submit", ({ submitter }) => console.log(submitter.disabled)));
+  await page.evaluate(() =>
+    addEventListener("formdata", () => console.log(document.querySelector("button").disabled)),
+  );
   const closed = page.waitForEvent("close");
   const pressed = page.keyboard.press("Enter");
   assert.equal((await busy).text(), "true");

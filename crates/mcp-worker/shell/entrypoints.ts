@@ -95,6 +95,9 @@ export class McpVerifier extends WorkerEntrypoint<Cloudflare.Env, AccountProps> 
   accountId(): string {
     return this.ctx.props.accountObjectId;
   }
+
+  /** The host's contract names this method, and gives it nothing to do. */
+  verify(): void {}
 }
 
 export class McpPortalVerifier extends McpVerifier {}
