@@ -92,12 +92,16 @@ function bigintAsDigits(_: string, value: unknown): unknown {
 }
 
 function hasUnsafeNumber(root: unknown): boolean {
-  const waiting = [[root]];
-  for (let values = waiting.pop(); values; values = waiting.pop()) {
-    for (const value of values) {
-      if (isUnsafeNumber(value)) return true;
-      if (typeof value === "object" && value)
-        waiting.push(Array.isArray(value) ? value : Object.values(value));
+  const waiting: object[] = [[root]];
+  const isUnsafe = (value: unknown) => {
+    if (typeof value === "object" && value) waiting.push(value);
+    return isUnsafeNumber(value);
+  };
+  for (let parent = waiting.pop(); parent; parent = waiting.pop()) {
+    if (Array.isArray(parent)) {
+      if (parent.some(isUnsafe)) return true;
+    } else {
+      for (const key in parent) if (isUnsafe((parent as Record<string, unknown>)[key])) return true;
     }
   }
   return false;

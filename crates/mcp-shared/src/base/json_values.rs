@@ -6,7 +6,15 @@ use super::ports::Bytes;
 
 pub fn has_more_values_than(most: usize, json: &impl Bytes) -> bool {
     // Each value but the last takes at least two bytes.
-    json.size() >= 2 * most && count_values(json) > most
+    json.size() >= 2 * most && count_separators(json) >= most && count_values(json) > most
+}
+
+/// Each value but the first follows a comma or an opening bracket. Counting those, even inside strings, is many
+/// times as fast as counting values.
+fn count_separators(json: &impl Bytes) -> usize {
+    let count =
+        |piece: Vec<u8>| b",[{".iter().map(|byte| memchr::memchr_iter(*byte, &piece).count()).sum::<usize>();
+    json.pieces().map(count).sum()
 }
 
 pub fn count_values(json: &impl Bytes) -> usize {

@@ -89,10 +89,7 @@ impl<R: Runtime> Binding<R> {
             return Err(self.refuse(name, "outside-grant", self.not_covered(name)).into());
         }
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
-        let entry =
-            &self.catalog.index(&catalog)?.entry(name).ok_or_else(|| self.not_listed(&catalog, name))?;
-        self.check_grant_status(entry)?;
-        let tool = self.prepare(&catalog, entry)?;
+        let tool = self.granted_tool(&catalog, name)?;
         let given_bytes = arguments.size();
         let arguments = match &tool.rules.limited {
             Some(limited) => {
@@ -102,7 +99,7 @@ impl<R: Runtime> Binding<R> {
             }
             None => arguments,
         };
-        let verdict = self.grant.classify(entry.hints(), self.cx.connector.trust());
+        let verdict = self.grant.classify(tool.entry.hints(), self.cx.connector.trust());
         Ok((
             Admitted {
                 tool,
@@ -227,15 +224,19 @@ impl<R: Runtime> Binding<R> {
         }
     }
 
-    fn prepare(&self, catalog: &Catalog<R>, entry: &Entry) -> Result<Rc<Prepared>> {
-        let mut prepared = catalog.prepared.borrow_mut();
-        if let Some(tool) = prepared.iter().find(|tool| tool.entry.name() == entry.name()) {
+    /// The latest few are kept with their catalog, so a tool that is called again needs no look in the index.
+    fn granted_tool(&self, catalog: &Catalog<R>, name: &str) -> Result<Rc<Prepared>, Refusal> {
+        if let Some(tool) = catalog.prepared.borrow().iter().find(|tool| tool.entry.name() == name) {
             return Ok(tool.clone());
         }
+        let entry =
+            &self.catalog.index(catalog)?.entry(name).ok_or_else(|| self.not_listed(catalog, name))?;
+        self.check_grant_status(entry)?;
         let (description, rules) = self.catalog.metadata(catalog, entry)?;
         let prompt =
             CallPrompt::new(&self.identity.label, self.endpoint(), entry.name(), description.as_deref());
         let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt });
+        let mut prepared = catalog.prepared.borrow_mut();
         prepared.truncate(PREPARED_TOOLS - 1);
         prepared.insert(0, tool.clone());
         Ok(tool)
