@@ -15,8 +15,8 @@ after(() => browser.close());
 const entryPoints = [join(import.meta.dirname, "../support/picker-dialog.mjs")];
 const { outputFiles } = await build({ entryPoints, bundle: true, globalName: "host", write: false });
 
-/** `above` is the height of what the dialog has before the picker. */
-async function openInDialog(t, above) {
+/** `above` is the height of what the dialog has before the picker. `grant` is what an agent asked for. */
+async function openInDialog(t, above, grant) {
   const server = await serve(t, { tools: sampleTools(200) });
   const account = await rig.connect(server.url);
   const page = await newPage(t, browser, { viewport: { width: 720, height: 900 } });
@@ -28,7 +28,9 @@ async function openInDialog(t, above) {
     <button id="add" disabled>Add</button><output id="url"></output>`);
   await page.addScriptTag({ content: outputFiles[0].text });
   const html = await rig.configurator(account, "iframeHtml");
-  await page.evaluate((html) => globalThis.host.mount(html, globalThis.callUi), html);
+  const request = grant ? { resourceUrl: `${server.url}#${grant}`, resourceUrlPattern: server.url } : null;
+  const mount = ([html, request]) => globalThis.host.mount(html, globalThis.callUi, request);
+  await page.evaluate(mount, [html, request]);
   const frame = await (await page.waitForSelector("iframe")).contentFrame();
   const controls = pickerControls(frame);
   await controls.rows.first().waitFor();
@@ -78,6 +80,14 @@ test("what is granted stays beside the button however the dialog is scrolled", a
     await until(isBesideButton, `the sentence is at the dialog's edge when scrolled to ${top}`);
   }
   await screenshot(picker.page, "picker-clipped", { clip: { x: 0, y: 0, width: 720, height: 460 } });
+});
+
+test("a requested grant comes into view in a dialog that has no room for the picker", async (t) => {
+  for (const above of [DIALOG_HEIGHT - 30, DIALOG_HEIGHT + 60]) {
+    const picker = await openInDialog(t, above, "access=read");
+    await picker.page.locator("#add:enabled").waitFor();
+    await picker.comesIntoView("#summary");
+  }
 });
 
 test("a tool can be found, permitted and added in the dialog", async (t) => {

@@ -2,10 +2,10 @@
 import { newMessagePortRpcSession, RpcTarget } from "capnweb";
 import { maxFrameHeight, MIN_FRAME_HEIGHT } from "../../crates/mcp-worker/picker/contract.ts";
 
-const METHODS = ["describe", "listTools", "preview", "resourceUrl", "permit"];
+const METHODS = ["describe", "listTools", "preview", "readChoice", "resourceUrl", "permit"];
 
 /** `#dialog` scrolls, and `#placeholder` in it keeps the frame's place. `#add` puts the picker's URL in `#url`. */
-export function mount(html, callUi) {
+export function mount(html, callUi, request) {
   const ids = ["dialog", "placeholder", "add", "url"];
   const [dialog, placeholder, add, url] = ids.map((id) => document.getElementById(id));
   const iframe = Object.assign(document.createElement("iframe"), { srcdoc: html, scrolling: "no" });
@@ -26,7 +26,7 @@ export function mount(html, callUi) {
       return Object.fromEntries(METHODS.map((method) => [method, (...args) => callUi(method, ...args)]));
     }
     getInitialResource() {
-      return null;
+      return request;
     }
     setSelectionReady(ready) {
       add.disabled = !ready;

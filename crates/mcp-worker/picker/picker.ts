@@ -5,6 +5,7 @@ import { type Decision, Editor, type Start } from "./editor.ts";
 import { Pacer } from "./pacer.ts";
 import { Previewer } from "./previewer.ts";
 import { showReplaceControl } from "./replace.ts";
+import { revealGrant } from "./scrolling.ts";
 import { literal, prose, setInvisible } from "./wording.ts";
 
 const UNRESTRICTED: Choice = { readOnly: false, askAll: false, limits: [] };
@@ -63,6 +64,7 @@ export class Picker {
   #decide(decision: Decision | undefined): void {
     this.#decision = decision;
     this.#host.setSelectionReady(decision !== undefined);
+    if (decision) void revealGrant(this.#host);
   }
 
   async #paced<Value>(call: () => Promise<Value>): Promise<Value> {

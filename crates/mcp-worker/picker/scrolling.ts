@@ -36,7 +36,7 @@ export function scrollDialogWith(content: HTMLElement, host: Host): void {
     const below = group.getBoundingClientRect().bottom - uncovered;
     if (below > 0) {
       host.forwardScroll(0, below + MARGIN);
-      await new Promise((resolve) => setTimeout(resolve, HOST_SCROLL_MS));
+      await hostHasMoved();
     }
     // The top comes last, since it matters more if the group cannot be seen whole.
     const above = (await partInView(content)).top - group.getBoundingClientRect().top;
@@ -50,6 +50,18 @@ export function scrollDialogWith(content: HTMLElement, host: Host): void {
   named.addEventListener("change", () => {
     if (!hasKeyboard(named)) void reveal(byId("tools", HTMLElement));
   });
+}
+
+/** A request is ready before anyone has touched the picker, which a short dialog may hardly show. */
+export async function revealGrant(host: Host): Promise<void> {
+  await hostHasMoved();
+  const { bottom } = await partInView(byId("picker", HTMLElement));
+  const below = byId("summary", HTMLElement).getBoundingClientRect().bottom - bottom;
+  if (below > 0) host.forwardScroll(0, below + byId("footer", HTMLElement).offsetHeight);
+}
+
+function hostHasMoved(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, HOST_SCROLL_MS));
 }
 
 function hasKeyboard(node: Element): boolean {
