@@ -8,9 +8,27 @@ use crate::base::secrets::is_secret_name;
 use crate::base::text;
 
 /// The last word of a key whose value names the thing that a call is about.
-const NAMING: [&str; 15] = [
-    "id", "uid", "uuid", "gid", "key", "number", "name", "path", "file", "filename", "slug", "sha", "ref",
-    "to", "email",
+const NAMING: [&str; 20] = [
+    "id",
+    "uid",
+    "uuid",
+    "gid",
+    "key",
+    "number",
+    "name",
+    "path",
+    "file",
+    "filename",
+    "slug",
+    "sha",
+    "ref",
+    "to",
+    "email",
+    "source",
+    "destination",
+    "target",
+    "directory",
+    "folder",
 ];
 /// The first word of a key whose value names where that thing is. Many calls share those.
 const PLACING: [&str; 16] = [
