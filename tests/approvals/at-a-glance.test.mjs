@@ -28,6 +28,21 @@ test("a title has the tool, then ids and names, and never free text", async () =
   }
 });
 
+test("a title does not make Always approve seem to cover only these arguments", async () => {
+  const permissions = { rules: ["hub_write"], reads: [] };
+  const { binding, call, actions } = await deployment.bind([tool("hub_write")], "", permissions);
+  await call("hub_write", { path: "a.md" });
+  const calls = ["b.md", "c.md"].map((path) => ({ name: "hub_write", args: { path } }));
+  await deployment.rig.session(binding, "$batch", calls);
+  assert.deepEqual(
+    actions().map(({ title, autoApprovable }) => [title, autoApprovable]),
+    [
+      ["hub_write (this time: a.md)", true],
+      ["hub_write × 2 (this time: b.md, …)", true],
+    ],
+  );
+});
+
 test("the first line says what will be sent, with what many calls share last", async () => {
   const firstLine = async (...call) => (await promptFor(...call)).description.split("\n")[0];
   assert.equal(await firstLine({ repo: "web", title: "Fix it" }), 'Sends `title: "Fix it"`, `repo: "web"`.');

@@ -35,6 +35,7 @@ pub(super) fn describe_single(call: &ShownCall) -> Result<Description> {
     let draft = Draft {
         subject: text::clip(&call.prompt.tool, TITLE_PART_CHARS).into(),
         particulars: gist::telling_values(&arguments),
+        may_become_rule: call.verdict.is_auto_approvable(),
         lead: format!("{flags}Sends {}.", gist::summary(&arguments)),
         readable: gist::long_texts(&arguments),
         opening: call.prompt.opening(),
@@ -82,6 +83,7 @@ pub fn describe_batch(calls: &[ShownCall], stop_on_error: bool) -> Result<Descri
     let draft = Draft {
         subject: subject.join(", "),
         particulars: first_values.map(|values| if calls.len() > 1 { values + ", …" } else { values }),
+        may_become_rule: tools.len() == 1 && first.verdict.is_auto_approvable(),
         lead: format!(
             "{flags}Sends {}: {}.\nThe first has {}.",
             text::count(calls.len(), "call"),

@@ -11,10 +11,12 @@ use crate::base::{Result, fail, limits};
 const FIELD_OVERHEAD: usize = 128;
 const ARGUMENTS_LABEL: &str = "Arguments";
 
-/// A prompt's words, without the JSON. The first two make the title, and the rest are Markdown.
+/// A prompt's words, without the JSON. The first three fields make the title, and the rest are Markdown.
 pub(super) struct Draft {
     pub subject: String,
     pub particulars: Option<String>,
+    /// The host asks "Always approve TITLE?", but the rule is for the tool, whatever its arguments.
+    pub may_become_rule: bool,
     pub lead: String,
     /// Empty, or blocks that each end in a blank line.
     pub readable: String,
@@ -47,13 +49,16 @@ impl Draft {
     }
 
     fn with(&self, json: &str, is_abridged: bool, has_readable: bool) -> Description {
-        let Self { subject, particulars, lead, readable, opening, noun, closing } = self;
+        let Self { subject, particulars, may_become_rule, lead, readable, opening, noun, closing } = self;
         let (in_title, flag, exactly) = if is_abridged {
             (" (abridged)", "**Abridged: more is sent than this prompt can show.** ", "")
         } else {
             ("", "", "exactly ")
         };
         let title = match particulars {
+            Some(particulars) if *may_become_rule => {
+                format!("{subject}{in_title} (this time: {particulars})")
+            }
             Some(particulars) => format!("{subject}{in_title}: {particulars}"),
             None => format!("{subject}{in_title}"),
         };
