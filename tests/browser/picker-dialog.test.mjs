@@ -97,7 +97,7 @@ test("a tool can be found, permitted and added in the dialog", async (t) => {
   await picker.comesIntoView(".catalog");
   await picker.row("create_item").click();
   await picker.permit("create_item", "rule");
-  assert.ok(await picker.inView("#summary"));
+  await picker.comesIntoView("#summary");
   await picker.page.locator("#add").click();
   const url = await picker.page.locator("#url:not(:empty)").textContent();
   const kinds = await rig.gatekeeper(await rig.bind(picker.account, url), "getAutoApprovableActions");
