@@ -253,3 +253,46 @@ test("a rule approves a batch of its one tool, and no other batch", async () => 
   );
   assert.deepEqual([sent().length, await portal.rig.waiting(binding)], [2, [mixed]]);
 });
+
+test("a refusal to resume a call's stream is no answer to the call, so it ends the batch", async (t) => {
+  const { server, binding } = await bindServer(t, rig);
+  const headers = { "content-type": "text/event-stream" };
+  answerOne(server, "t0", { status: 200, headers, body: "id: 1\nretry: 20\ndata: \n\n" });
+  const id = await queueBatch(binding, creates(3), { stopOnError: false });
+  await rig.approve(binding, id);
+  assert.deepEqual(statuses(await rig.result(binding, id)), ["failed", "skipped", "skipped"]);
+  assert.deepEqual(sentTitles(server), ["t0"]);
+});
+
+test("a session that is lost during a call ends the batch, even if a read has replaced it", async (t) => {
+  const { server, binding, read } = await bindServer(t, rig);
+  answerOne(server, "t0", async () => {
+    server.sessions.clear();
+    await read();
+    return { result: textResult("Done") };
+  });
+  const id = await queueBatch(binding, creates(3));
+  await rig.approve(binding, id);
+  assert.deepEqual(statuses(await rig.result(binding, id)), ["ok", "failed", "skipped"]);
+  assert.deepEqual(sentTitles(server), ["t0"]);
+});
+
+test("a crash during the check between two calls leaves the batch paused", async (t) => {
+  const own = await rigForTest(t);
+  const { server, binding } = await bindServer(t, own);
+  let isChecking = false;
+  server.options.override = ({ rpc }) => {
+    if (rpc?.method === "tools/call") return { error: { code: -32602, message: "No." } };
+    isChecking = rpc?.method === "ping" && server.calls().length === 1;
+    return isChecking ? new Promise(() => {}) : undefined;
+  };
+  const id = await queueBatch(binding, creates(3), { stopOnError: false }, own);
+  own.approve(binding, id).catch(() => {});
+  await until(() => isChecking, "the server holds the check");
+  await own.kill();
+  await own.restart();
+  server.options.override = undefined;
+  await own.approve(binding, id);
+  assert.deepEqual(statuses(await own.result(binding, id)), ["failed", "ok", "ok"]);
+  assert.deepEqual(sentTitles(server), ["t0", "t1", "t2"]);
+});

@@ -212,3 +212,18 @@ test("a disconnected account queues nothing", async (t) => {
   );
   assert.deepEqual([actions(), await rig.session(binding, "$actions")], [[], []]);
 });
+
+test("a crash during a pause for a 429 leaves the write open to approval", async (t) => {
+  const own = await rigForTest(t);
+  const { server, binding, queue, status } = await bindServer(t, own);
+  const id = await queue();
+  answer(server, "tools/call", limited(8));
+  own.approve(binding, id).catch(() => {});
+  await until(() => server.calls().length === 1, "the server has refused the write");
+  await sleep(500);
+  await own.kill();
+  await own.restart();
+  server.options.override = undefined;
+  await own.approve(binding, id);
+  assert.deepEqual([await status(id), server.calls().length], ["ok", 2]);
+});

@@ -14,7 +14,7 @@ use crate::base::clearance::{Claimed, Clearance};
 use crate::base::ports::{Bytes, Outcome, Runtime};
 use crate::base::{Error, Result, limits};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, CallState, Cause, Failure, LeaseSource, ProgressWatch};
+use crate::net::mcp::{Answered, CallState, Cause, Failure, LeaseSource, ProgressWatch, count_rate_limit};
 
 impl<R: Runtime> Binding<R> {
     /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.
@@ -42,12 +42,9 @@ impl<R: Runtime> Binding<R> {
     async fn apply_call(self: &Rc<Self>, running: Running<'_, R::Bytes>, call: Call<R::Bytes>) -> Result<()> {
         let progress = Rc::new(ProgressWatch::default());
         running.report(Reported::ByServer(progress.clone()));
-        let state = CallState {
-            progress: Some(progress),
-            rate_limited: running.row.rate_limited.into(),
-            relies_on: None,
-        };
-        match self.send_approved(&running, &call, &state, None).await {
+        let state = CallState { progress: Some(progress), ..CallState::default() };
+        let mut rate_limited = running.row.rate_limited;
+        match self.send_approved(&running, &call, &state, &mut rate_limited, None).await {
             Ok(Answered { result, lease }) => {
                 let Retained { in_row, apart } = retain::<R>(&result);
                 running.settle(&Outcome::Applied(in_row), apart.as_ref())?;
@@ -57,32 +54,34 @@ impl<R: Runtime> Binding<R> {
             }
             Err(failure) => {
                 let error = explain_failure(&failure);
-                settle_failure(running, &state, &failure, &error)?;
+                settle_failure(running, rate_limited, &failure, &error)?;
                 Err(Error::new(error))
             }
         }
     }
 
     /// Sends one call of an action. It is claimed at the last moment, unless the caller has done that already.
+    /// `rate_limited` counts the times that the server has refused it with 429.
     pub(super) async fn send_approved(
         self: &Rc<Self>,
         running: &Running<'_, R::Bytes>,
         call: &Call<R::Bytes>,
         state: &CallState,
-        claimed: Option<Claimed>,
+        rate_limited: &mut usize,
+        mut claimed: Option<Claimed>,
     ) -> Result<Answered<R::Json>, Failure> {
         let runtime = &self.cx.runtime;
         let began = runtime.now();
-        let sending = async {
-            let admitted =
-                self.admit_approved(call, running.row.auto_approvable).await.map_err(Failure::not_sent)?;
-            let mut lease = self.account.lease().await.map_err(Failure::not_sent)?;
-            self.mcp.check_server(&self.account, &mut lease).await?;
-            let proof =
-                claimed.map_or_else(|| running.claim(runtime.now()), Ok).map_err(Failure::not_sent)?;
-            self.send(&admitted, lease, state, Clearance::Write(proof)).await
+        let sent = loop {
+            let sent = self.send_once(running, call, state, claimed.take()).await;
+            let Err(failure) = &sent else { break sent };
+            let Some(pause) = count_rate_limit(failure, rate_limited) else { break sent };
+            let released = running.keep_rate_limited(*rate_limited);
+            if released.and_then(|()| running.release(explain_failure(failure))).is_err() {
+                break sent;
+            }
+            runtime.sleep(pause).await;
         };
-        let sent = sending.await;
         let (event, outcome) = match &sent {
             Ok(answered) => ("action.applied", if answered.result.is_error() { "tool-error" } else { "ok" }),
             Err(failure) => {
@@ -91,6 +90,22 @@ impl<R: Runtime> Binding<R> {
         };
         Event::new(event, self.endpoint(), outcome).tool(&call.tool).action(running.id).log(&self.cx, began);
         sent
+    }
+
+    async fn send_once(
+        self: &Rc<Self>,
+        running: &Running<'_, R::Bytes>,
+        call: &Call<R::Bytes>,
+        state: &CallState,
+        claimed: Option<Claimed>,
+    ) -> Result<Answered<R::Json>, Failure> {
+        let admitted =
+            self.admit_approved(call, running.row.auto_approvable).await.map_err(Failure::not_sent)?;
+        let mut lease = self.account.lease().await.map_err(Failure::not_sent)?;
+        self.mcp.check_server(&self.account, &mut lease).await?;
+        let claim = || running.claim(self.cx.runtime.now());
+        let proof = claimed.map_or_else(claim, Ok).map_err(Failure::not_sent)?;
+        self.send(&admitted, lease, state, Clearance::Write(proof)).await
     }
 
     /// The approval may come days later, so the grant and the server's hints are checked again.
@@ -115,23 +130,20 @@ impl<R: Runtime> Binding<R> {
 /// Returns whether the action can be approved again.
 pub(super) fn settle_failure(
     running: Running<impl Bytes>,
-    state: &CallState,
+    rate_limited: usize,
     failure: &Failure,
     error: &str,
 ) -> Result<bool> {
     // The host tries an auto-approvable action again and again with nobody watching. So a server that did the
     // work and then claimed not to must not be believed without end.
     let is_unattended = running.row.auto_approvable;
-    let rate_limited = state.rate_limited.get();
     let retryable = match failure.cause {
         Cause::VisitRequired => !is_unattended,
         Cause::SessionReplaced => false,
         Cause::RateLimited(_) if is_unattended => rate_limited <= limits::RATE_LIMIT_RESENDS,
         ref cause => cause.proves_not_run(),
     };
-    if is_unattended && rate_limited != running.row.rate_limited {
-        running.set_rate_limited(rate_limited)?;
-    }
+    running.keep_rate_limited(rate_limited)?;
     running.settle(&Outcome::Failed { error: error.into(), retryable }, None)?;
     Ok(retryable)
 }

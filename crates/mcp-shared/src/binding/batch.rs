@@ -10,6 +10,7 @@ use super::actions::{Batch, Reported, Running, Step, StepOutcome};
 use super::approval::{explain_failure, settle_failure};
 use super::outcome::Notice;
 use super::retained::{start_of_text, truncated, whole_text};
+use crate::base::clearance::Claimed;
 use crate::base::json_values::count_values;
 use crate::base::ports::{Field, Json, Outcome, Runtime};
 use crate::base::{Error, Result, json, limits, text};
@@ -18,6 +19,7 @@ use crate::net::mcp::{Answered, CallState, ToolResult};
 
 /// Enough for an error's cause, or for the id of what a call has made.
 const TRUNCATED_TEXT_BYTES: usize = 1024;
+const BETWEEN_CALLS: &str = "The batch was interrupted before this call, so it was not performed.";
 const SKIPPED: &str = "The batch stopped before this call, so it was not sent.";
 
 impl<R: Runtime> Binding<R> {
@@ -39,13 +41,9 @@ impl<R: Runtime> Binding<R> {
             let position = steps.len();
             running.report(Reported::Calls { done: position, total });
             let relies_on = steps.last().and_then(|step| step.session.clone());
-            let state = CallState {
-                relies_on,
-                rate_limited: std::mem::take(&mut rate_limited).into(),
-                progress: None,
-            };
+            let state = CallState { relies_on, ..CallState::default() };
             let (outcome, result, lease) =
-                match self.send_approved(&running, call, &state, claimed.take()).await {
+                match self.send_approved(&running, call, &state, &mut rate_limited, claimed.take()).await {
                     Ok(Answered { result, lease }) => {
                         let (outcome, result) = keep::<R>(&result, &steps);
                         (outcome, result, Some(lease))
@@ -59,12 +57,12 @@ impl<R: Runtime> Binding<R> {
                             position + 1,
                             explain_failure(&failure)
                         );
-                        let is_paused = settle_failure(running, &state, &failure, &error)?;
+                        let is_paused = settle_failure(running, rate_limited, &failure, &error)?;
                         log(if is_paused { "paused" } else { "stopped" });
                         return if is_paused { Err(Error::new(error)) } else { Ok(()) };
                     }
                 };
-            let step = Step { outcome, session: self.mcp.session_mark() };
+            let step = Step { outcome, session: state.sent_in.take() };
             running.record_step(position, &step, result.as_ref())?;
             let is_over = stop_on_error && !step.has_succeeded() || position + 1 == total;
             steps.push(step);
@@ -74,13 +72,23 @@ impl<R: Runtime> Binding<R> {
             if is_over {
                 break;
             }
-            claimed = Some(running.claim(runtime.now())?);
+            rate_limited = 0;
+            claimed = self.claim_or_pause(&running)?;
         }
         let tally = Tally::of(&steps, total);
         log(if tally.is_error() { "tool-error" } else { "ok" });
         // An older release shows what is in the row, and knows nothing of steps.
         let in_row = tally.result::<R::Json>(None).stringify().unwrap_or_default();
         running.settle(&Outcome::Applied(in_row), None)
+    }
+
+    /// One commit stores a call's result and claims the next, if that can leave at once. If a listing or a check
+    /// must come first, the batch is stored as paused, so that a crash meanwhile does not cost the call.
+    fn claim_or_pause(&self, running: &Running<'_, R::Bytes>) -> Result<Option<Claimed>> {
+        if self.mcp.has_just_answered() && self.catalog.fresh()?.is_some() {
+            return running.claim(self.cx.runtime.now()).map(Some);
+        }
+        running.release(BETWEEN_CALLS.into()).map(|()| None)
     }
 
     /// The result of a batch that is over. `failure` is that of the call after its steps.

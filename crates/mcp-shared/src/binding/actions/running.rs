@@ -78,7 +78,16 @@ impl<B: Bytes> Running<'_, B> {
         Ok(proof)
     }
 
-    pub fn set_rate_limited(&self, count: usize) -> Result<()> {
+    /// Gives the claim back, and keeps the place in the line. After a crash it can then be approved again.
+    pub fn release(&self, why: String) -> Result<()> {
+        self.actions.settle(self.id, &Outcome::Failed { error: why, retryable: true }, None)
+    }
+
+    /// The host tries an auto-approvable action again and again, so its count of 429s outlasts an approval.
+    pub fn keep_rate_limited(&self, count: usize) -> Result<()> {
+        if !self.row.auto_approvable {
+            return Ok(());
+        }
         self.actions.write(|table| table.set_rate_limited(self.id, count))
     }
 

@@ -3,7 +3,7 @@
 //! A call is usually one request. A modern server may ask for it to be continued, which takes another
 //! round on a new lease, and a tool that requires a task is polled. All of that shares one deadline.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use base64::Engine;
@@ -39,8 +39,8 @@ pub struct ToolCall<'a, B> {
 pub struct CallState {
     /// The session whose state the call may rely on. The call is not sent if the server has lost that.
     pub relies_on: Option<SessionMark>,
-    /// How many times the server has refused it with 429.
-    pub rate_limited: Cell<usize>,
+    /// The session that it was last sent in. Another call may replace that session before this one is answered.
+    pub sent_in: RefCell<Option<SessionMark>>,
     pub progress: Option<Rc<ProgressWatch>>,
 }
 
@@ -70,7 +70,7 @@ impl<R: Runtime> Client<R> {
     ) -> Result<Answered<R::Json>, Failure> {
         let purpose = match clearance {
             Clearance::Read(_) => Purpose::Read { tool: call.name },
-            Clearance::Write(_) => Purpose::Write { tool: call.name, rate_limited: &call.state.rate_limited },
+            Clearance::Write(_) => Purpose::Write { tool: call.name, has_begun: false },
         };
         self.run_rounds(account, lease, call, purpose).await
     }
@@ -102,7 +102,7 @@ impl<R: Runtime> Client<R> {
         account: &impl LeaseSource,
         mut lease: Lease,
         call: &ToolCall<'_, R::Bytes>,
-        purpose: Purpose<'_>,
+        mut purpose: Purpose<'_>,
     ) -> Result<Answered<R::Json>, Failure> {
         let began = self.runtime().now();
         let mut state = None;
@@ -118,6 +118,9 @@ impl<R: Runtime> Client<R> {
                 // Once the server has asked to be continued, the tool has started.
                 Err(failure) if state.is_some() => return Err(failure.after_dispatch()),
                 Err(failure) => return Err(failure),
+            }
+            if let Purpose::Write { has_begun, .. } = &mut purpose {
+                *has_begun = true;
             }
             lease = lease.renew(account).await.map_err(Failure::after_dispatch)?;
         }
@@ -142,11 +145,15 @@ async fn send_round<R: Runtime>(
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
-    if call.state.relies_on.as_ref().is_some_and(|session| channel.client.has_lost(session)) {
+    let session = channel.client.session_mark();
+    if let (Some(earlier), Some(present)) = (&call.state.relies_on, &session)
+        && earlier.was_lost_before(present)
+    {
         let message =
             "The server has lost the session in which the earlier calls ran, and this one may rely on it.";
         return Err(Failure::new(Cause::SessionReplaced, message));
     }
+    call.state.sent_in.replace(session);
     let arguments = Verbatim(&|| call.arguments.to_text());
     let mirrored = if revision.is_modern() { mirrored_headers(call)? } else { Vec::new() };
     // Tasks have this form in one revision only.

@@ -35,7 +35,8 @@ impl<R: Runtime> Client<R> {
         Ok(())
     }
 
-    fn has_just_answered(&self) -> bool {
+    /// Whether a write could leave without a check.
+    pub fn has_just_answered(&self) -> bool {
         self.sessions.answered_at().is_some_and(|at| self.runtime().now() <= at + limits::JUST_ANSWERED)
     }
 }

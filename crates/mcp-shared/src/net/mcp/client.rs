@@ -96,12 +96,8 @@ impl<R: Runtime> Client<R> {
     }
 
     /// `None` unless it has a session with an id.
-    pub fn session_mark(&self) -> Option<SessionMark> {
+    pub(super) fn session_mark(&self) -> Option<SessionMark> {
         self.sessions.get().and_then(|session| SessionMark::of(&session.principal, &session.protocol))
-    }
-
-    pub(super) fn has_lost(&self, earlier: &SessionMark) -> bool {
-        self.session_mark().is_some_and(|present| earlier.was_lost_before(&present))
     }
 
     pub fn have_tools_changed(&self) -> bool {

@@ -225,9 +225,11 @@ impl Failure {
         self.cause == Cause::TooLarge || self.cause == Cause::Refused && self.code.is_some()
     }
 
-    /// The same failure at a point where the call may already have run.
+    /// The failure of a later request for a call that the server has begun. It does not show that the call has
+    /// not run, nor that it is over.
     pub fn after_dispatch(self) -> Self {
-        if self.cause.proves_not_run() { Self { cause: Cause::Refused, ..self } } else { self }
+        let cause = if self.cause.proves_not_run() { Cause::Refused } else { self.cause };
+        Self { cause, code: None, ..self }
     }
 
     pub fn with_advice(self, advice: impl std::fmt::Display) -> Self {

@@ -44,5 +44,6 @@ pub use lease::{AuthFailure, Lease, LeaseSource};
 pub use listing::{Listing, SpooledListing};
 pub use progress::{Progress, ProgressWatch};
 pub use result::ToolResult;
+pub use retry::count_rate_limit;
 pub use revision::{Protocol, Revision};
 pub use session::{Session, SessionMark};

@@ -4,7 +4,6 @@
 //! renew, a session that had to be opened again, and an event stream that broke. It gets a few after short
 //! pauses for a rate limit. A write gets any of those only when the failure proves that it did not run.
 
-use std::cell::Cell;
 use std::mem::replace;
 use std::rc::Rc;
 
@@ -22,10 +21,10 @@ pub(super) enum Purpose<'a> {
     Read {
         tool: &'a str,
     },
-    /// `rate_limited` counts the times that the write has been refused with 429.
+    /// `has_begun` once the server has asked for it to be continued.
     Write {
         tool: &'a str,
-        rate_limited: &'a Cell<usize>,
+        has_begun: bool,
     },
 }
 
@@ -35,7 +34,7 @@ struct Retried {
     credential: bool,
     session: bool,
     stream: bool,
-    rate_limited: Cell<usize>,
+    rate_limited: usize,
 }
 
 impl<R: Runtime> Client<R> {
@@ -58,12 +57,13 @@ impl<R: Runtime> Client<R> {
                 Err(failure) => failure,
             };
 
-            if let Cause::RateLimited(asked) = failure.cause {
-                let count = match purpose {
-                    Purpose::Write { rate_limited, .. } => rate_limited,
-                    _ => &retried.rate_limited,
-                };
-                self.runtime().sleep(count_rate_limit(count, asked).ok_or(failure)?).await;
+            // The caller of a write gives its claim back before it pauses, so that a crash cannot cost the write.
+            if matches!(failure.cause, Cause::RateLimited(_))
+                && !matches!(purpose, Purpose::Write { has_begun: false, .. })
+            {
+                self.runtime()
+                    .sleep(count_rate_limit(&failure, &mut retried.rate_limited).ok_or(failure)?)
+                    .await;
                 *lease = lease.renew(account).await?;
                 continue;
             }
@@ -91,9 +91,10 @@ impl<R: Runtime> Client<R> {
     }
 }
 
-/// Counts one more refusal, and gives the pause before the next try if there is to be one.
-fn count_rate_limit(count: &Cell<usize>, asked: Option<Millis>) -> Option<Millis> {
-    let earlier = count.replace(count.get() + 1);
+/// Counts a failure if it is a 429, and gives the pause before the next try if there is to be one.
+pub fn count_rate_limit(failure: &Failure, count: &mut usize) -> Option<Millis> {
+    let Cause::RateLimited(asked) = failure.cause else { return None };
+    let earlier = replace(count, *count + 1);
     let pause = (earlier < limits::RATE_LIMIT_RESENDS).then(|| asked.unwrap_or(FIRST_PAUSE << earlier));
     pause.filter(|pause| *pause <= limits::RATE_LIMIT_PAUSE)
 }
