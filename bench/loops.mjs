@@ -26,22 +26,25 @@ async function writeOnce(host, session, { binding, args = { title: "Milk" }, tex
   checkResult(await session.getActionResult(actionId), textLength);
 }
 
-/** A job of 80 writes: one batch where the types offer that, and otherwise one approval for each. */
+/**
+ * A job of 80 writes: one batch where the types offer that, and otherwise one approval for each. As in the real
+ * host, each of the Gadget's calls opens a session.
+ */
 async function writeEighty(host, options) {
   const { binding, textLength } = options;
   const calls = Array.from({ length: 80 }, (_, n) => ({ name: "create_item", args: { title: `Item ${n}` } }));
-  options.hasBatches ??= (await host.facet(binding).getTypeScriptTypes()).includes("$batch");
-  await inNewSession(host, options, async (session) => {
-    if (!options.hasBatches) {
-      for (const { args } of calls) await writeOnce(host, session, { binding, args, textLength });
-      return;
-    }
-    const { actionId } = await session.$batch(calls);
+  const approved = async (queue) => {
+    const { actionId } = await inNewSession(host, options, queue);
     await host.facet(binding).applyAction(actionId);
-    const { results } = await session.getActionResult(actionId);
-    check(results.length === calls.length, `${results.length} results`);
-    for (const result of results) checkResult(result, textLength);
-  });
+    return inNewSession(host, options, (session) => session.getActionResult(actionId));
+  };
+  const results = [];
+  if (options.hasBatches) results.push(...(await approved((session) => session.$batch(calls))).results);
+  for (const { name, args } of options.hasBatches ? [] : calls) {
+    results.push(await approved((session) => session.callTool(name, args)));
+  }
+  check(results.length === calls.length, `${results.length} results`);
+  for (const result of results) checkResult(result, textLength);
   host.records.length = 0;
 }
 
@@ -66,7 +69,7 @@ const loop =
 
 async function inNewSession(host, { binding }, work) {
   using session = await host.openSession(binding, UNSTORED);
-  await work(session);
+  return await work(session);
 }
 
 const readInNewSession = (host, options) =>

@@ -71,7 +71,7 @@ export function workloads(catalogs) {
       warm("search", { query: "update record 4997", expectedTool: "update_record_4997" }),
       huge,
     ),
-    row("writes-80", warm("eightyWrites", { records: 0 })),
+    row("writes-80", eightyWrites),
     row("picker-150", picker, big),
     row("connect", connecting),
     row("connect-oauth", connecting, { oauth: {} }),
@@ -147,6 +147,11 @@ function fresh(loop, given) {
     await rig.unbind(options.binding);
     return sample;
   });
+}
+
+async function eightyWrites(rig, server) {
+  const hasBatches = (await rig.types((await bound(rig, server)).binding)).includes("$batch");
+  return warm("eightyWrites", { records: 0, hasBatches })(rig, server);
 }
 
 /** The picker's page is private to each gatekeeper, so the method that lists tools has two names. */

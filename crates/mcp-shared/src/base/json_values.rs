@@ -1,19 +1,23 @@
-//! Counting the values in JSON text without parsing it.
+//! Counting the values and levels in JSON text without parsing it.
 //!
 //! Parsed, a text of tiny values takes twenty times its size, so a limit on bytes alone would not bound memory.
 
+use super::json;
 use super::ports::Bytes;
 
 pub fn has_more_values_than(most: usize, json: &impl Bytes) -> bool {
-    // Each value but the last takes at least two bytes.
-    json.size() >= 2 * most && count_separators(json) >= most && count_values(json) > most
+    // Each value but the first takes at least two bytes, and follows a comma or a bracket.
+    json.size() >= 2 * most && count_bytes(b",[{", json) >= most && count_values(json) > most
 }
 
-/// Each value but the first follows a comma or an opening bracket. Counting those, even inside strings, is many
-/// times as fast as counting values.
-fn count_separators(json: &impl Bytes) -> usize {
+pub fn nests_deeper_than(most: usize, json: &impl Bytes) -> bool {
+    count_bytes(b"[{", json) > most && json::depth_of_bytes(json.pieces().flatten()) > most
+}
+
+/// Counting commas and brackets, even inside strings, is many times as fast as reading, and gives an upper bound.
+fn count_bytes(wanted: &[u8], json: &impl Bytes) -> usize {
     let count =
-        |piece: Vec<u8>| b",[{".iter().map(|byte| memchr::memchr_iter(*byte, &piece).count()).sum::<usize>();
+        |piece: Vec<u8>| wanted.iter().map(|byte| memchr::memchr_iter(*byte, &piece).count()).sum::<usize>();
     json.pieces().map(count).sum()
 }
 

@@ -7,6 +7,7 @@
 use serde::Serialize;
 
 use super::Binding;
+use crate::base::json_values::nests_deeper_than;
 use crate::base::memory::Spool;
 use crate::base::ports::{Bytes, Field, Json, Runtime};
 use crate::base::{Result, json};
@@ -61,7 +62,7 @@ pub fn retain<R: Runtime>(result: &ToolResult<R::Json>) -> Retained<R::Bytes> {
 pub fn whole_text<R: Runtime>(result: &ToolResult<R::Json>) -> (Option<R::Bytes>, usize) {
     let whole = R::encode(&result.value);
     let bytes = whole.as_ref().map_or(result.reply_bytes, Bytes::size);
-    (whole.filter(|whole| json::depth_of_bytes(whole.pieces().flatten()) <= DEEPEST_APART), bytes)
+    (whole.filter(|whole| !nests_deeper_than(DEEPEST_APART, whole)), bytes)
 }
 
 pub fn start_of_text<R: Runtime>(result: &ToolResult<R::Json>, most_bytes: usize) -> String {

@@ -2,7 +2,7 @@
 //!
 //! A binding's index and the picker both start from a roster, so they agree on which tools there are.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Tool;
@@ -36,7 +36,7 @@ impl<T> Roster<T> {
         mut keep: impl FnMut(&Tool) -> Option<T>,
     ) -> Self {
         let mut tools = Vec::<Listed<T>>::new();
-        let mut positions = BTreeMap::<String, usize>::new();
+        let mut positions = HashMap::<String, usize>::new();
         let mut is_portal = false;
         Tool::each(pages, &mut |tool| {
             is_portal |= tool.name == portal::LIST_SERVERS;

@@ -10,6 +10,7 @@ use crate::base::ports::{BrokenBody, Bytes, Json, Millis, Response, Runtime};
 use crate::base::{Error, json, limits};
 
 const FIRST_READ_BYTES: usize = 8 * 1024;
+const SHORT_EVENT_BYTES: usize = 2 * 1024;
 const LARGEST_READ_BYTES: usize = 1024 * 1024;
 /// A read that returns as soon as anything comes seldom brings more than this.
 const LARGEST_EAGER_READ_BYTES: usize = 256 * 1024;
@@ -55,9 +56,9 @@ impl<'a, R: Runtime> BodyReader<'a, R> {
         response: &mut R::Response,
         pending: usize,
     ) -> Result<Option<R::Bytes>, BodyError> {
-        // Steps of four let the platform use one buffer for many reads.
-        let wanted = [FIRST_READ_BYTES, SMALL_BYTES].into_iter().find(|size| pending < *size);
-        self.read(response, wanted.unwrap_or(LARGEST_EAGER_READ_BYTES), false).await
+        // Most events are short. One that is not may be very long, and each read costs time.
+        let wanted = if pending < SHORT_EVENT_BYTES { FIRST_READ_BYTES } else { LARGEST_EAGER_READ_BYTES };
+        self.read(response, wanted, false).await
     }
 
     /// Adds the rest of the body to `spool`.

@@ -3,6 +3,8 @@
 //! An [`Endpoint`] keeps the text that was first stored, from which names derive, beside the parsed URL, by which
 //! endpoints are compared. Its path or query may hold a key, so people and the host get only masked forms.
 
+use std::cell::OnceCell;
+
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -20,6 +22,8 @@ pub struct Endpoint {
     /// As first stored. Tags and type names derive from it, so it is never serialised again.
     text: String,
     url: Url,
+    /// Each call needs them, and they take a while to find.
+    secrets: OnceCell<Vec<String>>,
 }
 
 impl Endpoint {
@@ -28,7 +32,7 @@ impl Endpoint {
         let mut url = typed_url(typed)?;
         url.set_fragment(None);
         address_policy.check(&url)?;
-        Ok(Self { text: url.to_string(), url })
+        Ok(Self { text: url.to_string(), url, secrets: OnceCell::new() })
     }
 
     /// The whole URL, with any key in it.
@@ -57,14 +61,16 @@ impl Endpoint {
     }
 
     /// The credentials in the path and query, both as they are sent and as a server decodes them.
-    pub fn secrets(&self) -> Vec<String> {
-        let decoded = |sent: &str| percent_decode_str(sent).decode_utf8_lossy().into_owned();
-        let mut secrets = Vec::new();
-        for sent in self.concealed().secrets {
-            secrets.extend([sent.to_owned(), decoded(sent), decoded(&sent.replace('+', " "))]);
-        }
-        secrets.dedup();
-        secrets
+    pub fn secrets(&self) -> &[String] {
+        self.secrets.get_or_init(|| {
+            let decoded = |sent: &str| percent_decode_str(sent).decode_utf8_lossy().into_owned();
+            let mut secrets = Vec::new();
+            for sent in self.concealed().secrets {
+                secrets.extend([sent.to_owned(), decoded(sent), decoded(&sent.replace('+', " "))]);
+            }
+            secrets.dedup();
+            secrets
+        })
     }
 
     /// The same address with only its secrets masked, or `None` if it has none. It names the endpoint, and
@@ -134,7 +140,7 @@ impl TryFrom<String> for Endpoint {
     type Error = url::ParseError;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self { url: Url::parse(&text)?, text })
+        Ok(Self { url: Url::parse(&text)?, text, secrets: OnceCell::new() })
     }
 }
 

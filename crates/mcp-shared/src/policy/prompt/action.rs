@@ -38,7 +38,7 @@ pub(super) fn describe_single(call: &ShownCall) -> Result<Description> {
         may_become_rule: call.verdict.is_auto_approvable(),
         lead: format!("{flags}Sends {}.", gist::summary(&arguments)),
         readable: gist::long_texts(&arguments),
-        opening: call.prompt.opening(),
+        opening: call.prompt.opening.clone(),
         noun: "arguments",
         closing: closing.join("\n\n"),
     };

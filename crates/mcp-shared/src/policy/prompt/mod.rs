@@ -72,6 +72,7 @@ pub struct CallPrompt {
     observation_title: String,
     /// Where calls go, in a code span.
     address: String,
+    opening: String,
     servers_words: String,
 }
 
@@ -92,17 +93,15 @@ impl CallPrompt {
             || format!("does not describe {}.", code(&name)),
             |words| format!("describes {} as:\n\n{}", code(&name), markdown::quotation(words)),
         );
+        let address = code(&endpoint.masked());
         Self {
             wire_name: tool.into(),
+            opening: ["Call ", &code(&name), " at ", &address].concat(),
             tool: name,
             observation_title: title(label, tool),
-            address: code(&endpoint.masked()),
+            address,
             servers_words: format!("The server, {}, {described}", server(label)),
         }
-    }
-
-    fn opening(&self) -> String {
-        ["Call ", &code(&self.tool), " at ", &self.address].concat()
     }
 }
 
@@ -126,8 +125,8 @@ impl ShownCall<'_> {
                 (format!("these arguments, shortened from {} bytes", source.len()), format!("{start}…"))
             }
         };
-        let CallPrompt { observation_title, servers_words, .. } = self.prompt;
-        let (opening, fence) = (self.prompt.opening(), markdown::fence(&json));
+        let CallPrompt { observation_title, opening, servers_words, .. } = self.prompt;
+        let fence = markdown::fence(&json);
         let reason = explain(self.verdict.reason());
         let description = format!("{opening} with {which}:\n\n{fence}\n\n{reason}\n\n{servers_words}");
         Description { title: observation_title.clone(), description, fields: Vec::new(), is_abridged: false }
