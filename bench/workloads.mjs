@@ -76,10 +76,10 @@ export function workloads(catalogs) {
     row("connect", connecting),
     row("connect-oauth", connecting, { oauth: {} }),
     row("session-5000", session(), huge),
-    { ...row("bind-5000", fresh("bindAndDescribe", { expectedTool: "get_item" }), huge), maxRounds: 5 },
+    { ...row("bind-5000", fresh("bindAndDescribe", { expectedTool: "getItem" }), huge), maxRounds: 5 },
     { ...row("last-of-5000", fresh("bindAndRead", lastOfHuge), huge), maxRounds: 5 },
     ...catalogs.map(({ name, tools }) => ({
-      ...row(`bind-${name}`, fresh("bindAndDescribe", { expectedTool: tools[0].name }), { tools }),
+      ...row(`bind-${name}`, fresh("bindAndDescribe", { expectedTool: methodOf(tools[0].name) }), { tools }),
       maxRounds: 7,
     })),
     { ...row("idle-10s", idle(11_000)), maxRounds: 3, isOptional: true },
@@ -96,6 +96,13 @@ export function workloads(catalogs) {
 
 function row(id, prepare, server) {
   return { id, prepare, server: { tools: sampleTools(20), resultBytes: 1000, ...server } };
+}
+
+/** The types of a large catalog have each tool's method, and no wire names. */
+function methodOf(tool) {
+  return tool
+    .replace(/[-_](\w)/g, (_, letter) => letter.toUpperCase())
+    .replace(/^./, (first) => first.toLowerCase());
 }
 
 const expected = (server) => ({
