@@ -22,7 +22,12 @@ pub fn check(input: &[u8]) {
     let declared =
         names.map(|name| Argument { name: name.into(), required: true, scalar: Some(Scalar::String) });
     let limited = Limited::new(&grant, "tool", declared.collect()).unwrap();
-    let Ok(sent) = Arguments::new(arguments).and_then(|arguments| limited.apply(arguments)) else { return };
+    if json::Object::parse(&arguments).is_none() {
+        return;
+    }
+    let Ok(sent) = Arguments::stringified(arguments).and_then(|arguments| limited.apply(arguments)) else {
+        return;
+    };
     let sent = json::Object::parse(sent.as_str()).unwrap();
     for limit in limits {
         let given = Vec::from_iter(sent.members().filter(|(name, _)| *name == limit.argument));

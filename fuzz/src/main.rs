@@ -8,6 +8,8 @@
 
 mod challenges;
 mod endpoints;
+#[path = "../../crates/mcp-shared/tests/policy/gist.rs"]
+mod gist;
 mod grants;
 mod listings;
 mod portals;

@@ -6,6 +6,7 @@ use mcp_shared::{ShownCall, classify_tool, limits};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
+use crate::gist::without_gist;
 use crate::support::{assert_readable, texts};
 
 pub fn check(input: &[u8]) {
@@ -27,7 +28,7 @@ fn describe(words: &str, label: &str, tool: &str, path: &str, arguments: &str) -
     let endpoint = Endpoint::from_typed(&format!("example.com/{path}"), AddressPolicy::PublicHttps).ok()?;
     let verdict = classify_tool(Hints::default(), ServerTrust::Byo);
     let prompt = CallPrompt::new(label, &endpoint, tool, Some(words));
-    let arguments = Arguments::new(arguments.into()).unwrap();
+    let arguments = Arguments::stringified(arguments.into()).unwrap();
     ShownCall { prompt: &prompt, verdict, arguments, schema_faults: None }.describe().ok()
 }
 
@@ -47,22 +48,4 @@ fn read(shown: &Description) -> (Vec<Event<'_>>, String) {
         }
     }
     (outline, fence)
-}
-
-/// The arguments decide how many spans the first line has, and how many lines of long text are quoted.
-fn without_gist(outline: &[Event]) -> String {
-    let name =
-        |event: &Event| if let Event::Text(text) = event { text.to_string() } else { format!("<{event:?}>") };
-    let (quote, line) = ("<Start(BlockQuote(None))>", "<Start(Paragraph)><End(Paragraph)>");
-    let mut outline = String::from_iter(outline.iter().map(name));
-    while outline.contains(&line.repeat(2)) {
-        outline = outline.replace(&line.repeat(2), line);
-    }
-    let long_text =
-        format!("<Start(Paragraph)>The text of  is:<End(Paragraph)>{quote}{line}<End(BlockQuote(None))>");
-    let (lead, rest) = outline.split_once("<End(Paragraph)>").unwrap();
-    let lead = ["no arguments", ", ", "and ", " more"]
-        .iter()
-        .fold(lead.to_owned(), |lead, ours| lead.replace(ours, ""));
-    lead.replace(|c: char| c.is_ascii_digit(), "") + &rest.replace(&long_text, "")
 }

@@ -43,6 +43,14 @@ test("a title does not make Always approve seem to cover only these arguments", 
   );
 });
 
+test("a call that no rule may approve is not titled as if one could", async () => {
+  const inputSchema = { type: "object", required: ["text"] };
+  const permissions = { rules: ["hub_write"], reads: [] };
+  const { binding, actions } = await deployment.bind([{ name: "hub_write", inputSchema }], "", permissions);
+  await deployment.rig.session(binding, "callTool", "hub_write", { path: "a.md" }, { validate: false });
+  assert.equal(actions()[0].title, "hub_write: a.md");
+});
+
 test("the first line says what will be sent, with what many calls share last", async () => {
   const firstLine = async (...call) => (await promptFor(...call)).description.split("\n")[0];
   assert.equal(await firstLine({ repo: "web", title: "Fix it" }), 'Sends `title: "Fix it"`, `repo: "web"`.');

@@ -83,3 +83,15 @@ test("$actions lists what was queued before the limit, whose error points to bat
     { actionId: 48, name: "create_item", status: "pending" },
   ]);
 });
+
+test("$actions tells a failure that can be approved again from a final one", async (t) => {
+  const { server, binding, queue } = await bindServer(t, rig);
+  for (const status of [403, 500]) {
+    answer(server, "tools/call", { status });
+    await assert.rejects(rig.approve(binding, await queue()));
+  }
+  assert.deepEqual(await rig.session(binding, "$actions"), [
+    { actionId: 2, name: "create_item", status: "failed" },
+    { actionId: 1, name: "create_item", status: "failed", retryable: true },
+  ]);
+});

@@ -46,7 +46,7 @@ test("with no catalog yet, a method gives the reason that there is none", async 
 
 test("a key that differs from a declared one only in case or separators is refused", async (t) => {
   const inputSchema = {
-    ...object({ dryRun: {}, id: string, ID: string }),
+    ...object({ dryRun: {}, id: string, ID: string, options: object({ dryRun: {} }) }),
     anyOf: [object({ max_count: {} })],
   };
   const tools = [
@@ -57,6 +57,8 @@ test("a key that differs from a declared one only in case or separators is refus
   for (const method of ["look", "put"]) {
     await assert.rejects(rig.session(binding, method, { dry_run: true }), /"dry_run".*Did you mean "dryRun"/);
     await assert.rejects(rig.session(binding, method, { maxCount: 1 }), /Did you mean "max_count"/);
+    const nested = rig.session(binding, method, { options: { dry_run: true } });
+    await assert.rejects(nested, /"options\.dry_run".*Did you mean "dryRun"/);
   }
   const unobserved = refusing(rig, "observations", () => rig.session(binding, "look", { dry_run: true }));
   await assert.rejects(unobserved, /"dry_run", so nothing was sent\.$/);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { loadBuild, sampleTools } from "../../harness/index.mjs";
 import { startProbed } from "../../harness/probe.mjs";
-import { answer, bindServer, serve, times, until } from "../support/fixtures.mjs";
+import { answer, bindServer, holdCalls, serve, times, until } from "../support/fixtures.mjs";
 
 const { rig, probe } = await startProbed({ built: loadBuild("mcp") });
 after(() => rig.stop());
@@ -39,4 +39,45 @@ test("100 stalled streams of 900 KB in short lines hold under 48 MiB", async (t)
   for (let sample = 0; sample < 20; sample++) assert.ok((await held()).total < 48);
   for (const stream of streams) stream.destroy();
   await reads;
+});
+
+test("a method's arguments are charged for while it waits for a listing", async (t) => {
+  const server = await serve(t);
+  const account = await rig.connect(server.url);
+  const listing = Promise.withResolvers();
+  answer(server, "tools/list", () => listing.promise);
+  await rig.send("mount", account, server.url, "waiting");
+  const refusals = [];
+  const call = () => rig.session("waiting", "getItem", { id: "a".repeat(3e6) });
+  const calls = times(10, () => call().catch(({ message }) => refusals.push(message)));
+  await until(() => refusals.length === 4, "those that do not fit are refused");
+  listing.resolve();
+  await Promise.all(calls);
+  assert.deepEqual(
+    refusals.map((message) => /no memory to spare/.test(message)),
+    Array(4).fill(true),
+  );
+});
+
+test("stalled reads give way to an idle neighbour's large call, and a stalled write does not", async (t) => {
+  const [greediest, greedy, idle] = await Promise.all(times(3, () => bindServer(t, rig)));
+  const large = "a".repeat(1e6);
+  const actionId = await greediest.queue({ title: large });
+  const releases = [greediest, greedy].map(({ server }) => holdCalls(server));
+  const write = rig.approve(greediest.binding, actionId);
+  await until(() => greediest.server.calls().length === 1, "the write arrives");
+  const [reads, failures] = [[], []];
+  for (const { server, read } of [...Array(19).fill(greediest), ...Array(6).fill(greedy)]) {
+    const [position, before] = [reads.length, server.calls().length];
+    reads.push(read({ id: large }).catch(({ message }) => failures.push({ position, message })));
+    await until(() => server.calls().length > before, "the read arrives");
+  }
+
+  assert.ok(await idle.queue({ title: "a".repeat(4e6) }));
+  await until(() => failures.length === 2, "the oldest reads give way");
+  for (const release of releases) release();
+  await Promise.all([write, ...reads]);
+  assert.deepEqual(failures.map(({ position }) => position).toSorted(), [0, 1]);
+  assert.match(failures[0].message, /given up before the server had answered/);
+  assert.equal(await greediest.status(actionId), "ok");
 });

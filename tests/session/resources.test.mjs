@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { deploy } from "../support/deployments.mjs";
-import { bindServer, readTool, refusing, rigForFile, times } from "../support/fixtures.mjs";
+import { answer, bindServer, readTool, refusing, rigForFile, times, until } from "../support/fixtures.mjs";
+import { challenge, signedIn } from "../support/signin.mjs";
 import { requestsOf } from "../support/wire.mjs";
 
 const rig = await rigForFile();
@@ -39,8 +40,13 @@ test("a link from a read or an action can be read, after a restart too, as an ob
 test("a URI that the Gadget could have chosen, or that another binding was given, is refused", async (t) => {
   const { server, account, binding, read } = await bindServer(t, rig);
   const chosen = ["file:///etc/passwd", "repo://a/../b", "repo://a/%2E%2e/b", "repo://a\\..\\b"];
+  for (const dots of [".\t.", ".\r\n.", "%2\te.", ".%09.", "%252e%252e", "..;x"])
+    chosen.push(`repo://a/${dots}/b`);
+  chosen.push("repo://a/..\0", "repo:../b", "file:///etc/shadow");
   linkTo(server, [...chosen, "repo://fine"]);
-  await read({ id: "see file:///etc/passwd" });
+  await read({ id: "see file:///etc/passwd and file:///etc/sha\tdow" });
+  assert.equal((await rig.session(binding, "$resource", "repo://fine")).status, "ok");
+  server.log.length = 0;
   for (const uri of [...chosen, "repo://never", 7])
     await assert.rejects(rig.session(binding, "$resource", uri), NOT_GIVEN);
   await assert.rejects(
@@ -71,4 +77,43 @@ test("it is refused under ask=all and on a portal", async (t) => {
   linkTo(portal.server, ["repo://a"]);
   await call("hub_get");
   await assert.rejects(portal.rig.session(binding, "$resource", "repo://a"), /on a portal/);
+});
+
+test("it is refused on a portal that was connected as a plain server", async (t) => {
+  const portal = { hub: [readTool("get")] };
+  const { server, binding } = await bindServer(t, rig, { portal, fragment: "#tool=hub_get" });
+  linkTo(server, ["repo://a"]);
+  await rig.call(binding, "hub_get");
+  await rig.evict(binding);
+  await assert.rejects(rig.session(binding, "$resource", "repo://a"), /on a portal/);
+});
+
+test("a change of tools that is announced with a resource is heeded", async (t) => {
+  const { server, binding, read } = await bindServer(t, rig);
+  linkTo(server, ["repo://a"]);
+  await read();
+  answer(server, "resources/read", ({ rpc }) => ({
+    status: 200,
+    headers: { "content-type": "text/event-stream" },
+    body: [{ method: "notifications/tools/list_changed" }, { id: rpc.id, result: { contents: [] } }]
+      .map((message) => `data: ${JSON.stringify({ jsonrpc: "2.0", ...message })}\n\n`)
+      .join(""),
+  }));
+  await rig.session(binding, "$resource", "repo://a");
+  server.log.length = 0;
+  await read();
+  assert.equal(requestsOf(server, "tools/list").length, 1);
+});
+
+test("a resource that is read tells the host that an expired account works again", async (t) => {
+  const { server, user } = await signedIn(t, rig);
+  server.on("tools/call", {
+    result: { content: [{ type: "resource_link", uri: "repo://a", name: "A file" }] },
+  });
+  await user.read();
+  server.on("tools/call", challenge("Bearer"));
+  await assert.rejects(user.read(), /Reconnect/);
+  server.on("resources/read", { result: { contents: [] } });
+  await rig.session(user.binding, "$resource", "repo://a");
+  await until(async () => (await user.heard("credentialsRestored")).length === 1, "the host hears");
 });

@@ -12,7 +12,8 @@ use crate::kinds::{Kinds, listed_values};
 
 pub(crate) const MAX_WORK: usize = 100_000;
 const MAX_DEPTH: usize = 16;
-const MAX_ROOT_PARTS: usize = 64;
+pub(crate) const MAX_ROOT_PARTS: usize = 64;
+pub(crate) const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
 /// A JSON type whose values a grant can name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -23,10 +23,16 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// A name without its case and separators.
 pub fn fold(name: &str) -> String {
-    name.chars()
-        .filter(|c| !c.is_ascii() || c.is_ascii_alphanumeric())
-        .map(|c| c.to_ascii_lowercase())
-        .collect()
+    folded(name).collect()
+}
+
+/// Whether the most forgiving decoders take two keys for one.
+pub fn is_alike(one: &str, other: &str) -> bool {
+    folded(one).eq(folded(other))
+}
+
+fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).flat_map(char::to_lowercase)
 }
 
 fn distance(wanted: &str, candidate: &str, cells_left: &mut usize) -> Option<usize> {

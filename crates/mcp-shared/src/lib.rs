@@ -18,7 +18,7 @@
 //!
 //! let endpoint = Endpoint::from_typed("mcp.example.com/mcp", AddressPolicy::PublicHttps)?;
 //! let prompt = CallPrompt::new("Tracker", &endpoint, &tool.name, tool.description.as_deref());
-//! let arguments = Arguments::new(r#"{"id":7}"#.into())?;
+//! let arguments = Arguments::stringified(r#"{"id":7}"#.into())?;
 //! let shown = ShownCall { prompt: &prompt, verdict, arguments, schema_faults: None }.describe()?;
 //! assert_eq!(shown.title, "close_issue: 7");
 //! assert!(shown.description.contains("\"id\": 7"));

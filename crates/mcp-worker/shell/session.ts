@@ -58,9 +58,6 @@ export class Session extends RpcTarget {
   }
 
   #callMethod(method: string, args: unknown): Answer<unknown> {
-    const tool = this.#core.run<string>((binding) => binding.toolOf(this.#queue, method));
-    return typeof tool === "string"
-      ? this.callTool(tool, args)
-      : tool.then((name) => this.callTool(name, args));
+    return this.#core.run((binding) => binding.callMethod(this.#queue, method, args));
   }
 }

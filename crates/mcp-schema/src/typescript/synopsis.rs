@@ -7,12 +7,11 @@ use ahash::AHashSet;
 use super::Tool;
 use super::syntax::type_names;
 use super::text::{literal_text, push_key, quoted};
-use crate::arguments::{MAX_WORK, allowed_kinds, parts_of, root_parts};
+use crate::arguments::{COMBINATORS, MAX_WORK, allowed_kinds, parts_of, root_parts};
 use crate::document::{Document, properties, required_names};
 use crate::json::Json;
 use crate::kinds::{Kinds, listed_values};
 
-const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 const MAX_VALUES: usize = 64;
 /// The start of a description says what an argument is, and the rest how to write it.
 const MAX_DESCRIPTION_BYTES: usize = 80;

@@ -5,6 +5,7 @@ mod hostile;
 mod names;
 mod properties;
 mod reading;
+mod spelling;
 mod support;
 mod types;
 mod validation;

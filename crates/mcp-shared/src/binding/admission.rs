@@ -8,7 +8,6 @@ use std::rc::Rc;
 use super::actions::Call;
 use super::{Binding, CallOptions, UNLISTED};
 use crate::base::clearance::Clearance;
-use crate::base::json::Object;
 use crate::base::json_values::has_more_values_than;
 use crate::base::ports::{Bytes, Runtime};
 use crate::base::text::quoted;
@@ -64,7 +63,8 @@ impl<R: Runtime> Binding<R> {
         if options.validate {
             return Err(Refusal::with_detail(refusal, format!("{detail} {SKIP_VALIDATION}")));
         }
-        Ok(Admitted { schema_faults: Some(detail), ..call })
+        // A rule never approves what the schema forbids.
+        Ok(Admitted { verdict: call.verdict.without_rules(), schema_faults: Some(detail), ..call })
     }
 
     /// For a call that was admitted before, and is about to be sent.
@@ -115,9 +115,7 @@ impl<R: Runtime> Binding<R> {
     /// A read is checked only for a misspelt key. An action is validated, which spares a person a futile prompt.
     fn find_fault(&self, catalog: &Catalog<R>, call: &Admitted<R::Bytes>) -> Result<Option<Fault>> {
         let entry = &call.tool.entry;
-        let text = call.arguments.to_text();
-        let given = Object::parse(&text).unwrap_or_default();
-        if let Some(slip) = self.catalog.misspelling(catalog, entry, given.members().map(|(key, _)| key))? {
+        if let Some(slip) = self.catalog.misspelling(catalog, entry, &call.arguments)? {
             return Ok(Some(Fault { refusal: slip.refusal, detail: slip.hint }));
         }
         if call.is_read() || has_more_values_than(limits::VALIDATED_VALUES, &call.arguments) {
@@ -257,9 +255,8 @@ impl<B: Bytes> Admitted<B> {
         self.was_filled_in
     }
 
-    /// A rule never approves what the schema forbids.
     pub fn is_auto_approvable(&self) -> bool {
-        self.verdict.is_auto_approvable() && self.schema_faults.is_none()
+        self.verdict.is_auto_approvable()
     }
 
     pub fn to_call(&self) -> Call<B> {

@@ -13,7 +13,7 @@ pub struct InFlight(Cell<usize>);
 /// One call's place, given back when it is dropped.
 pub struct Slot<'a> {
     in_flight: &'a InFlight,
-    _memory: Charge,
+    pub memory: Charge,
 }
 
 impl<R: Runtime> Binding<R> {
@@ -26,7 +26,7 @@ impl<R: Runtime> Binding<R> {
         }
         let memory = self.cx.memory().admit_call(argument_bytes)?;
         self.in_flight.0.update(|calls| calls + 1);
-        Ok(Slot { in_flight: &self.in_flight, _memory: memory })
+        Ok(Slot { in_flight: &self.in_flight, memory })
     }
 }
 

@@ -7,35 +7,26 @@ use std::rc::Rc;
 
 use super::Binding;
 use super::admission::{Refusal, check_name};
-use crate::base::ports::{Queue, Runtime};
+use crate::base::ports::Runtime;
 use crate::base::text::quoted;
 use crate::base::{Error, Result};
 
 impl<R: Runtime> Binding<R> {
-    /// The wire name to call for `method`. It grants nothing, since that call is checked like any other.
-    pub async fn tool_of(self: &Rc<Self>, queue: &impl Queue<R::Json>, method: &str) -> Result<String> {
-        let _slot = self.take_slot(0)?;
-        match self.resolve(method).await {
-            Ok(name) => Ok(name),
-            Err(refusal) => Err(self.explain(queue, method, refusal).await),
-        }
-    }
-
     /// A call in a batch may name a method, since the types of a large catalog show no wire names.
     pub(super) async fn wire_name(self: &Rc<Self>, name: String) -> Result<String> {
         // The call's own check says why there is no catalog.
         let Ok(catalog) = self.catalog().await else { return Ok(name) };
-        let index = self.catalog.index(&catalog)?;
-        let entry = index.entry(&name).or_else(|| index.with_method(&name));
+        let entry = self.catalog.index(&catalog)?.known_as(&name);
         Ok(entry.map_or(name, |entry| entry.name().into()))
     }
 
-    async fn resolve(self: &Rc<Self>, method: &str) -> Result<String, Refusal> {
+    /// The wire name to call for `method`. It grants nothing, since that call is checked like any other.
+    pub(super) async fn tool_of(self: &Rc<Self>, method: &str) -> Result<String, Refusal> {
         self.cx.check_serves(self.endpoint())?;
         check_name(method)?;
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
         let index = self.catalog.index(&catalog)?;
-        if let Some(entry) = index.with_method(method).or_else(|| index.entry(method)) {
+        if let Some(entry) = index.known_as(method) {
             return Ok(entry.name().into());
         }
         if let Some(entry) = index.excluded_with_method(method) {

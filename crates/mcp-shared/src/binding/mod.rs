@@ -33,7 +33,6 @@ pub use actions::Call;
 pub use lookup::ListOptions;
 pub use observers::{Visitor, WHOLE_BINDING};
 pub use options::{BatchOptions, CallOptions, ResultOptions};
-pub use session::{check_batch_size, refuse_batch};
 
 use crate::account::{AccountClient, RemoteAccount};
 use crate::base::Result;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::actions::unknown_action;
 use super::{Binding, ResultOptions};
 use crate::base::deadline::within;
-use crate::base::ports::{Outcome, Queue, Row, Runtime, State};
+use crate::base::ports::{Outcome, Phase, Queue, Row, Runtime, State};
 use crate::base::{Result, json};
 use crate::net::mcp::Progress;
 use crate::policy::prompt::code;
@@ -48,6 +48,9 @@ struct ListedAction {
     action_id: u64,
     name: String,
     status: &'static str,
+    /// It has failed without running, and still counts as waiting.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    retryable: bool,
 }
 
 impl<R: Runtime> Binding<R> {
@@ -108,8 +111,12 @@ impl<R: Runtime> Binding<R> {
     /// It holds none of the server's words, so it is no observation.
     pub fn list_actions(&self) -> Result<R::Json> {
         self.cx.check_serves(self.endpoint())?;
-        let list =
-            |(action_id, row): (u64, Row)| ListedAction { action_id, status: status(&row), name: row.tool };
+        let list = |(action_id, row): (u64, Row)| ListedAction {
+            action_id,
+            status: status(&row),
+            retryable: row.state.phase() == Phase::Retryable,
+            name: row.tool,
+        };
         json::value_of(&Vec::from_iter(self.actions.outlines()?.into_iter().map(list)))
     }
 }

@@ -3,6 +3,7 @@
 //! The host and the account are asked at the same time, since each is a network hop. Nothing goes to the
 //! server until both have answered.
 
+use std::pin::pin;
 use std::rc::Rc;
 
 use futures_util::future::join;
@@ -11,7 +12,7 @@ use super::Binding;
 use super::admission::Admitted;
 use crate::base::Result;
 use crate::base::clearance::{self, Clearance, Observed};
-use crate::base::memory::SMALL_BYTES;
+use crate::base::memory::{Charge, SMALL_BYTES};
 use crate::base::ports::{Millis, Queue, Runtime};
 use crate::net::mcp::{Answered, CallState, Cause, Failure, Lease, LeaseSource};
 
@@ -23,6 +24,7 @@ impl<R: Runtime> Binding<R> {
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
         call: Admitted<R::Bytes>,
+        charge: &Charge,
     ) -> Result<R::Json> {
         let runtime = &self.cx.runtime;
         let description = call.shown()?.describe()?.for_observation();
@@ -33,14 +35,15 @@ impl<R: Runtime> Binding<R> {
         if runtime.now() > leased_at + STALE_LEASE {
             lease = self.account.lease().await?;
         }
-        let answered = match self.send(&call, lease, &CallState::default(), Clearance::Read(&observed)).await
-        {
-            Err(failure) if failure.cause == Cause::HeadersRefused => {
-                self.read_again(&call, &observed, failure).await?
+        let sending = pin!(async {
+            match self.send(&call, lease, &CallState::default(), Clearance::Read(&observed)).await {
+                Err(failure) if failure.cause == Cause::HeadersRefused => {
+                    self.read_again(&call, &observed, failure).await
+                }
+                outcome => outcome,
             }
-            outcome => outcome?,
-        };
-        let Answered { result, lease } = answered;
+        });
+        let Answered { result, lease } = self.cx.memory().unless_crowded_out(charge, sending).await??;
         // Nothing is charged for a result, so a large one must not wait here.
         if result.reply_bytes <= SMALL_BYTES {
             self.account.report_success(&lease, call.name()).await;

@@ -4,6 +4,7 @@
 //! `src/exports/binding.rs`) and declared in the `.d.ts` by `mcp-schema`. Whatever holds the server's words
 //! is returned only after the host has authorised an observation.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::actions::Call;
@@ -15,6 +16,12 @@ use crate::base::{Error, Result, fail, limits};
 use crate::policy::arguments::Arguments;
 use crate::policy::prompt::{Description, code};
 
+/// How a Gadget has named the tool that it calls.
+enum Callee<'a> {
+    Tool(&'a str),
+    Method(&'a str),
+}
+
 impl<R: Runtime> Binding<R> {
     /// A read runs once the host has authorised it. Anything else is queued. `arguments` is JSON text.
     pub async fn call_tool(
@@ -24,22 +31,27 @@ impl<R: Runtime> Binding<R> {
         arguments: R::Bytes,
         options: CallOptions,
     ) -> Result<R::Json> {
-        let _slot = self.take_slot(arguments.size())?;
-        match self.admit(name, arguments, options).await {
-            Ok(call) if call.is_read() => self.read(queue, call).await,
-            Ok(call) => self.submit_call(queue, call).await,
-            Err(refusal) => Err(self.explain(queue, name, refusal).await),
-        }
+        self.call(queue, Callee::Tool(name), arguments, options).await
+    }
+
+    /// The same for the tool that has this method.
+    pub async fn call_method(
+        self: &Rc<Self>,
+        queue: &impl Queue<R::Json>,
+        method: &str,
+        arguments: R::Bytes,
+    ) -> Result<R::Json> {
+        self.call(queue, Callee::Method(method), arguments, CallOptions::default()).await
     }
 
     /// Queues the calls as one action, if every one of them is admitted.
     pub async fn batch(
         self: &Rc<Self>,
         queue: &impl Queue<R::Json>,
-        calls: Vec<Call<R::Bytes>>,
+        calls: impl ExactSizeIterator<Item = Result<Call<R::Bytes>>>,
         options: BatchOptions,
     ) -> Result<R::Json> {
-        check_batch_size(calls.len())?;
+        let calls = gather(calls)?;
         let _slot = self.take_slot(calls.iter().map(|call| call.arguments.size()).sum())?;
         let mut admitted = Vec::new();
         for (number, Call { tool, arguments }) in (1..).zip(calls) {
@@ -56,7 +68,30 @@ impl<R: Runtime> Binding<R> {
         self.submit_batch(queue, admitted, options.stop_on_error).await
     }
 
-    pub(super) async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {
+    /// The arguments are charged for before anything waits, since even a method's name may need a listing.
+    async fn call(
+        self: &Rc<Self>,
+        queue: &impl Queue<R::Json>,
+        callee: Callee<'_>,
+        arguments: R::Bytes,
+        options: CallOptions,
+    ) -> Result<R::Json> {
+        let slot = self.take_slot(arguments.size())?;
+        let name = match callee {
+            Callee::Tool(name) => Cow::Borrowed(name),
+            Callee::Method(method) => match self.tool_of(method).await {
+                Ok(name) => Cow::Owned(name),
+                Err(refusal) => return Err(self.explain(queue, method, refusal).await),
+            },
+        };
+        match self.admit(&name, arguments, options).await {
+            Ok(call) if call.is_read() => self.read(queue, call, &slot.memory).await,
+            Ok(call) => self.submit_call(queue, call).await,
+            Err(refusal) => Err(self.explain(queue, &name, refusal).await),
+        }
+    }
+
+    async fn explain(&self, queue: &impl Queue<R::Json>, name: &str, refusal: Refusal) -> Error {
         let what = format!("Learn why a call of {} could not be made", code(name));
         let may_reveal =
             refusal.revealing.is_some() && self.observe(queue, &format!("check {name}"), &what).await.is_ok();
@@ -74,17 +109,29 @@ impl<R: Runtime> Binding<R> {
     }
 }
 
-pub fn check_batch_size(calls: usize) -> Result<()> {
-    if !(1..=limits::BATCH_CALLS).contains(&calls) {
+/// Takes no more of a batch's calls into memory than its limits allow.
+fn gather<B: Bytes>(given: impl ExactSizeIterator<Item = Result<Call<B>>>) -> Result<Vec<Call<B>>> {
+    let count = given.len();
+    if !(1..=limits::BATCH_CALLS).contains(&count) {
         fail!(
-            "A batch has 1 to {} calls, and this one has {calls}. Nothing was queued.",
+            "A batch has 1 to {} calls, and this one has {count}. Nothing was queued.",
             limits::BATCH_CALLS
         );
     }
-    Ok(())
+    let mut calls = Vec::new();
+    let mut bytes = 0;
+    for (number, call) in (1..).zip(given) {
+        let call = call.map_err(|cause| refuse_batch(number, cause))?;
+        bytes += call.arguments.size();
+        if bytes > limits::ARGUMENT_BYTES {
+            return Err(Arguments::too_large());
+        }
+        calls.push(call);
+    }
+    Ok(calls)
 }
 
 /// `number` counts from 1.
-pub fn refuse_batch(number: usize, cause: Error) -> Error {
+fn refuse_batch(number: usize, cause: Error) -> Error {
     Error::new(format!("Call {number} of the batch is refused, so none was queued. {cause}"))
 }

@@ -50,13 +50,14 @@ impl<R: Runtime> Binding<R> {
     ) -> Result<R::Json> {
         let only_tool =
             calls.first().map(Admitted::name).filter(|first| calls.iter().all(|call| call.name() == *first));
-        let description =
-            describe_batch(&calls.iter().map(Admitted::shown).collect::<Result<Vec<_>>>()?, stop_on_error)?;
+        let is_auto_approvable = only_tool.is_some() && calls.iter().all(Admitted::is_auto_approvable);
+        let shown = calls.iter().map(Admitted::shown).collect::<Result<Vec<_>>>();
+        let description = describe_batch(&shown?, stop_on_error, is_auto_approvable)?;
         let proposal = Proposal {
             work: Work::Batch(Batch { calls: calls.iter().map(Admitted::to_call).collect(), stop_on_error }),
             description,
             kind: only_tool.unwrap_or(BATCH),
-            is_auto_approvable: only_tool.is_some() && calls.iter().all(Admitted::is_auto_approvable),
+            is_auto_approvable,
         };
         self.submit(queue, proposal).await
     }

@@ -1,4 +1,5 @@
-//! One bounded cache for all the catalogs of an isolate, so that an idle binding keeps nothing of its own.
+//! One bounded cache for all the catalogs of an isolate. Outside it, an idle binding keeps only its catalog's
+//! header, its description, and the few tools in `Catalog::prepared`.
 //!
 //! The values are handles to the platform's memory, and each can be read or made again. When the cache is full,
 //! the oldest go.

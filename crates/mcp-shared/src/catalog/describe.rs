@@ -252,7 +252,7 @@ impl Lookup {
             Self::Names(names) => names,
         };
         let mut seen = BTreeSet::new();
-        let entries = names.iter().filter_map(|name| index.granted_as(name));
+        let entries = names.iter().filter_map(|name| index.known_as(name)).filter(Entry::is_granted);
         entries.filter(|entry| seen.insert(entry.name().to_owned())).collect()
     }
 }

@@ -17,7 +17,7 @@ use crate::policy::trust::{Hints, catalog_revision};
 
 /// The first byte of a stored index. An index of any other layout is listed again.
 /// Raise it when these types change: the test below pins their bytes.
-const LAYOUT: u8 = 4;
+const LAYOUT: u8 = 5;
 const MAX_HEADER_BYTES: usize = 64;
 const MAX_ENTRY_BYTES: usize = 4 * limits::TOOL_NAME_CHARS + 128;
 
@@ -37,6 +37,7 @@ pub struct Header {
     pub digest: u64,
     pub complete: bool,
     pub parts: usize,
+    pub is_portal: bool,
 }
 
 /// One tool that `server=` and `tool=` cover.
@@ -130,14 +131,11 @@ impl<B: Bytes> Index<B> {
         self.candidates(name).find(|entry| entry.name == name)
     }
 
-    /// The granted tool that has this wire name, or else this method.
-    pub fn granted_as(&self, name: &str) -> Option<Entry> {
-        self.entry(name).filter(Entry::is_granted).or_else(|| self.with_method(name))
-    }
-
-    /// The granted tool that has this method.
-    pub fn with_method(&self, method: &str) -> Option<Entry> {
-        self.candidates(method).find(|entry| entry.method().as_deref() == Some(method))
+    /// The granted tool that has this method, or else the tool with this wire name, granted or not.
+    pub fn known_as(&self, name: &str) -> Option<Entry> {
+        self.candidates(name)
+            .find(|entry| entry.method().as_deref() == Some(name))
+            .or_else(|| self.entry(name))
     }
 
     /// A tool that would have this method, if the grant's conditions let it in.
@@ -251,7 +249,7 @@ mod tests {
 
     /// The layout, the header and the sections' lengths; the instructions; four entries; and their table.
     const STORED: &str = concat!(
-        "04ac020102024128",
+        "05ac02010200024128",
         "4869",
         "0144010001000001020301000a0ac801",
         "0163010100000001020301000a0ac801",
@@ -276,13 +274,14 @@ mod tests {
             entry("b", GrantStatus::Unlimitable(5)),
             entry("a", GrantStatus::BadHeaders),
         ];
-        let Plain(written) = Index::write(Header { digest: 300, complete: true, parts: 2 }, "Hi", entries);
+        let Plain(written) =
+            Index::write(Header { digest: 300, complete: true, parts: 2, is_portal: false }, "Hi", entries);
         assert_eq!(hex::encode(written), STORED);
 
         let mut bytes = hex::decode(STORED).unwrap();
         let index = Index::open(&Plain::copy_of(&bytes)).unwrap();
         assert!(index.entry("b").unwrap().status() == GrantStatus::Unlimitable(5));
-        assert_eq!(index.with_method("d").unwrap().name(), "D");
+        assert_eq!(index.known_as("d").unwrap().name(), "D");
         assert!(Index::open(&Plain::copy_of(&bytes[..bytes.len() - 1])).is_none());
         bytes[0] += 1;
         assert!(Index::open(&Plain(bytes)).is_none());

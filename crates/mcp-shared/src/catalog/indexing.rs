@@ -73,7 +73,8 @@ impl Indexing {
         let parts = writer.finish();
 
         let entries = roster.tools.into_iter().map(|tool| self.entry(tool, &mut history)).collect();
-        let header = Header { digest, complete: roster.complete, parts: parts.len() };
+        let header =
+            Header { digest, complete: roster.complete, parts: parts.len(), is_portal: roster.is_portal };
         Ok(Some(Indexed {
             history: B::copy_of(json::write(&history).as_bytes()),
             index: Index::write(header, instructions, entries),

@@ -40,6 +40,8 @@ pub enum Job {
     SearchIndex(BindingScope),
     /// Takes an input schema. Gives the keys that it declares at its top level.
     DeclaredKeys,
+    /// Takes an input schema and arguments. Gives the path of a misspelt nested key and the key meant, or nothing.
+    NestedSlip,
     /// Takes the pages of a listing. Gives them without these servers' tools.
     DropNested(NestedServers),
     /// Takes a schema and arguments. Gives the refusal, if there is one.
@@ -79,6 +81,11 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::SearchIndex(scope) => return stored(scope)?.search_rows().ok(),
         Job::DeclaredKeys => Some(json::write(&Vec::from_iter(mcp_schema::Synopsis::of(&first()?).names()))),
+        Job::NestedSlip => {
+            let slip = mcp_schema::nested_slip(&first()?, &rest.first()?.to_text());
+            let texts = slip.iter().flat_map(|slip| [&slip.path, &slip.meant]);
+            return Some(texts.map(|text| B::copy_of(text.as_bytes())).collect());
+        }
         Job::DropNested(servers) => {
             return Some(inputs.iter().map(|page| nested::drop_from(page, servers)).collect());
         }

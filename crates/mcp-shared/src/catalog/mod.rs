@@ -68,6 +68,11 @@ impl<R: Runtime> Catalog<R> {
         self.header.complete
     }
 
+    /// The tool that gives a portal away may be in the part of a listing that was cut off.
+    pub fn may_be_a_portals(&self) -> bool {
+        self.header.is_portal || !self.header.complete
+    }
+
     /// The `.d.ts` as a string value, if it is still in the cache.
     pub fn cached_types(&self) -> Option<R::Json> {
         self.cache.get(TYPES)

@@ -17,6 +17,7 @@ pub(super) struct Roster<T> {
     pub tools: Vec<Listed<T>>,
     /// False if the listing was cut short, or a tool had no room.
     pub complete: bool,
+    pub is_portal: bool,
 }
 
 pub(super) struct Listed<T> {
@@ -55,7 +56,7 @@ impl<T> Roster<T> {
             }
         });
         tools.retain(|tool| !portal::is_barred(&tool.name, is_portal, complete));
-        Self { tools, complete }
+        Self { tools, complete, is_portal }
     }
 }
 

@@ -12,12 +12,6 @@ use crate::base::{Error, Result, limits};
 pub struct Arguments(String);
 
 impl Arguments {
-    /// Takes a JSON object.
-    pub fn new(json: String) -> Result<Self> {
-        let arguments = Self::stringified(json)?;
-        if Object::parse(&arguments.0).is_some() { Ok(arguments) } else { Err(not_an_object()) }
-    }
-
     /// Takes what `JSON.stringify` has just written, which need not be parsed to be known as JSON.
     pub fn stringified(json: String) -> Result<Self> {
         check_outline(json.len(), json.as_bytes())?;
@@ -60,9 +54,8 @@ fn check_outline(size: usize, start: &[u8]) -> Result<()> {
     if size > limits::ARGUMENT_BYTES {
         return Err(Arguments::too_large());
     }
-    if start.starts_with(b"{") { Ok(()) } else { Err(not_an_object()) }
-}
-
-fn not_an_object() -> Error {
-    Error::new("A tool's arguments must be a JSON object.")
+    if !start.starts_with(b"{") {
+        return Err(Error::new("A tool's arguments must be a JSON object."));
+    }
+    Ok(())
 }

@@ -206,6 +206,11 @@ impl Classification {
         Self { reason: Reason::AlwaysAsk, auto_approvable: false, ..self }
     }
 
+    /// The verdict on a call that only a person may approve.
+    pub fn without_rules(self) -> Self {
+        Self { auto_approvable: false, ..self }
+    }
+
     /// Whether the tool is a read or an action.
     pub fn mode(self) -> Mode {
         self.reason.mode()

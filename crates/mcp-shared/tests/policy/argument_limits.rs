@@ -116,10 +116,10 @@ fn other_spellings_and_undeclared_arguments_are_refused() {
 
 #[test]
 fn arguments_are_one_json_object_of_at_most_four_mebibytes() {
-    for text in ["", "[]", "null", "{", "{}{}", " {}"] {
-        assert!(refusal(Arguments::new(text.into())).contains("JSON object"), "{text}");
+    for text in ["", "[]", "null", " {}"] {
+        assert!(refusal(Arguments::stringified(text.into())).contains("JSON object"), "{text}");
     }
-    let of_size = |bytes: usize| Arguments::new(format!(r#"{{"a":"{}"}}"#, "x".repeat(bytes - 8)));
+    let of_size = |bytes: usize| Arguments::stringified(format!(r#"{{"a":"{}"}}"#, "x".repeat(bytes - 8)));
     assert!(of_size(4 << 20).is_ok());
     assert!(refusal(of_size((4 << 20) + 1)).contains("4 MiB"));
 }

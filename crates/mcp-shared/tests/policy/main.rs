@@ -2,6 +2,7 @@
 
 mod argument_limits;
 mod endpoints;
+mod gist;
 mod grants;
 mod limits_table;
 mod names;

@@ -20,7 +20,7 @@ pub fn endpoint(url: &str) -> Endpoint {
 }
 
 pub fn arguments(json: impl ToString) -> Arguments {
-    Arguments::new(json.to_string()).unwrap()
+    Arguments::stringified(json.to_string()).unwrap()
 }
 
 /// A grant's limits on a tool named `t`.

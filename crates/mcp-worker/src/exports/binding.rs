@@ -36,14 +36,6 @@ impl BindingState {
         self.answer(async |binding| Ok(binding.types().await?.0))
     }
 
-    #[wasm_bindgen(js_name = toolOf)]
-    pub fn tool_of(&self, queue: QueueStub, method: JsValue) -> Answer {
-        self.answer(async move |binding| {
-            let method = tool_name(&method);
-            Ok(binding.tool_of(&queue, &method).await?.into())
-        })
-    }
-
     #[wasm_bindgen(js_name = autoApprovableActions)]
     pub fn auto_approvable_actions(&self) -> Answer {
         let binding = self.0.clone();
@@ -89,6 +81,14 @@ impl BindingState {
             faults::trigger("fault:", &name);
             let options = CallOptions::parse(options_json(&options)?.as_deref())?;
             Ok(binding.call_tool(&queue, &name, arguments_json(arguments)?, options).await?.0)
+        })
+    }
+
+    #[wasm_bindgen(js_name = callMethod)]
+    pub fn call_method(&self, queue: QueueStub, method: JsValue, arguments: JsValue) -> Answer {
+        self.answer(async move |binding| {
+            let method = tool_name(&method);
+            Ok(binding.call_method(&queue, &method, arguments_json(arguments)?).await?.0)
         })
     }
 

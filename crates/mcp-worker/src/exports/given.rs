@@ -1,7 +1,7 @@
 //! What a Gadget or the host gives to a binding's methods, turned into Rust values within limits.
 
 use js_sys::{Array, Object};
-use mcp_shared::binding::{Call, check_batch_size, refuse_batch};
+use mcp_shared::binding::Call;
 use mcp_shared::ports::Bytes;
 use mcp_shared::{Arguments, Error, Result, fail, limits};
 use wasm_bindgen::convert::TryFromJsValue;
@@ -17,20 +17,10 @@ pub fn arguments_json(arguments: JsValue) -> Result<JsBytes> {
     if arguments.is_null_or_undefined() { Ok(JsBytes::copy_of(b"{}")) } else { plain_json(&arguments) }
 }
 
-pub fn batch_calls(given: JsValue) -> Result<Vec<Call<JsBytes>>> {
+/// Each call is read only when it is asked for.
+pub fn batch_calls(given: JsValue) -> Result<impl ExactSizeIterator<Item = Result<Call<JsBytes>>>> {
     let given: Array = given.dyn_into().map_err(|_| Error::new(BATCH_USAGE))?;
-    check_batch_size(given.length() as usize)?;
-    let mut calls = Vec::new();
-    let mut bytes = 0;
-    for (number, call) in (1..).zip(given.iter()) {
-        let call = batch_call(&call).map_err(|cause| refuse_batch(number, cause))?;
-        bytes += call.arguments.size();
-        if bytes > limits::ARGUMENT_BYTES {
-            return Err(Arguments::too_large());
-        }
-        calls.push(call);
-    }
-    Ok(calls)
+    Ok(given.into_iter().map(|call| batch_call(&call)))
 }
 
 /// Another key, such as `arguments`, would otherwise send the call without them.

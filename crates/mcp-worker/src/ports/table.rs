@@ -33,6 +33,9 @@ const OUR_COLUMNS: [(&str, &str); 8] = [
 /// The real values of `state` and `retryable`, whether the row is masked or not.
 const REAL_STATE: &str = "iif(masked_state NOTNULL AND settled_order ISNULL, masked_state, state),
     iif(masked_state NOTNULL AND settled_order ISNULL, 1, retryable)";
+/// Another release takes a masked row for a settled one, and would drop it to make room for newer ones.
+const KEEP_MASKED: &str = "CREATE TRIGGER IF NOT EXISTS keep_masked_actions BEFORE DELETE ON mcp_actions
+    WHEN OLD.masked_state NOTNULL AND OLD.settled_order ISNULL BEGIN SELECT RAISE(IGNORE); END";
 /// What another release shows for a masked row.
 const MASKED: &str =
     "A newer release of the gatekeeper queued this action. This one cannot send it, or tell whether it ran.";
@@ -133,6 +136,7 @@ impl ActionTable for SqlActions {
                 VALUES (?, ?, ?, ?, 'pending', 1) RETURNING id"
             }
             StoredArguments::Apart(bytes) => {
+                self.change(KEEP_MASKED, Vec::new())?;
                 let batch_calls = batch_calls.map_or(Cell::Null, |calls| integer(calls as u64));
                 values.extend([integer(*bytes as u64), batch_calls, MASKED.into()]);
                 "INSERT INTO mcp_actions (tool_name, auto_approvable, submitted_at, argument_bytes, batch_calls, error,
@@ -156,12 +160,13 @@ impl ActionTable for SqlActions {
     }
 
     fn settle(&self, id: u64, outcome: &Outcome, order: u64, result_bytes: usize) -> Result<()> {
+        let result_bytes = integer(result_bytes as u64);
         let (state, retryable, result, error) = match outcome {
             Outcome::Failed { error, .. } if outcome.phase() == Phase::Retryable => {
                 let query =
                     "UPDATE mcp_actions SET state = 'failed', retryable = masked_state ISNULL, error = ?,
-                    masked_state = iif(masked_state ISNULL, NULL, 'failed') WHERE id = ?";
-                return self.change(query, vec![error.as_str().into(), integer(id)]);
+                    masked_state = iif(masked_state ISNULL, NULL, 'failed'), result_bytes = nullif(?, 0) WHERE id = ?";
+                return self.change(query, vec![error.as_str().into(), result_bytes, integer(id)]);
             }
             Outcome::Failed { error, .. } => ("failed", integer(0), Cell::Null, error.as_str().into()),
             Outcome::Applied(result) => {
@@ -172,7 +177,6 @@ impl ActionTable for SqlActions {
         // A result crosses as bytes, since making a JavaScript string of it costs more than storing it.
         let query = "UPDATE mcp_actions SET state = ?, retryable = ?, result_json = CAST(? AS TEXT), error = ?,
             settled_order = ?, result_bytes = nullif(?, 0), argument_bytes = NULL, masked_state = NULL WHERE id = ?";
-        let result_bytes = integer(result_bytes as u64);
         self.change(
             query,
             vec![state.into(), retryable, result, error, integer(order), result_bytes, integer(id)],
@@ -191,6 +195,8 @@ impl ActionTable for SqlActions {
     }
 
     fn delete(&self, id: u64) -> Result<()> {
+        let unmask = "UPDATE mcp_actions SET masked_state = NULL WHERE id = ? AND masked_state NOTNULL";
+        self.change(unmask, vec![integer(id)])?;
         self.change("DELETE FROM mcp_actions WHERE id = ?", vec![integer(id)])
     }
 }

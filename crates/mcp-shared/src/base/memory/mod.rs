@@ -3,8 +3,8 @@
 //! Cloudflare ends an isolate at 128 MB, with every user in it. So all objects draw on one [`Budget`], each
 //! through its own [`Memory`]. Three things are charged to it, and each meets a full budget in its own way:
 //!
-//! - A call and its arguments are in memory already. One that does not fit is refused, and the account
-//!   that holds the most is refused first.
+//! - A call and its arguments are in memory already. If it does not fit, the stalled reads of an account that
+//!   holds far more give way. Failing that it is refused, and the account that holds the most is refused first.
 //! - Bytes that a server sends are kept in a [`Spool`]. Those that do not fit go to the object's own storage,
 //!   at a pace that leaves time for other calls.
 //! - Parsing takes several times the size of the text. Large texts that do not fit take turns.
@@ -17,7 +17,10 @@ mod spill;
 mod spool;
 mod turns;
 
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
+use std::task::Poll;
 
 pub use budget::{Budget, Charge, Use};
 pub use spool::Spool;
@@ -37,6 +40,8 @@ const PARSING_FACTOR: usize = 4;
 const MODEST_PIECES: usize = 8;
 /// One object cannot wake another, so whoever waits looks again by the clock.
 const POLL: Millis = 4;
+/// How often a heavy read looks whether it must give way. One that is answered sooner never does.
+const GIVE_WAY_POLL: Millis = 500;
 /// The largest text then starts after a pause of 20 ms.
 const BYTES_PER_PAUSE_MS: usize = 400_000;
 
@@ -76,7 +81,7 @@ impl<R: Runtime> Memory<R> {
         self.budget.charge_call(&self.account, CALL_BYTES + argument_bytes).ok_or_else(|| {
             Error::new(
                 "The gatekeeper has no memory to spare for this account just now, so the call was not sent. \
-                 Let its other calls finish, and try again.",
+                 Try again when fewer calls are in flight.",
             )
         })
     }
@@ -91,6 +96,29 @@ impl<R: Runtime> Memory<R> {
             }
             self.runtime.sleep(10 * POLL).await;
         }
+    }
+
+    /// Waits for a read's server, unless another account needs the room that `charge` holds. Never use it for a write.
+    pub async fn unless_crowded_out<T>(
+        &self,
+        charge: &Charge,
+        mut read: Pin<&mut impl Future<Output = T>>,
+    ) -> Result<T> {
+        let mut crowded_out = pin!(async {
+            let Some(waiting) = charge.list_as_waiting_read() else { return std::future::pending().await };
+            while !waiting.must_give_way.get() {
+                self.runtime.sleep(GIVE_WAY_POLL).await;
+            }
+            Error::new(
+                "The read was given up before the server had answered: this account's calls held much of the \
+                 gatekeeper's memory, and others needed it. Try again with fewer calls at once.",
+            )
+        });
+        poll_fn(|cx| match read.as_mut().poll(cx) {
+            Poll::Ready(outcome) => Poll::Ready(Ok(outcome)),
+            Poll::Pending => crowded_out.as_mut().poll(cx).map(Err),
+        })
+        .await
     }
 
     /// Charges for bytes that the caller can do without, if the budget has room to spare.

@@ -27,7 +27,7 @@ impl<B: Bytes> Actions<B> {
     fn record(&self, id: u64, outcome: &Outcome, mut result_bytes: usize) -> Result<()> {
         let Some(summary) = self.summary(id)? else { return Ok(()) };
         let is_final = outcome.phase() == Phase::Settled;
-        if summary.is_batch && is_final {
+        if summary.is_batch {
             result_bytes = self.steps(id)?.iter().map(Step::kept_bytes).sum();
         }
         let order = self.summaries()?.iter().map(|summary| summary.settled_order).max().unwrap_or(0) + 1;
@@ -49,7 +49,7 @@ impl<B: Bytes> Actions<B> {
     fn drop_oldest_results(&self) -> Result<()> {
         let mut kept =
             Vec::from_iter(self.summaries()?.iter().filter(|summary| summary.result_bytes > 0).cloned());
-        kept.sort_by_key(|summary| Reverse(summary.settled_order));
+        kept.sort_by_key(|summary| Reverse((summary.settled_order, summary.id)));
         let mut bytes = 0;
         for summary in kept {
             let id = summary.id;

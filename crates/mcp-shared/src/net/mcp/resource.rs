@@ -6,7 +6,7 @@ use super::call::name_header;
 use super::channel::Rpc;
 use super::message::Method;
 use super::retry::Purpose;
-use super::{Channel, Client, Failure, LeaseSource};
+use super::{Channel, Client, Failure, Lease, LeaseSource};
 use crate::base::clearance::Observed;
 use crate::base::limits;
 use crate::base::ports::{Field, Json, Runtime};
@@ -16,10 +16,10 @@ impl<R: Runtime> Client<R> {
     pub async fn read_resource(
         self: &Rc<Self>,
         account: &impl LeaseSource,
+        lease: &mut Lease,
         uri: &str,
         _: &Observed,
     ) -> Result<R::Json, Failure> {
-        let mut lease = account.lease().await.map_err(Failure::not_sent)?;
         let began = self.runtime().now();
         let read = async |channel: &Channel<R>| {
             let mirrored = &[name_header(uri)];
@@ -30,7 +30,7 @@ impl<R: Runtime> Client<R> {
             };
             channel.await_result(&rpc, began).await
         };
-        let result = self.send_with_retry(account, &mut lease, Purpose::Upkeep, read).await?;
+        let result = self.send_with_retry(account, lease, Purpose::Upkeep, read).await?;
         let contents = result.value.get(Field::Contents).and_then(|contents| contents.items());
         let contents = contents.ok_or_else(|| Failure::unreadable("its resource has no contents"))?;
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use mcp_schema::{Argument, Scalar};
+use mcp_schema::{Argument, Scalar, is_alike};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -233,13 +233,4 @@ fn is_same(allowed: &Value, given: &str) -> bool {
         Value::Number(allowed) => serde_json::from_str::<f64>(given).ok() == allowed.as_f64(),
         _ => given == json::write(allowed),
     }
-}
-
-/// Whether the most forgiving decoders take two keys for one.
-fn is_alike(one: &str, other: &str) -> bool {
-    fold(one).eq(fold(other))
-}
-
-fn fold(key: &str) -> impl Iterator<Item = char> {
-    key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_uppercase).flat_map(char::to_lowercase)
 }

@@ -46,7 +46,11 @@ pub(super) fn describe_single(call: &ShownCall) -> Result<Description> {
 }
 
 /// Every call is in the prompt, in order.
-pub fn describe_batch(calls: &[ShownCall], stop_on_error: bool) -> Result<Description> {
+pub fn describe_batch(
+    calls: &[ShownCall],
+    stop_on_error: bool,
+    is_auto_approvable: bool,
+) -> Result<Description> {
     let Some(first) = calls.first() else { return Err(json::unreadable()) };
     let tools = count_by_tool(calls);
     let destructive = Vec::from_iter(tools.iter().filter(|(call, _)| call.verdict.is_called_destructive()));
@@ -83,7 +87,7 @@ pub fn describe_batch(calls: &[ShownCall], stop_on_error: bool) -> Result<Descri
     let draft = Draft {
         subject: subject.join(", "),
         particulars: first_values.map(|values| if calls.len() > 1 { values + ", …" } else { values }),
-        may_become_rule: tools.len() == 1 && first.verdict.is_auto_approvable(),
+        may_become_rule: is_auto_approvable,
         lead: format!(
             "{flags}Sends {}: {}.\nThe first has {}.",
             text::count(calls.len(), "call"),

@@ -102,6 +102,28 @@ fn greedy_accounts_are_refused_before_one_that_is_not() {
 }
 
 #[test]
+fn the_oldest_stalled_reads_of_a_far_greedier_account_give_way_and_no_more_than_needed() {
+    bound(async |world| {
+        let stall = async |account: &'static str| {
+            let memory = world.memory_of(account);
+            let charge = memory.admit_call(1 << 20).unwrap();
+            let waiting = async move |_: &Rc<World>| {
+                memory.unless_crowded_out(&charge, std::pin::pin!(sleep(10 * SECOND))).await.is_ok()
+            };
+            meanwhile(world, waiting).await
+        };
+        let mut reads = Vec::new();
+        // Each account takes all that it can have without crowding out the other.
+        for account in [["greediest"; 19].as_slice(), &["greedy"; 6]].concat() {
+            reads.push(stall(account).await);
+        }
+        let _charge = world.memory_of("idle").admit_call(4 << 20).unwrap();
+        let answered = join_all(reads.into_iter().map(Handle::join)).await;
+        assert_eq!(answered, [vec![Some(false); 2], vec![Some(true); 23]].concat());
+    });
+}
+
+#[test]
 fn a_write_waits_for_room_before_its_claim() {
     bound(async |world| {
         let action = queue(world, "gh_put").await;

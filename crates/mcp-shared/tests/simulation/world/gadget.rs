@@ -79,7 +79,7 @@ impl World {
         trace!("binding {binding} gets a batch: {tools:?} {ids:?}");
         let options = BatchOptions::parse(Some(&format!(r#"{{"stopOnError":{stop_on_error}}}"#)))?;
         let answer = self.in_session(binding, Some((call, batch_calls)), async move |binding, session| {
-            let answer = binding.batch(session, calls, options).await?;
+            let answer = binding.batch(session, calls.into_iter().map(Ok), options).await?;
             session.world.ledger.call(call).is_accepted = true;
             Ok(answer)
         });
