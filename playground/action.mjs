@@ -88,8 +88,12 @@ export class Action {
     if (phase === "running" || (this.#isBeingApproved && this.#isWaiting)) return "running";
     if (status === "pending") return "waiting";
     if (status === "rejected") return "rejected";
-    if (status === "failed" && STILL_APPROVABLE.test(message)) return "retryable";
+    if (status === "failed" && STILL_APPROVABLE.test(message) && !this.#binding.isDisconnected)
+      return "retryable";
     if ([this.#result, ...results].some((result) => MAY_HAVE_RUN.test(result.message))) return "unknown";
+    // A batch that is over is "ok", however many of its calls ran.
+    const answered = results.filter((result) => result.status === "ok").length;
+    if (answered < results.length) return answered ? "partial" : "failed";
     if (status === "failed") return "failed";
     return this.#approvedBy === "rule" ? "approvedByRule" : "approved";
   }

@@ -12,7 +12,7 @@ export class Workspace {
   accounts;
   #rigs;
   #samples;
-  /** By id: `{ id, rig, rules, view }`. Each tab of the page names its own. */
+  /** By id: `{ id, rig, rules, view, isDisconnected? }`. Each tab of the page names its own. */
   #bindings = new Map();
   /** By id, oldest first: an `Action`, or a read's `{ view }`. */
   #calls = new Map();
@@ -71,8 +71,10 @@ export class Workspace {
     return this.accounts.connectSample(sample);
   }
 
-  disconnect(account) {
-    return this.accounts.disconnect(account);
+  async disconnect(account) {
+    await this.accounts.disconnect(account);
+    for (const binding of this.#bindings.values())
+      binding.isDisconnected ||= binding.view.account === account;
   }
 
   configurator(account, method, ...args) {
@@ -152,6 +154,7 @@ export class Workspace {
 function bindingName({ url, title, suggestedBindingName }) {
   const { hostname } = new URL(url);
   const isNameless = hostname === "localhost" || isIP(hostname.replace(/^\[|\]$/g, ""));
-  const words = title.toUpperCase().match(/[A-Z\d]+/g);
+  const [server] = title.split(": "); // The grant follows.
+  const words = server.toUpperCase().match(/[A-Z\d]+/g);
   return isNameless && words ? ["MCP", ...words].join("_") : suggestedBindingName;
 }

@@ -11,6 +11,7 @@ const BADGES: Record<Call["state"], { label: string; tone: string }> = {
   retryable: { label: "Waiting to try again", tone: "asks" },
   approved: { label: "Approved", tone: "unasked" },
   approvedByRule: { label: "Approved by your rule", tone: "unasked" },
+  partial: { label: "Partly done", tone: "bad" },
   rejected: { label: "Rejected", tone: "" },
   failed: { label: "Failed", tone: "bad" },
   unknown: { label: "Outcome unknown", tone: "bad" },

@@ -74,6 +74,7 @@ export interface Call {
     | "retryable"
     | "approved"
     | "approvedByRule"
+    | "partial"
     | "rejected"
     | "failed"
     | "unknown";

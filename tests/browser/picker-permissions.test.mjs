@@ -106,7 +106,7 @@ test("with permissions turned off, the badges are not controls", async (t) => {
 
 for (const theme of THEMES) {
   for (const width of [760, 400]) {
-    test(`axe finds nothing serious among permissions, ${theme} at ${width} px`, async (t) => {
+    test(`axe finds nothing among permissions, ${theme} at ${width} px`, async (t) => {
       const inspect = async (picker, state) => {
         await picker.assertAccessible();
         const clip = await picker.page.locator("#dialog").boundingBox();

@@ -177,7 +177,7 @@ test("in a short window the picker scrolls, since its frame cannot", async (t) =
 });
 
 for (const theme of THEMES) {
-  test(`axe finds nothing serious in the ${theme} theme`, async (t) => {
+  test(`axe finds nothing in the ${theme} theme`, async (t) => {
     const picker = await openPicker(t, {
       ...(await connected(t, { name: "Code host", tools: CODE_HOST })),
       theme,

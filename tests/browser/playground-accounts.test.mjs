@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { randomInt } from "node:crypto";
 import { after, test } from "node:test";
 import { launchBrowser, screenshot } from "../../harness/index.mjs";
+import { assertAccessible } from "../support/browser.mjs";
 import { liveTokens, serve } from "../support/fixtures.mjs";
-import { assertNoViolations, openPlayground, playgroundControls, submit } from "../support/playground.mjs";
+import { openPlayground, playgroundControls, submit } from "../support/playground.mjs";
 import { keyServer, oauthServer } from "../support/signin.mjs";
 
 const browser = await launchBrowser();
@@ -25,7 +26,7 @@ test("a revoked key shows as expired, and only Reconnect brings its binding back
   await connect(server.url, { api_key: "new-key" });
   await page.getByText("the new sign-in was dropped. Press Reconnect").waitFor();
   await badge(page, "Expired");
-  await assertNoViolations(page);
+  await assertAccessible(page);
   await screenshot(page, "playground-expired");
 
   await submit(await follow(page.getByRole("button", { name: "Reconnect" })), { api_key: "new-key" });
@@ -91,7 +92,7 @@ test("two servers of one name can be told apart, and each tab calls the one that
   await second.page.bringToFront();
   await second.send("get_item", ITEM);
   assert.deepEqual(callCounts(), [2, 1]);
-  await assertNoViolations(second.page);
+  await assertAccessible(second.page);
 });
 
 test("a restart on the same port keeps the OAuth redirect URI", async (t) => {
@@ -116,6 +117,7 @@ test("a restart on the same port keeps the OAuth redirect URI", async (t) => {
 test("a sample's binding has a telling name, and its examples fit a limited grant", async (t) => {
   const { page, press, menu, picker, grant, send, newest } = await openPlayground(t, browser);
   await press("To-do sample");
+  await picker.check("Read only");
   await grant();
   assert.equal(await page.locator("#binding-name").textContent(), "env.MCP_TO_DO_LIST");
 

@@ -2,8 +2,10 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchBrowser } from "../../harness/index.mjs";
+import { assertAccessible } from "../support/browser.mjs";
 import { answer, KIB, readTool, serve, tool } from "../support/fixtures.mjs";
-import { assertNoViolations, openPlayground } from "../support/playground.mjs";
+import { openPlayground } from "../support/playground.mjs";
+import { textResult } from "../support/wire.mjs";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -24,7 +26,7 @@ test("a write whose reply is lost has an unknown outcome, even once it is dismis
   await send("write");
   await press(/^Approve$/);
   assert.deepEqual(await buttonsOf(await newest("Outcome unknown")), ["Dismiss"]);
-  await assertNoViolations(page);
+  await assertAccessible(page);
   await press("Dismiss");
   await page.getByRole("button", { name: "Dismiss" }).waitFor({ state: "detached" });
   await newest("Outcome unknown");
@@ -52,6 +54,40 @@ test("a write that did not run says so, and can be approved again or given up", 
   await newest("Waiting to try again");
   await press("Reject");
   assert.match(await (await newest("Failed")).locator(".result").textContent(), /not performed/);
+});
+
+test("a write whose reply is too large probably ran, so its outcome is unknown", async (t) => {
+  const { server, press, send, newest } = await granted(t);
+  answer(server, "tools/call", { result: textResult("x".repeat(8_001_024)) });
+  await send("write");
+  await press(/^Approve$/);
+  assert.match(await (await newest("Outcome unknown")).textContent(), /probably ran/);
+});
+
+test("a paused batch that is rejected shows whether any of it ran", async (t) => {
+  const { server, press, send, newest } = await granted(t);
+  for (const [refused, badge] of [
+    [2, "Partly done"],
+    [1, "Rejected"],
+  ]) {
+    answer(server, "tools/call", ({ rpc }) =>
+      rpc.params.arguments.n === refused ? { status: 429, headers: { "retry-after": "3600" } } : undefined,
+    );
+    await send("$batch", JSON.stringify([1, 2, 3].map((n) => ({ name: "write", args: { n } }))));
+    await press(/^Approve$/);
+    await newest("Waiting to try again");
+    await press("Reject");
+    await newest(badge);
+  }
+});
+
+test("a write of a disconnected account fails, and is not offered again", async (t) => {
+  const { server, press, send, newest } = await granted(t);
+  await send("write");
+  await press(/^Disconnect/);
+  await press(/^Approve$/);
+  assert.deepEqual(await buttonsOf(await newest("Failed")), ["Dismiss"]);
+  assert.deepEqual(server.calls(), []);
 });
 
 test("a number is sent with the digits that were typed, or refused", async (t) => {
@@ -84,7 +120,7 @@ test("a long result or prompt makes a bounded card, and a waiting approval stays
     heights.length === 2 && heights[0] < 500 && heights[1] < 900,
     `The cards are ${heights} px high.`,
   );
-  await assertNoViolations(page);
+  await assertAccessible(page);
 });
 
 test("in a narrow window a call's card comes into view, and a double click calls once", async (t) => {
@@ -107,5 +143,5 @@ test("in a narrow window a call's card comes into view, and a double click calls
   await page.reload();
   await newest("Waiting for you");
   assert.equal(await cards.count(), 1);
-  await assertNoViolations(page);
+  await assertAccessible(page);
 });

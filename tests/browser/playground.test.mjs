@@ -8,9 +8,9 @@ import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { launchBrowser, ROOT, screenshot, spawnEverything, startServer } from "../../harness/index.mjs";
 import { startPlayground } from "../../playground/server.mjs";
-import { newPage, pageScript, THEMES } from "../support/browser.mjs";
+import { assertAccessible, newPage, pageScript, THEMES } from "../support/browser.mjs";
 import { answer, serve } from "../support/fixtures.mjs";
-import { assertNoViolations, openPlayground } from "../support/playground.mjs";
+import { openPlayground } from "../support/playground.mjs";
 
 let browser;
 before(async () => (browser = await launchBrowser()));
@@ -24,7 +24,7 @@ for (const theme of THEMES) {
     await press("To-do sample");
     await picker.check("All tools");
     await picker.shows("Grants all 6 tools of To-do list");
-    await assertNoViolations(page);
+    await assertAccessible(page);
     await screenshot(page, `playground-picker-${theme}`, { fullPage: false });
     await grant();
     assert.match(await page.locator("#types").textContent(), /addTodo\(/);
@@ -40,7 +40,7 @@ for (const theme of THEMES) {
     assert.match(await prompt.locator(".markdown").textContent(), /Buy oat milk/);
     assert.equal(await page.getByRole("button", { name: "Always approve" }).count(), 0);
     assert.deepEqual(await received(), ["list_todos {}"]);
-    await assertNoViolations(page);
+    await assertAccessible(page);
     await screenshot(page, `playground-prompt-${theme}`);
 
     await page.getByRole("button", { name: "Approve" }).dblclick();
@@ -111,12 +111,12 @@ test("a batch has one prompt, shows its progress, and gives a result for each ca
 
   await press(/^Approve$/);
   await (await newest("Running")).getByText("1 of 3 done.").waitFor();
-  await assertNoViolations(page);
+  await assertAccessible(page);
   secondCall.resolve({ result: { content: [{ type: "text", text: "No room" }], isError: true } });
-  const results = await (await newest("Approved")).getByRole("listitem").allTextContents();
+  const results = await (await newest("Partly done")).getByRole("listitem").allTextContents();
   assert.match(results.join("|"), /"title":"A".*\|No room\|The batch stopped before this call/);
   assert.equal(server.calls().length, 2);
-  await assertNoViolations(page);
+  await assertAccessible(page);
 });
 
 test("Always approve is offered on a permitted tool alone, and its rule waits behind a manual action", async (t) => {
@@ -129,7 +129,7 @@ test("Always approve is offered on a permitted tool alone, and its rule waits be
   await send("add_todo");
   await newest("Waiting for you");
   assert.deepEqual(await received(), []);
-  await assertNoViolations(page);
+  await assertAccessible(page);
   await always.click();
   await newest("Approved by your rule");
   await send("$batch");
@@ -140,7 +140,7 @@ test("Always approve is offered on a permitted tool alone, and its rule waits be
   await (await newest("Waiting for you")).getByText("Your rule covers this").waitFor();
   assert.equal(await always.count(), 0);
   assert.equal((await received()).length, 4);
-  await assertNoViolations(page);
+  await assertAccessible(page);
   await cards.nth(1).getByRole("button", { name: "Approve" }).click();
   await newest("Approved by your rule");
   assert.deepEqual((await received()).slice(0, 2), ['add_todo {"title":"Last"}', 'complete_todo {"id":2}']);
@@ -161,7 +161,7 @@ test("search finds a tool from a sentence, and its picture is shown", async (t) 
   const picture = (await newest("Ran without asking")).getByRole("img");
   assert.equal(await picture.evaluate((image) => image.decode().then(() => image.naturalWidth)), 96);
   assert.deepEqual(await received(), ["draw_progress {}"]);
-  await assertNoViolations(page);
+  await assertAccessible(page);
 });
 
 test("a prompt is rendered as GitHub-flavoured Markdown, with HTML skipped", async (t) => {

@@ -131,9 +131,8 @@ export function pickerControls(frame) {
 export async function assertAccessible(pageOrFrame) {
   await pageOrFrame.evaluate(axe.source);
   const { violations, passes } = await pageOrFrame.evaluate(() => globalThis.axe.run({ iframes: false }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   assert.deepEqual(
-    serious.map(({ id, nodes }) => ({
+    violations.map(({ id, nodes }) => ({
       id,
       nodes: nodes.map((node) => `${node.html} ${node.failureSummary}`),
     })),

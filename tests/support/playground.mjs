@@ -1,6 +1,4 @@
 // Opens the playground in Chromium, with what a person does there.
-import assert from "node:assert/strict";
-import axe from "axe-core";
 import { startPlayground } from "../../playground/server.mjs";
 import { newPage, pickerControls } from "./browser.mjs";
 
@@ -66,14 +64,4 @@ export async function submit(connectPage, fields) {
     for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
     form.requestSubmit();
   }, fields);
-}
-
-/** The playground is a whole page of ours, so it is held to every rule of axe, whatever its impact. */
-export async function assertNoViolations(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run({ iframes: false }));
-  assert.deepEqual(
-    violations.map(({ id, nodes }) => [id, nodes.map((node) => `${node.html} ${node.failureSummary}`)]),
-    [],
-  );
 }
