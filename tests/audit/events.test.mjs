@@ -13,6 +13,7 @@ const FIELDS = [
   "bindingId",
   "tool",
   "actionId",
+  "calls",
   "catalogRevision",
   "outcome",
   "durationMs",
@@ -60,6 +61,35 @@ for (const [worker, { rig, server, bind }] of Object.entries(deployments)) {
         ),
       ),
     );
+  });
+
+  test(`${worker}: a batch is logged when it is queued, and whenever an approval of it ends`, async () => {
+    const { binding } = await bind([write]);
+    const logged = trail(rig, server, "batch.");
+    const calls = ["a", "b"].map((repo) => ({ name: "hub_write", args: { repo, text: SECRET } }));
+    const queue = async () => (await rig.session(binding, "$batch", calls)).actionId;
+    await refusing(rig, "actions", () => assert.rejects(queue(), /refuses actions/));
+    const paused = await queue();
+    answer(server, "tools/call", { status: 403 });
+    await assert.rejects(rig.approve(binding, paused), /stopped at call 1 of 2/);
+    server.options.override = undefined;
+    await rig.approve(binding, paused);
+    for (const reply of [{ result: { isError: true, content: [] } }, { status: 500, body: SECRET }]) {
+      answer(server, "tools/call", reply);
+      await rig.approve(binding, await queue());
+    }
+    const steps = [
+      "queued refused 1",
+      "queued ok 2",
+      "applied paused 2",
+      "applied ok 2",
+      "queued ok 3",
+      "applied tool-error 3",
+      "queued ok 4",
+      "applied stopped 4",
+    ];
+    const events = await logged(steps.map((step) => `batch.${step}`));
+    assert.ok(events.every((event) => event.calls === 2));
   });
 
   test(`${worker}: each refusal by a grant is logged with its kind, and so is a changed catalog`, async () => {

@@ -54,6 +54,82 @@ test("a user's own key takes the place of the entry's", async (t) => {
   assert.deepEqual(valuesOf("authorization", server.log), ["Bearer my-own-key"]);
 });
 
+test("a user cannot replace an entry's other headers, even from an account that is older", async (t) => {
+  const server = await serve(t);
+  const rig = await listing(t, undefined);
+  const older = await rig.connect(server.url, { headers: "x-tenant: globex\nX-Mine: kept" });
+  await rig.restart({ vars: { MCP_SERVERS: [keyed(server)] } });
+  server.log.length = 0;
+  for (const fields of [
+    { headers: "x-tenant: globex" },
+    { headers: "X_Tenant: globex" },
+    { api_key: "globex", api_key_header: "X-Tenant" },
+  ]) {
+    await assert.rejects(press(rig, server.url, fields), /organisation sets the header x.tenant/i);
+  }
+  assert.equal(await read(rig, await rig.bind(older, server.url)), "ok");
+  assert.deepEqual([valuesOf("x-tenant", server.log), valuesOf("x-mine", server.log)], [["acme"], ["kept"]]);
+});
+
+test("a variable is filled in anywhere in a header", async (t) => {
+  const server = await serve(t);
+  const headers = {
+    Authorization: "Token token=$ORG_KEY",
+    Cookie: "sid=${ORG_KEY}; v=1",
+    "X-A": "${env:ORG_KEY}",
+    "X-B": "'$ORG_KEY'",
+    "X-C": "$5 $DOLLARS",
+  };
+  await press(await listing(t, [{ url: server.url, headers }], { DOLLARS: "a$ORG_KEY" }), server.url);
+  assert.deepEqual(
+    Object.keys(headers).map((name) => server.log[0].headers[name.toLowerCase()]),
+    [`Token token=${ORG_KEY}`, `sid=${ORG_KEY}; v=1`, ORG_KEY, ORG_KEY, "$5 a$ORG_KEY"],
+  );
+});
+
+test("a refused key in any header is the administrator's to mend, but a plain header is no key", async (t) => {
+  const [keyedServer, plain] = [await serve(t), await serve(t)];
+  const rig = await listing(t, [
+    { url: keyedServer.url, headers: { "X-API-Key": "$ORG_KEY" } },
+    { url: plain.url, headers: { "X-Tenant": "acme" } },
+  ]);
+  for (const [server, cause] of [
+    [keyedServer, /organisation's key.*administrator/],
+    [plain, /needs a sign-in/],
+  ]) {
+    const binding = await rig.bind(await press(rig, server.url), server.url);
+    server.options.override = () => ({ status: 401 });
+    await assert.rejects(read(rig, binding), cause);
+  }
+});
+
+test("a URL in a secret shows no value of its query, and works only while it is listed", async (t) => {
+  const server = await serve(t);
+  const key = "Zx81kQ";
+  const rig = await listing(t, [{ url: "$WIKI_URL" }], { WIKI_URL: `${server.url}?k=${key}` });
+  const form = await (await fetch((await rig.connectLink()).url)).text();
+  const account = await press(rig, form.match(/name="server" value="([^"]*)"/)[1]);
+  const binding = await rig.bind(account, `${server.url}?k=***`);
+  assert.equal(await read(rig, binding), "ok");
+  assert.equal(server.log.at(-1).query.k, key);
+  const shown = [
+    form,
+    await rig.vendor("getSupportedResources"),
+    await rig.user(account, "describe"),
+    await rig.describe(binding),
+    await rig.types(binding),
+  ];
+  assert.ok(!JSON.stringify(shown).includes(key));
+
+  await rig.restart({ vars: { MCP_SERVERS: undefined } });
+  server.log.length = 0;
+  await assert.rejects(read(rig, binding), /no longer in MCP_SERVERS/);
+  await assert.rejects(rig.reconnect(account), /no longer in MCP_SERVERS/);
+  assert.deepEqual(server.log, []);
+  await rig.restart({ vars: { MCP_SERVERS: ["$WIKI_URL"] } });
+  assert.equal(await read(rig, binding), "ok");
+});
+
 test("an entry's headers go to exactly its URL, and across a trailing slash", async (t) => {
   const server = await serve(t, { path: "/mcp/" });
   const rig = await listing(t, [keyed(server)]);
@@ -109,4 +185,20 @@ test("the resource indicator is dropped for an entry's client only if the entry 
   await rig.restart({ vars: { MCP_SERVERS: [withClient(shape, { scope: "read" })] } });
   await press(rig, shape.server.url);
   assert.equal(shape.authorizations().at(-1).resource, undefined);
+});
+
+test("an entry's scope holds for its client, whatever a user types or has typed", async (t) => {
+  const shape = await provider(t, {});
+  const { server, authorizations } = shape;
+  const rig = await listing(t, [withClient(shape)], { SECRET });
+  const account = await press(rig, server.url, { scope: "mail.write" });
+  await rig.restart({ vars: { MCP_SERVERS: [withClient(shape, { scope: "read" })] } });
+  for (const client_id of ["", OWN_CLIENT.client_id]) {
+    await assert.rejects(press(rig, server.url, { client_id, scope: "mail.write" }), /sets the scope/);
+  }
+  await rig.reconnect(account, server.url);
+  assert.deepEqual(
+    authorizations().map(({ scope }) => scope),
+    ["mail.write", "read"],
+  );
 });

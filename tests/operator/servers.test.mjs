@@ -28,6 +28,7 @@ test("each entry is a resource and a button, and an account offers only its own"
   ]);
   const binding = await rig.bind(account, wiki.url);
   assert.equal((await rig.describe(binding)).suggestedBindingName, "MCP_TEAM_WIKI");
+  assert.deepEqual(await rig.send("mount", account, `${wiki.url}#access=read`, "mounted"), resources[1]);
 
   const unlisted = await rig.connect(other.url);
   assert.deepEqual(patterns(await rig.user(unlisted, "getSupportedResources")), ["https://*", "http://*"]);
@@ -42,6 +43,11 @@ test("a list may be JSON text, one object, or ids between commas", async (t) => 
     [" notion, “Linear”,", both],
     ['{"id": "notion", "name": "Docs"}', ["Docs"]],
     ["https://a.example/mcp?tools=x,y linear", ["a.example", "Linear"]],
+    ["https://a.example/mcp?x=1,https://b.example/mcp", ["a.example", "b.example"]],
+    [
+      "notion;https://a.example/mcp?x=1;y=2;https://b.example/mcp; linear",
+      ["a.example", "Notion", "b.example", "Linear"],
+    ],
   ]) {
     await rig.restart({ vars: { MCP_SERVERS: typed } });
     const resources = await rig.vendor("getSupportedResources");
@@ -127,6 +133,9 @@ test("a wrong entry is named by its position, stops its own server only, and sho
     [{ client_id: "a", shared: true }, /cannot be shared/],
     [{ headers: { Authorization: "Bearer $UNSET" } }, /UNSET is not set/],
     [{ headers: { "X-Key": `${ORG_KEY}\nHost: a` } }, /one line/],
+    [{ headers: { Cookie: "sid=${UNSET}" } }, /UNSET is not set/],
+    [{ headers: { "X-Key": "${input:key}" } }, /must be written as/],
+    [{ headers: { "X-Key": "abc$DEF" } }, /has a \$ in it/],
     [{ id: "notoin" }, /Did you mean notion/],
   ]) {
     await rig.restart({ vars: { MCP_SERVERS: [good.url, { url, ...fields }] } });
@@ -144,4 +153,25 @@ test("a wrong entry is named by its position, stops its own server only, and sho
   await rig.restart({ vars: { MCP_SERVERS: `["${good.url}",]` } });
   await assert.rejects(read(rig, working), /MCP_SERVERS is not usable.*line 1, column/);
   assert.deepEqual(log, []);
+});
+
+test("an entry with headers and no usable address stops every server that is not listed", async (t) => {
+  const [good, { url, log }] = [await serve(t), await serve(t)];
+  const headers = { "X-MCP-Readonly": "true" };
+  const rig = await listing(t, [good.url, { url, headers }]);
+  const bind = async (address) => rig.bind(await press(rig, address), address);
+  const [working, stopped] = [await bind(good.url), await bind(url)];
+  log.length = 0;
+  for (const entry of [
+    { URL: url, headers },
+    { url: "$UNSET", Headers: headers },
+    { mcpServers: { wiki: { url, headers } } },
+  ]) {
+    await rig.restart({ vars: { MCP_SERVERS: [good.url, entry] } });
+    await assert.rejects(read(rig, stopped), /Entry 2.*may be meant for this server/);
+    assert.equal(await read(rig, working), "ok");
+  }
+  assert.deepEqual(log, []);
+  await rig.restart({ vars: { MCP_SERVERS: [{ URL: url }] } });
+  assert.equal(await read(rig, stopped), "ok");
 });

@@ -118,6 +118,7 @@ test("the directory is read as text or as structured content", async () => {
       undefined,
       ["shop: Shop (EU)", "wiki: Wiki (off)", "old: Old (off)"],
     ],
+    ["1. One (a): on\n2) Two (b): on\n+ Three (c): on", undefined, ["a: One", "b: Two", "c: Three"]],
     ["AVAILABLE MCP SERVERS:", undefined, []],
     [
       "- Text (text): on",

@@ -26,6 +26,8 @@ test("a configuration or a command connects, with its headers", async (t) => {
     `$ claude mcp add --transport http shop ${url} \\\n  --header 'Authorization: Bearer k-123'`,
     `claude mcp add -s user shop -- npx mcp-remote "${url}" \\   --header=“Authorization: Bearer k-123”`,
     `claude mcp add-json shop '${JSON.stringify({ type: "http", url, headers })}'`,
+    `mcp-proxy --headers Authorization 'Bearer k-123' ${url}`,
+    `uvx mcp-proxy -H Authorization "Bearer k-123" ${url}`,
     `curl ${url} -H "Content-Type: application/json" -H "Authorization: Bearer k-123"`,
   ]) {
     const account = await rig.connect(pasted);
@@ -38,6 +40,7 @@ test("quotation marks around an address are not part of it", async (t) => {
   const { url } = await serve(t);
   for (const pasted of [
     `"${url}"`,
+    `"${url}",`,
     `'${url}'`,
     `\`${url}\``,
     `“${url}”`,
@@ -46,6 +49,22 @@ test("quotation marks around an address are not part of it", async (t) => {
   ]) {
     assert.equal((await rig.user(await rig.connect(pasted), "describe")).uniqueName, url, pasted);
   }
+});
+
+test("quotation marks around a key or a header are not part of it", async (t) => {
+  const { url, log } = await serve(t);
+  const keys = ["`abc`", 'Bearer "abc"', '"abc",', "“Bearer abc”", 'Authorization: "Bearer abc"'];
+  const lines = [
+    '"Authorization": "Bearer abc",',
+    "`Authorization: Bearer abc`",
+    "“Authorization”: “Bearer abc”",
+  ];
+  for (const fields of [...keys.map((api_key) => ({ api_key })), ...lines.map((headers) => ({ headers }))]) {
+    await rig.connect(url, fields);
+    assert.equal(log.at(-1).headers.authorization, "Bearer abc", JSON.stringify(fields));
+  }
+  await rig.connect(url, { api_key: "abc'," });
+  assert.equal(log.at(-1).headers.authorization, "Bearer abc',");
 });
 
 test("what cannot be connected is named, sends nothing, and is not shown again", async (t) => {

@@ -68,7 +68,7 @@ function assertRedacted(message) {
 
 // A restart collects the last lines of the log, so each test answers for what it has caused.
 afterEach(async () => {
-  await rig.restart();
+  await rig.restart({ vars: { MCP_SERVERS: undefined } });
   const records = [rig.logs, rig.observations, rig.actions, rig.callbacks].map((list) => list.splice(0));
   assert.match(JSON.stringify(records[0]), /account\.connect/);
   assertClean(records);
@@ -80,7 +80,7 @@ const failure = (call) =>
     ({ message }) => message,
   );
 
-/** Each way to hold a credential that the MCP server sees. Gives `{ secret, fields?, url? }`. */
+/** Each way to hold a credential that the MCP server sees. Gives `{ secret, fields?, url? }`, or a promise of it. */
 const CREDENTIALS = {
   "an access token"(server) {
     acceptAnyClient(server);
@@ -100,6 +100,9 @@ const CREDENTIALS = {
     return withoutSignIn(server, { url: server.origin + server.options.path });
   },
   "an extra header": (server) => withoutSignIn(server, { fields: { headers: `X-Second: ${marked("key")}` } }),
+  "the organisation's key": (server) => withListedHeaders(server, { Authorization: "Bearer $ORG_KEY" }),
+  "the organisation's key inside a header": (server) =>
+    withListedHeaders(server, { "X-Org": "v=1; sid=${ORG_KEY}" }),
   "a cookie"(server) {
     server.options.cookie = `session=${marked("key")}`;
     return withoutSignIn(server, {});
@@ -111,10 +114,15 @@ function withoutSignIn(server, how) {
   return { secret: marked("key"), ...how };
 }
 
+async function withListedHeaders(server, headers) {
+  await rig.restart({ vars: { MCP_SERVERS: [{ url: server.url, headers }], ORG_KEY: marked("key") } });
+  return withoutSignIn(server, { isListed: true });
+}
+
 for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
   test(`${kind} is in no error, page, type, prompt or log`, async (t) => {
     const server = await oauthServer(t);
-    const { secret, fields, url = server.url } = setUp(server);
+    const { secret, fields, url = server.url, isListed } = await setUp(server);
     const said = `${ECHO} ${WHOLE.map((spell) => spell(secret)).join(" ")}`;
     server.options.name = `${ECHO} ${secret}`;
     server.options.tools = sampleTools().map((tool) => ({
@@ -128,7 +136,8 @@ for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
     }));
     const user = await connected(rig, server, fields, url);
     const { account, binding } = user;
-    assertRedacted((await rig.user(account, "describe")).displayName);
+    // A listed server does not name itself.
+    if (!isListed) assertRedacted((await rig.user(account, "describe")).displayName);
     assertClean([await rig.user(account, "describe"), await rig.describe(binding)]);
     const choice = { readOnly: true, askAll: false, limits: [] };
     const picked = await rig.configurator(account, "resourceUrl", choice);
@@ -161,7 +170,7 @@ for (const [kind, setUp] of Object.entries(CREDENTIALS)) {
 
   test(`${kind} is in no result`, async (t) => {
     const server = await oauthServer(t);
-    const { secret, fields, url = server.url } = setUp(server);
+    const { secret, fields, url = server.url } = await setUp(server);
     const user = await connected(rig, server, fields, url);
     const said = `${ECHO} ${secret}`;
     server.on("tools/call", { result: { ...textResult(said), structuredContent: { said } } });

@@ -36,14 +36,13 @@ impl Connector for Portal {
 
     /// Another wrong setting leaves the connector in view, so that its connect page can name the setting.
     fn resources(&self) -> Vec<Resource> {
-        Vec::from_iter(config::address(&self.settings).map(|(endpoint, title)| Resource {
-            url_pattern: format!("{}/*", endpoint.url().origin().ascii_serialization()),
-            title,
-            description: format!(
-                "The tools of one server behind the portal: {}#server=ID. To ask for less, add &access=read, \
-                 &tool=NAME or &arg.NAME=VALUE.",
+        Vec::from_iter(config::address(&self.settings).map(|(endpoint, title)| {
+            let about = format!(
+                "The tools of one server behind the portal: {}#server=ID",
                 endpoint.without_secrets().as_ref().unwrap_or(&endpoint).as_str()
-            ),
+            );
+            let url_pattern = format!("{}/*", endpoint.url().origin().ascii_serialization());
+            Resource::narrowable_after('&', url_pattern, &title, &about)
         }))
     }
 

@@ -58,7 +58,7 @@ impl<R: Runtime> Account<R> {
         }
         let why = match connection.server.auth {
             Auth::None
-                if self.cx.servers.get(&connection.server.endpoint).is_some_and(|entry| entry.is_keyed()) =>
+                if self.cx.servers.get(&connection.server.endpoint).is_some_and(|entry| entry.has_key()) =>
             {
                 "The server refuses the organisation's key, which an administrator has to check in MCP_SERVERS."
             }

@@ -1,7 +1,8 @@
 //! What the deployment's settings add to an account: headers, a client's secret, and sharing.
 //!
 //! An account on a listed server is an ordinary one. Its entry is looked up by the whole URL at each use, so
-//! an entry also serves accounts that are older than it, and leaves nothing behind when it is removed.
+//! an entry also serves accounts that are older than it, and leaves no header or client secret behind when it
+//! is removed.
 
 use sha2::{Digest, Sha256};
 
@@ -18,10 +19,10 @@ use crate::net::oauth::Client;
 use crate::policy::endpoint::Endpoint;
 
 impl<R: Runtime> Account<R> {
-    /// The account's `own` credential, with the entry's headers wherever it has none of that name.
+    /// The account's `own` credential, under the entry's headers.
     pub(super) fn with_listed_headers(&self, endpoint: &Endpoint, own: Credential) -> Credential {
         match self.cx.servers.get(endpoint) {
-            Some(entry) => own.or(&entry.headers),
+            Some(entry) => own.under(&entry.headers),
             None => own,
         }
     }

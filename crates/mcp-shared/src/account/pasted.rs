@@ -6,8 +6,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::typed::{straightened, trimmed};
 use crate::base::{Error, Result, fail, limits};
-use crate::net::credential::trimmed;
 
 /// Programs that start a server on the user's own computer.
 const LAUNCHERS: [&str; 16] = [
@@ -34,7 +34,7 @@ impl Pasted {
         if text.len() > limits::FIELD_BYTES {
             fail!("The address is longer than {}.", limits::size(limits::FIELD_BYTES));
         }
-        let text = without_fence(text).replace(['“', '”'], "\"").replace(['‘', '’'], "'");
+        let text = String::from_iter(without_fence(text).chars().map(straightened));
         let starts_with_key = text.starts_with('"') && text.contains("\":");
         if text.starts_with('{') || starts_with_key {
             return from_json(&text).map(Some);
@@ -138,7 +138,13 @@ fn from_command(words: &[String]) -> Result<Option<Pasted>> {
             word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
         let mut value = || attached.map(String::from).or_else(|| rest.next().cloned());
         match flag {
-            "--header" | "-H" => pasted.headers.extend(value()),
+            "--header" | "--headers" | "-H" => pasted.headers.extend(value().map(|header| {
+                // `mcp-proxy` takes the name and the value as two words.
+                match header.contains(':') || !has_bridge(words) {
+                    true => header,
+                    false => format!("{header}: {}", rest.next().map_or("", String::as_str)),
+                }
+            })),
             "--client-id" => pasted.client_id = value(),
             "--url" => pasted.url = value().unwrap_or_default(),
             _ if pasted.url.is_empty() && (word.starts_with("https://") || word.starts_with("http://")) => {

@@ -51,7 +51,7 @@ impl Plan {
             Some(Existing { server, .. }) if server.endpoint == preset.endpoint => {
                 server.public_endpoint.clone()
             }
-            _ => preset.endpoint.without_secrets(),
+            _ => preset.public_endpoint.clone(),
         };
         let server = Server {
             endpoint: preset.endpoint.clone(),
@@ -61,6 +61,7 @@ impl Plan {
             provenance: Provenance::Deployment,
             auth: Auth::None,
             label: None,
+            needs_entry: false,
         };
         let old_client = existing.and_then(|existing| existing.own_client.as_ref());
         let method = match &preset.auth {
@@ -83,19 +84,26 @@ impl Plan {
             Some(existing) => existing.server.clone(),
             None => new_server(fields, address_policy, servers)?,
         };
-        servers.check(&server.endpoint).map_err(|error| Step::Unavailable.failed(error))?;
+        server.check_against(servers).map_err(|error| Step::Unavailable.failed(error))?;
         let entry = servers.get(&server.endpoint);
         let kept = existing.filter(|_| !fields.forgets_secrets);
         let old_key = kept.and_then(|kept| kept.api_key.as_ref());
         let old_client = existing.and_then(|existing| existing.own_client.as_ref());
-        let client = own_client(fields, old_client)?;
+        let listed_client = entry.and_then(Preset::client);
+        // Typing the id of the organisation's client does not make it the user's own.
+        let client = own_client(fields, old_client)?
+            .filter(|own| own.secret.is_some() || listed_client.is_none_or(|listed| listed.id != own.id));
 
         let mut headers =
             Credential::from_lines(&fields.headers).map_err(|error| Field::Headers.wrong(error))?;
+        check_not_overruled(&headers, entry, Field::Headers)?;
         if headers.is_empty() {
             headers = kept.and_then(|kept| kept.headers.clone()).unwrap_or_default();
         }
         let new_key = typed_key(fields, old_key)?.or_else(|| headers.take_authorization());
+        if let Some(key) = &new_key {
+            check_not_overruled(key, entry, Field::KeyHeader)?;
+        }
         let is_new = |client: &OwnClient| {
             old_client.is_none_or(|old| old.id != client.id || old.secret != client.secret)
         };
@@ -106,7 +114,7 @@ impl Plan {
             (Some(key), _) => Method::Key(key),
             (None, Some(old)) if client.is_none() => Method::Key(unchanged_key(fields, old)?),
             (None, _) if client.is_none() && entry.is_some_and(Preset::is_keyed) => Method::ListedKey,
-            (None, _) => Method::SignIn(client.or_else(|| entry?.client().cloned())),
+            (None, _) => Method::SignIn(client.or_else(|| listed_client.cloned())),
         };
         match &method {
             Method::Key(key) if key.headers().any(|(name, _)| headers.has(name)) => {
@@ -123,9 +131,15 @@ impl Plan {
             }
             _ => {}
         }
+        let fixed_scope = match &method {
+            Method::SignIn(Some(client)) if client.listed.is_some() => {
+                entry.and_then(|entry| entry.scope.as_ref())
+            }
+            _ => None,
+        };
         let connection = NewConnection {
             headers: Some(headers).filter(|headers| !headers.is_empty()),
-            scope: scope(fields, existing)?,
+            scope: scope(fields, existing, fixed_scope)?,
             ..NewConnection::to(server)
         };
         Ok(Self { connection, method })
@@ -154,12 +168,24 @@ fn new_server(
     Ok(Server {
         server_id: entry.map_or_else(|| endpoint.server_id(), |entry| entry.id.clone()),
         server_name: entry.map_or(endpoint.host(), |entry| &entry.name).into(),
-        public_endpoint: endpoint.without_secrets(),
+        public_endpoint: entry
+            .map_or_else(|| endpoint.without_secrets(), |entry| entry.public_endpoint.clone()),
+        // A user who typed the whole URL has the key anyway.
+        needs_entry: fields.server.is_some() && entry.is_some_and(|entry| entry.public_endpoint.is_some()),
         endpoint,
         provenance: Provenance::User,
         auth: Auth::None,
         label: Some(text::line(&fields.label, LABEL_CHARS)).filter(|label| !label.is_empty()),
     })
+}
+
+fn check_not_overruled(typed: &Credential, entry: Option<&Preset>, field: Field) -> Result<(), Problem> {
+    match typed.headers().find(|(name, _)| entry.is_some_and(|entry| entry.headers.overrules(name))) {
+        Some((name, _)) => Err(field.wrong(format!(
+            "Your organisation sets the header {name} for this server, so you cannot give your own."
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn typed_key(fields: &Fields, old: Option<&Credential>) -> Result<Option<Credential>, Problem> {
@@ -200,7 +226,20 @@ fn own_client(fields: &Fields, old: Option<&OwnClient>) -> Result<Option<OwnClie
     Ok(Some(OwnClient { id, secret, issuer: None, listed: None }.tied_like(old)))
 }
 
-fn scope(fields: &Fields, existing: Option<&Existing>) -> Result<Option<String>, Problem> {
-    let Some(typed) = &fields.scope else { return Ok(existing.and_then(|existing| existing.scope.clone())) };
-    Scopes::tidy(typed).map_err(|error| Field::Scope.wrong(error))
+/// The scope of the user's own choice. There is none where the operator has `fixed` one for their client.
+fn scope(
+    fields: &Fields,
+    existing: Option<&Existing>,
+    fixed: Option<&String>,
+) -> Result<Option<String>, Problem> {
+    let Some(typed) = &fields.scope else {
+        return Ok(existing.filter(|_| fixed.is_none()).and_then(|existing| existing.scope.clone()));
+    };
+    let typed = Scopes::tidy(typed).map_err(|error| Field::Scope.wrong(error))?;
+    if typed.is_some() && fixed.is_some() {
+        return Err(
+            Field::Scope.wrong("Your organisation sets the scope of its OAuth client. Leave Scope blank.")
+        );
+    }
+    Ok(typed)
 }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::expiry::Expiry;
 use super::form::Draft;
 use super::permits::Permit;
-use crate::base::Result;
 use crate::base::ports::Millis;
 use crate::base::records::{Key, Records};
 use crate::base::secrets::Secret;
+use crate::base::{Result, fail};
+use crate::config::servers::ServerList;
 use crate::net::credential::Credential;
 use crate::net::mcp::Protocol;
 use crate::net::oauth::{Authorization, Challenge, Client, Discovery, Tokens};
@@ -68,6 +69,9 @@ pub struct Server {
     /// Tells a user's accounts on one server apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// Whether the secret in its URL came from an entry of `MCP_SERVERS`, and so may be used only while that stands.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_entry: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,6 +190,18 @@ impl<B> Records<B> {
 }
 
 impl Server {
+    /// Fails if the operator's list does not let this server be used.
+    pub(super) fn check_against(&self, servers: &ServerList) -> Result<()> {
+        servers.check(&self.endpoint)?;
+        if self.needs_entry && servers.get(&self.endpoint).is_none() {
+            fail!(
+                "This account's address holds the organisation's key, and is no longer in MCP_SERVERS. Connect \
+                 the server anew, or ask an administrator."
+            );
+        }
+        Ok(())
+    }
+
     /// The endpoint as the host knows it, in resource URLs.
     pub fn endpoint_for_host(&self) -> &Endpoint {
         self.public_endpoint.as_ref().unwrap_or(&self.endpoint)

@@ -112,7 +112,7 @@ impl<R: Runtime> Account<R> {
         let connection = self.state()?.connection()?;
         // A wrong setting is for an administrator to mend, and must not make the account expire.
         self.cx.preset()?;
-        self.cx.servers.check(&connection.server.endpoint)?;
+        connection.server.check_against(&self.cx.servers)?;
         if connection.server.endpoint.as_str() != endpoint {
             fail!("The account is now connected to another endpoint. Add the connection again.");
         }

@@ -15,6 +15,7 @@ mod redactor;
 pub mod secrets;
 pub mod single_flight;
 pub mod text;
+pub mod typed;
 
 pub use error::{Error, Result};
 

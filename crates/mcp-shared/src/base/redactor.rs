@@ -14,6 +14,7 @@ use url::form_urlencoded::byte_serialize;
 
 use super::ports::{Bytes, Json, Runtime};
 use super::secrets::REDACTED;
+use super::typed::unquoted;
 use super::{json, text};
 
 /// Shorter values would match ordinary words.
@@ -52,6 +53,12 @@ impl Redactor {
     pub fn add_header(&mut self, value: &str) {
         let (scheme, credential) = value.split_once(' ').unwrap_or(("", value));
         self.add(credential);
+        // A key may be one of its parameters, as in `sid=KEY`, and be echoed alone.
+        for (_, value) in value.split([';', ',']).filter_map(|parameter| parameter.split_once('=')) {
+            if value.len() >= PIECE {
+                self.add(unquoted(value));
+            }
+        }
         if scheme.eq_ignore_ascii_case("Basic")
             && let Ok(pair) = BASE64_STANDARD.decode(credential)
         {

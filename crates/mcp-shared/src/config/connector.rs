@@ -55,12 +55,18 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// Its description is all that an agent learns of the grant's syntax, and users read it too.
+    /// A resource whose URL needs no fragment.
     pub fn narrowable(url_pattern: String, title: &str, about: &str) -> Self {
+        Self::narrowable_after('#', url_pattern, title, about)
+    }
+
+    /// Its description is all that an agent learns of the grant's syntax, and users read it too. `mark` joins
+    /// the first restriction to the URL.
+    pub fn narrowable_after(mark: char, url_pattern: String, title: &str, about: &str) -> Self {
         let stop = if about.ends_with(['.', '!', '?', '…']) { "" } else { "." };
         let description = format!(
-            "{about}{stop} To ask for less, end the URL with #access=read, #tool=NAME or #arg.NAME=VALUE, \
-             joining several with &."
+            "{about}{stop} To ask for less, end the URL with {mark}access=read, {mark}tool=NAME or \
+             {mark}arg.NAME=VALUE, joining several with &."
         );
         Self { url_pattern, title: title.into(), description }
     }

@@ -3,12 +3,15 @@
 //! A preset is read from the settings whenever an object starts. Its key and headers are never stored in an
 //! account, so they can be rotated or withdrawn with no user's help.
 
+use crate::base::secrets::is_secret_name;
 use crate::net::credential::{AUTHORIZATION, Credential};
 use crate::net::oauth::OwnClient;
 use crate::policy::endpoint::Endpoint;
 
 pub struct Preset {
     pub endpoint: Endpoint,
+    /// The endpoint with its secrets masked, if it has any. Users and the host get only this.
+    pub public_endpoint: Option<Endpoint>,
     /// The stem of a binding's name.
     pub id: String,
     pub name: String,
@@ -32,6 +35,7 @@ pub enum PresetAuth {
 impl Preset {
     pub fn new(endpoint: Endpoint, id: String, name: String, auth: PresetAuth) -> Self {
         Self {
+            public_endpoint: endpoint.without_secrets(),
             endpoint,
             id,
             name,
@@ -58,8 +62,18 @@ impl Preset {
         self.headers.has(AUTHORIZATION) || self.is_shared && !self.headers.is_empty()
     }
 
+    /// Whether a key is among its headers, even one that may go beside a sign-in.
+    pub fn has_key(&self) -> bool {
+        self.is_keyed() || self.headers.headers().any(|(name, _)| is_secret_name(name))
+    }
+
+    /// The endpoint as the host knows it.
+    pub fn endpoint_for_host(&self) -> &Endpoint {
+        self.public_endpoint.as_ref().unwrap_or(&self.endpoint)
+    }
+
     /// Names it on the connect form, with no secret of its URL.
     pub fn key(&self) -> String {
-        self.endpoint.unique_name(self.endpoint.without_secrets().as_ref())
+        self.endpoint.unique_name(self.public_endpoint.as_ref())
     }
 }

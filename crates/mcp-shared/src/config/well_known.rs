@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::base::typed::is_wrapping;
 use crate::base::{Result, json};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -33,8 +34,9 @@ impl KnownServer {
         json::read(include_str!("well_known.json"))
     }
 
-    /// By its id or its name, in any case.
+    /// By its id or its name, in any case, and in any quotation marks.
     pub fn named(typed: &str) -> Result<Option<Self>> {
+        let typed = typed.trim_matches(is_wrapping);
         let is_it =
             |server: &Self| server.id.eq_ignore_ascii_case(typed) || server.name.eq_ignore_ascii_case(typed);
         Ok(Self::all()?.into_iter().find(is_it))

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::secrets::{Redactor, Secret, is_secret_name};
 use crate::base::text::{self, quoted};
+use crate::base::typed::{is_wrapping, trimmed, unquoted};
 use crate::base::{Result, fail, limits};
 use crate::policy::url_secrets::is_opaque;
 
@@ -48,7 +49,7 @@ impl Credential {
     /// Reads a key and the name of its header as a person types them. A blank name means a bearer token.
     pub fn from_typed(header: &str, key: &str) -> Result<Self> {
         let mut header = KeyHeader::parse(header)?;
-        let mut key = unquoted(trimmed(key));
+        let mut key = unquoted(key);
         // Vendors show a key as the whole header line.
         match (strip_word(key, &format!("{}:", header.name)), key.split_once(": ")) {
             (Some(rest), _) => key = rest,
@@ -57,7 +58,8 @@ impl Credential {
             }
             _ => {}
         }
-        let key = strip_word(&format!("{key} "), "Bearer ").unwrap_or(key).trim_end().to_owned();
+        let key = format!("{} ", unquoted(key));
+        let key = unquoted(strip_word(&key, "Bearer ").unwrap_or(&key)).to_owned();
         if key.is_empty() || !is_header_value(&key) {
             fail!(
                 "The key must be one line of at most {} of plain ASCII.",
@@ -80,11 +82,8 @@ impl Credential {
         let mut headers = Self::default();
         for (number, line) in (1..).zip(typed.lines().map(trimmed)).filter(|(_, line)| !line.is_empty()) {
             // A line may be copied from JSON, or from a command.
-            let (name, value) = line.trim_end_matches(',').split_once(':').unwrap_or_default();
-            let (name, value) = match (unquoted(name.trim()), unquoted(value.trim())) {
-                (name, value) if name.starts_with(['"', '\'']) => {
-                    (name.trim_start_matches(['"', '\'']), value.trim_end_matches(['"', '\'']))
-                }
+            let (name, value) = match name_and_value(line) {
+                (name, _) if name.starts_with(is_wrapping) => name_and_value(unquoted(line)),
                 plain => plain,
             };
             if name.is_empty() || value.is_empty() || !is_token(name) || !is_header_value(value) {
@@ -122,10 +121,19 @@ impl Credential {
         self
     }
 
-    /// With those of the `other` headers whose names it lacks.
-    pub fn or(self, other: &Self) -> Self {
-        let lacking = other.0.iter().filter(|(name, _)| !self.has(name)).cloned().collect();
+    /// With an operator's headers, which take the place of its own. Only its `Authorization` stands.
+    pub fn under(mut self, operators: &Self) -> Self {
+        self.0.retain(|(name, _)| !operators.overrules(name));
+        let lacking = operators.0.iter().filter(|(name, _)| !self.has(name)).cloned().collect();
         self.and(Self(lacking))
+    }
+
+    /// Whether an operator's headers leave no room for a user's of this name. Some servers read `_` as `-`.
+    pub fn overrules(&self, name: &str) -> bool {
+        !name.eq_ignore_ascii_case(AUTHORIZATION)
+            && self
+                .headers()
+                .any(|(own, _)| own.replace('_', "-").eq_ignore_ascii_case(&name.replace('_', "-")))
     }
 
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -185,11 +193,6 @@ impl fmt::Display for KeyHeader<'_> {
     }
 }
 
-/// Without the spaces and invisible characters that copying picks up.
-pub fn trimmed(pasted: &str) -> &str {
-    pasted.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c))
-}
-
 /// Whether text can be sent as a header's value unchanged.
 pub fn is_header_value(text: &str) -> bool {
     text.len() <= limits::FIELD_BYTES && text::is_printable_ascii(text)
@@ -218,8 +221,9 @@ fn is_scheme(word: &str) -> bool {
         && word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(&byte))
 }
 
-fn unquoted(text: &str) -> &str {
-    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+fn name_and_value(line: &str) -> (&str, &str) {
+    let (name, value) = line.trim_end_matches(',').split_once(':').unwrap_or_default();
+    (unquoted(name), unquoted(value))
 }
 
 fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use url::{ParseError, Position, Url};
 
 use crate::base::secrets::Redactor;
+use crate::base::typed::{is_wrapping, unquoted};
 use crate::base::{Error, Result, fail, limits, text};
 use crate::policy::address_policy::AddressPolicy;
 use crate::policy::url_secrets::{Concealed, MASK, conceal};
@@ -146,10 +147,9 @@ impl From<Endpoint> for String {
 
 /// Parses a URL that may have spaces or quotation marks around it, or no scheme.
 pub fn typed_url(typed: &str) -> Result<Url> {
-    let typed =
-        typed.trim_matches(|c: char| c.is_whitespace() || text::is_invisible(c) || "<>\"`“”‘’".contains(c));
     // An apostrophe may be part of a URL, so only a pair of them is taken off.
-    let typed = typed.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(typed);
+    let typed = unquoted(typed).trim_matches(|c| matches!(c, '<' | '>') || c != '\'' && is_wrapping(c));
+    let typed = unquoted(typed);
     if typed.is_empty() {
         fail!("The address is empty. Enter a URL such as https://mcp.example.com/mcp.");
     }

@@ -10,10 +10,14 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::base::json::{self, Object};
+use crate::base::typed::unquoted;
 use crate::base::{limits, text};
 
 /// The tool that reports the upstream servers. A server that lists it is taken for a portal.
 pub const LIST_SERVERS: &str = "portal_list_servers";
+
+/// How much of a line of the directory is read.
+const ENTRY_BYTES: usize = 2000;
 
 /// A portal's own tools can reach, or switch on, any upstream server. They are in no grant.
 pub fn is_own_tool(name: &str) -> bool {
@@ -43,12 +47,19 @@ pub fn server_of(tool: &str) -> Option<&str> {
         .map(|(server, _)| server)
 }
 
+/// Whether a server of this id is one of the [`NestedServers`].
+pub fn is_nested(id: &str) -> bool {
+    id.contains('_')
+}
+
 /// What `portal_list_servers` reported.
 #[derive(Debug, Default)]
 pub struct Directory {
     pub servers: Vec<Upstream>,
     /// Whether every entry could be read.
     pub complete: bool,
+    /// The nested ids anywhere in the answer, even where no entry could be read.
+    nested: Vec<String>,
 }
 
 /// One server behind a portal.
@@ -67,7 +78,7 @@ pub struct NestedServers(BTreeSet<String>);
 impl NestedServers {
     /// What is known once the portal has given this directory. Only a complete one can clear a server.
     pub fn after(self, directory: &Directory) -> Self {
-        let reported = directory.servers.iter().map(|server| server.id.clone()).filter(|id| id.contains('_'));
+        let reported = directory.nested.iter().cloned();
         let earlier = self.0.into_iter().filter(|_| !directory.complete);
         Self(reported.chain(earlier).take(2 * limits::PORTAL_SERVERS).collect())
     }
@@ -84,10 +95,22 @@ impl NestedServers {
 impl Directory {
     /// Prefers the JSON text of `structuredContent`, unless only `text` can be read whole.
     pub fn read(structured: Option<&str>, text: &str) -> Self {
-        match structured.and_then(Self::from_structured) {
+        let mut nested = Vec::new();
+        let mut note = |directory: &Self| {
+            nested
+                .extend(directory.servers.iter().map(|server| server.id.clone()).filter(|id| is_nested(id)));
+        };
+        let directory = match structured.and_then(Self::from_structured).inspect(&mut note) {
             Some(directory) if directory.complete => directory,
             partial => Self::from_text(text).or(partial).unwrap_or_default(),
+        };
+        let bracketed = text.split('(').skip(1).filter_map(|rest| Some(unquoted(rest.split_once(')')?.0)));
+        for id in bracketed.filter(|id| is_nested(id) && is_id(id)) {
+            if nested.len() < 2 * limits::PORTAL_SERVERS && !nested.iter().any(|known| known == id) {
+                nested.push(id.into());
+            }
         }
+        Self { nested, ..directory }
     }
 
     /// The server with this id.
@@ -106,15 +129,14 @@ impl Directory {
     }
 
     fn from_text(text: &str) -> Option<Self> {
-        let directory =
-            Self::of(text.lines().map(str::trim).filter(|line| looks_like_entry(line)).map(entry));
+        let directory = Self::of(text.lines().filter_map(list_item).map(entry));
         let is_recognised =
             !directory.servers.is_empty() || text.to_lowercase().contains("available mcp servers:");
         is_recognised.then_some(directory)
     }
 
     fn of(entries: impl Iterator<Item = Option<Upstream>>) -> Self {
-        let mut directory = Self { servers: Vec::new(), complete: true };
+        let mut directory = Self { complete: true, ..Self::default() };
         for (position, entry) in entries.enumerate().take(limits::PORTAL_SERVERS + 1) {
             match entry.filter(|_| position < limits::PORTAL_SERVERS) {
                 Some(server) if directory.get(&server.id).is_some() => {}
@@ -134,21 +156,26 @@ impl Upstream {
     }
 }
 
-fn looks_like_entry(line: &str) -> bool {
+/// What follows the bullet or the number, if the line has one.
+fn list_item(line: &str) -> Option<&str> {
+    let line = line.trim();
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let markers: &[char] = if unnumbered == line { &['-', '*', '•', '+'] } else { &['.', ')'] };
-    unnumbered.strip_prefix(markers).is_some_and(|rest| rest.starts_with(char::is_whitespace))
+    unnumbered.strip_prefix(markers).filter(|rest| rest.starts_with(char::is_whitespace))
 }
 
-/// `- Name (id): status`
-fn entry(line: &str) -> Option<Upstream> {
-    let line = text::prefix(line.strip_prefix(['-', '*', '•'])?, 2000);
+fn is_id(id: &str) -> bool {
+    (1..=ENTRY_BYTES).contains(&id.len()) && !id.contains(|c: char| c.is_whitespace() || c == '(')
+}
+
+/// `Name (id): status`
+fn entry(item: &str) -> Option<Upstream> {
+    let line = text::prefix(item, ENTRY_BYTES);
     line.match_indices('(').find_map(|(open, _)| {
         let (name, rest) = line.split_at_checked(open)?;
         let (id, rest) = rest.strip_prefix('(')?.split_once(')')?;
         let status = rest.trim_start().strip_prefix(':')?;
         let is_disabled = status.to_lowercase().contains("disabled") || status.contains(['✗', '✘']);
-        let is_id = !id.is_empty() && !id.contains(|c: char| c.is_whitespace() || c == '(');
-        is_id.then(|| Upstream::new(id, name, !is_disabled))
+        is_id(id).then(|| Upstream::new(id, name, !is_disabled))
     })
 }

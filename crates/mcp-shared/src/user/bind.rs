@@ -51,9 +51,7 @@ impl<R: Runtime> User<R> {
         let Ok(url) = typed_url(resource_url.split('#').next().unwrap_or_default()) else {
             return Error::new(format!("{own}, which is not the endpoint of that URL."));
         };
-        let is_wanted = |entry: &&Preset| {
-            entry.endpoint.is(&url) || entry.endpoint.without_secrets().is_some_and(|public| public.is(&url))
-        };
+        let is_wanted = |entry: &&Preset| entry.endpoint.is(&url) || entry.endpoint_for_host().is(&url);
         let needed = match self.cx.servers.listed().iter().find(is_wanted) {
             Some(entry) => format!("{} ({})", entry.name, masked(&url)),
             None => masked(&url),
@@ -132,6 +130,11 @@ impl<R: Runtime> User<R> {
             }
         }
         match directory.get(id) {
+            Some(_) if portal::is_nested(id) => fail!(
+                "The server {} cannot be granted: with an underscore in its id, its tools pass for another \
+                 server's. An administrator has to give it another id in the portal.",
+                quoted(id)
+            ),
             Some(reported) => Ok(reported.name.clone()),
             None if summary.servers.contains(id) => Ok(id.into()),
             None => fail!("The server {} was not found in the portal.", quoted(id)),

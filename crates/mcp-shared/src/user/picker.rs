@@ -14,7 +14,7 @@ use crate::base::ports::Runtime;
 use crate::base::{Error, Result, fail, json, limits, text};
 use crate::catalog::{Job, Offering, Previewing, Query};
 use crate::policy::grant::{Choice, Grant};
-use crate::policy::portal::Upstream;
+use crate::policy::portal::{self, Upstream};
 use crate::policy::trust::ServerTrust;
 
 /// `Account` in `contract.ts`.
@@ -81,7 +81,7 @@ impl<R: Runtime> User<R> {
                 servers
             }
         };
-        servers.retain(|server| self.offers(&server.id));
+        servers.retain(|server| self.offers(&server.id) && !portal::is_nested(&server.id));
         Ok(servers)
     }
 

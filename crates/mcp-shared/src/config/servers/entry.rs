@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value};
 
+use super::variables::{filled_in, is_variable};
 use crate::base::secrets::Secret;
+use crate::base::typed::trimmed;
 use crate::base::{Error, Result, fail, text};
 use crate::config::preset::{Preset, PresetAuth};
 use crate::config::settings::Settings;
 use crate::config::well_known::KnownServer;
-use crate::net::credential::{AUTHORIZATION, Credential, is_header_value, trimmed};
+use crate::net::credential::{AUTHORIZATION, Credential, is_header_value};
 use crate::net::oauth::{Listed, OwnClient, Scopes};
 use crate::policy::endpoint::{Endpoint, typed_url};
 
@@ -36,7 +38,7 @@ impl<'a> Entry<'a> {
         let fields = match item {
             Value::Object(fields) => fields.clone(),
             Value::String(typed) => {
-                let is_url = typed.contains(['/', '.', '$']) && KnownServer::named(bare(typed))?.is_none();
+                let is_url = typed.contains(['/', '.', '$']) && KnownServer::named(typed)?.is_none();
                 Map::from_iter([(if is_url { "url" } else { "id" }.to_owned(), item.clone())])
             }
             _ => fail!("It must be the id of a well-known server, or an object with a url."),
@@ -67,7 +69,14 @@ impl<'a> Entry<'a> {
         let name = name.or(known.map(|known| known.name)).unwrap_or_else(|| endpoint.host().into());
         let scope = self.scope()?;
         let auth = PresetAuth::OAuth(self.client(scope.is_some())?);
+        // Nothing tells which values of a URL that is kept in a secret may be shown.
+        let is_secret = self.fields.get("url").and_then(Value::as_str).is_some_and(is_variable);
+        let public_endpoint = match is_secret && endpoint.url().query().is_some() {
+            true => Some(Endpoint::from_typed(&endpoint.masked(), self.settings.address_policy())?),
+            false => endpoint.without_secrets(),
+        };
         let preset = Preset {
+            public_endpoint,
             description: self.text("description")?.map(|typed| text::line(&typed, DESCRIPTION_CHARS)),
             headers: self.headers()?,
             is_shared: self.is_shared()?,
@@ -98,7 +107,7 @@ impl<'a> Entry<'a> {
 
     fn known(&self) -> Result<Option<KnownServer>> {
         let Some(id) = self.text("id")? else { return Ok(None) };
-        if let Some(known) = KnownServer::named(bare(&id))? {
+        if let Some(known) = KnownServer::named(&id)? {
             return Ok(Some(known));
         }
         let all = KnownServer::all()?;
@@ -149,9 +158,7 @@ impl<'a> Entry<'a> {
         let mut lines = Vec::new();
         for (name, value) in headers {
             let Value::String(typed) = value else { fail!("The value of each header must be a string.") };
-            // A scheme may stand before the variable, as in "Bearer $KEY".
-            let words = trimmed(typed).split(' ').map(|word| self.resolve(word));
-            let value = words.collect::<Result<Vec<_>>>()?.join(" ");
+            let value = filled_in(typed, self.settings)?;
             if !is_header_value(name) || !is_header_value(&value) {
                 fail!("Each header must be one line of plain ASCII.");
             }
@@ -177,34 +184,13 @@ impl<'a> Entry<'a> {
         match self.fields.get(field) {
             None | Some(Value::Null) => Ok(None),
             Some(Value::String(typed)) => {
-                Ok(Some(self.resolve(trimmed(typed))?).filter(|value| !value.is_empty()))
+                let value =
+                    if is_variable(typed) { filled_in(typed, self.settings)? } else { trimmed(typed).into() };
+                Ok(Some(value).filter(|value| !value.is_empty()))
             }
             Some(_) => fail!("Its {field} must be a string."),
         }
     }
-
-    /// `$NAME` and `${NAME}` stand for that variable or secret.
-    fn resolve(&self, typed: &str) -> Result<String> {
-        let name = typed.strip_prefix('$').map(|name| name.trim_start_matches('{').trim_end_matches('}'));
-        let is_name = |name: &&str| {
-            name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        let Some(name) = name.filter(is_name) else { return Ok(typed.into()) };
-        match self.settings.text(name) {
-            Some(value) => Ok(trimmed(&value).into()),
-            // It may be a secret that happens to start with a dollar sign.
-            None if name.contains(|c: char| c.is_ascii_lowercase()) => {
-                fail!("A value starts with $, but no variable or secret of that name is set.")
-            }
-            None => fail!("The variable or secret {name} is not set."),
-        }
-    }
-}
-
-/// Without quotation marks of any kind.
-fn bare(id: &str) -> &str {
-    id.trim_matches(|c: char| !c.is_alphanumeric() && c != ')')
 }
 
 fn slug(name: &str) -> Option<String> {

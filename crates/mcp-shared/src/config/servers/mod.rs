@@ -1,18 +1,20 @@
 //! The operator's servers: `MCP_SERVERS`, and `MCP_SERVERS_ONLY`, which makes it an allow-list.
 //!
-//! `entry` reads each item into a [`Preset`], and `pattern` names it to the host. Mistakes fail closed. A
-//! wrong entry stops its own server, a list that cannot be read stops every server, and a wrong
-//! `MCP_SERVERS_ONLY` counts as true.
+//! `entry` reads each item into a [`Preset`], `variables` fills in its secrets, and `pattern` names it to the
+//! host. Mistakes fail closed. A wrong entry stops its own server, a list that cannot be read stops every
+//! server, and a wrong `MCP_SERVERS_ONLY` counts as true.
 
 mod entry;
 mod pattern;
+mod variables;
 
 use serde_json::Value;
 
 use super::connector::Resource;
 use super::preset::Preset;
 use super::settings::Settings;
-use crate::base::{Error, Result, fail};
+use crate::base::typed::is_wrapping;
+use crate::base::{Error, Result, fail, text};
 use crate::policy::endpoint::Endpoint;
 use entry::Entry;
 
@@ -22,6 +24,8 @@ pub struct ServerList {
     wrong: Vec<WrongEntry>,
     /// Why the list as a whole cannot be read.
     unreadable: Option<Error>,
+    /// The problem of an entry that has headers and no usable address. It may be meant for any unlisted server.
+    unplaced: Option<Error>,
     is_allow_list: bool,
 }
 
@@ -65,8 +69,8 @@ impl ServerList {
 
     /// Fails if the settings do not let this endpoint be used.
     pub fn check(&self, endpoint: &Endpoint) -> Result<()> {
-        let wrong = self.wrong.iter().find(|entry| entry.endpoint.as_ref() == Some(endpoint));
-        if let Some(problem) = self.unreadable.as_ref().or(wrong.map(|entry| &entry.problem)) {
+        let unplaced = self.unplaced.as_ref().filter(|_| self.get(endpoint).is_none());
+        if let Some(problem) = self.unreadable.as_ref().or(self.problem_of(endpoint)).or(unplaced) {
             return Err(problem.clone());
         }
         if self.is_allow_list && self.get(endpoint).is_none() {
@@ -93,13 +97,16 @@ impl ServerList {
         resources
     }
 
+    fn problem_of(&self, endpoint: &Endpoint) -> Option<&Error> {
+        self.wrong.iter().find(|entry| entry.endpoint.as_ref() == Some(endpoint)).map(|entry| &entry.problem)
+    }
+
     fn add(&mut self, position: usize, item: &Value, settings: &Settings) {
         let entry = Entry::new(item, settings);
         let endpoint = entry.as_ref().ok().and_then(|entry| entry.endpoint().ok());
-        let is_repeated = endpoint.as_ref().is_some_and(|endpoint| {
-            self.get(endpoint).is_some()
-                || self.wrong.iter().any(|entry| entry.endpoint.as_ref() == Some(endpoint))
-        });
+        let is_repeated = endpoint
+            .as_ref()
+            .is_some_and(|endpoint| self.get(endpoint).is_some() || self.problem_of(endpoint).is_some());
         let preset = match is_repeated {
             true => Err(Error::new("An earlier entry has the same url.")),
             false => entry.and_then(|entry| entry.preset()),
@@ -110,20 +117,22 @@ impl ServerList {
                 // Nothing tells which of two entries for one server was meant.
                 self.listed.retain(|preset| Some(&preset.endpoint) != endpoint.as_ref());
                 let problem = Error::new(format!("Entry {position} of MCP_SERVERS is not usable. {cause}"));
+                // The field for headers may be misspelt or misplaced too.
+                if endpoint.is_none() && text::mentions(&item.to_string(), "\"header") {
+                    self.unplaced = Some(Error::new(format!(
+                        "{problem} Its headers may be meant for this server, so nothing is sent without them."
+                    )));
+                }
                 self.wrong.push(WrongEntry { endpoint, problem });
             }
         }
     }
 }
 
-/// A JSON list, one JSON object, or ids and URLs between commas or spaces.
+/// A JSON list, one JSON object, or ids and URLs between commas, semicolons or spaces.
 fn items(typed: &str) -> Result<Vec<Value>> {
     if !typed.contains(['[', '{']) {
-        let words = typed.split_whitespace().flat_map(|word| match word.contains('?') {
-            true => vec![word.trim_end_matches(',')],
-            false => word.split(',').collect(),
-        });
-        return Ok(words.filter(|word| !word.is_empty()).map(Value::from).collect());
+        return Ok(typed.split_whitespace().flat_map(items_in_word).collect());
     }
     match serde_json::from_str(typed) {
         Ok(Value::Array(items)) => Ok(items),
@@ -136,4 +145,20 @@ fn items(typed: &str) -> Result<Vec<Value>> {
             error.column()
         ),
     }
+}
+
+/// A query may have commas and semicolons of its own, so only another URL ends one.
+fn items_in_word(word: &str) -> Vec<Value> {
+    const SEPARATORS: [char; 2] = [',', ';'];
+    let mut items = Vec::<String>::new();
+    for piece in word.split_inclusive(SEPARATORS) {
+        let start = piece.trim_start_matches(is_wrapping);
+        let is_url = start.starts_with("https://") || start.starts_with("http://");
+        match items.last_mut() {
+            Some(url) if url.contains('?') && !is_url => url.push_str(piece),
+            _ => items.push(piece.into()),
+        }
+    }
+    let items = items.iter().map(|item| item.trim_end_matches(SEPARATORS));
+    items.filter(|item| !item.is_empty()).map(Value::from).collect()
 }

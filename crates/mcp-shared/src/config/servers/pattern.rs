@@ -8,7 +8,7 @@ use crate::policy::endpoint::Endpoint;
 
 /// No two are the same, since the host matches accounts to a Blueprint by pattern alone.
 pub fn of_each(presets: &[Preset]) -> Vec<String> {
-    let plain = Vec::from_iter(presets.iter().map(|preset| of(&preset.endpoint)));
+    let plain = Vec::from_iter(presets.iter().map(|preset| of(preset.endpoint_for_host())));
     let distinct = |(index, pattern): (usize, &String)| {
         // URLs that differ only in their secrets look alike. An optional word in the fragment tells them
         // apart, and still fits any fragment.
@@ -22,8 +22,7 @@ pub fn of_each(presets: &[Preset]) -> Vec<String> {
 
 /// It names no fragment, so it fits every grant.
 fn of(endpoint: &Endpoint) -> String {
-    let public = endpoint.without_secrets();
-    let url = public.as_ref().unwrap_or(endpoint).url();
+    let url = endpoint.url();
     let host = escaped(url.host_str().unwrap_or_default());
     let port = &url[Position::AfterHost..Position::AfterPort];
     let query = url.query().map(|query| format!("?{}", escaped(query))).unwrap_or_default();

@@ -15,6 +15,7 @@ use super::providers::{OFFLINE_ACCESS, offline_parameters};
 use super::{Application, Blame, Challenge, Client, Discovery, Issuer, Refusal, TokenError, Tokens};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
+use crate::base::typed::is_wrapping;
 use crate::base::{Error, Result, fail, limits, text};
 use crate::net::http::Http;
 use crate::policy::endpoint::Endpoint;
@@ -62,7 +63,8 @@ pub struct Return {
 impl Scopes {
     /// Reads a list as instructions write it, with commas and quotation marks. `None` if it is empty.
     pub fn tidy(typed: &str) -> Result<Option<String>> {
-        let names = typed.split_whitespace().map(|name| name.trim_matches([',', '"', '\'', '`', '[', ']']));
+        let names =
+            typed.split_whitespace().map(|name| name.trim_matches(|c| is_wrapping(c) || ",[]".contains(c)));
         let scope = Vec::from_iter(names.filter(|name| !name.is_empty())).join(" ");
         if scope.len() > limits::FIELD_BYTES || !text::is_printable_ascii(&scope) {
             fail!("The scope must be at most {} of plain ASCII.", limits::size(limits::FIELD_BYTES));

@@ -107,24 +107,19 @@ impl OwnClient {
     }
 
     fn at(self, issuer: &str) -> Result<Client> {
-        if let Some(named) =
-            self.issuer.as_ref().filter(|named| self.listed.is_some() && !is_same_issuer(named, issuer))
-        {
-            crate::base::fail!(
-                "The server signs in at {}, but its entry in MCP_SERVERS names the issuer {}. Nothing was sent.",
-                text::line(issuer, 200),
-                text::line(named, 200)
-            );
-        }
-        if let Some(first) =
-            self.issuer.as_ref().filter(|first| self.secret.is_some() && !is_same_issuer(first, issuer))
-        {
-            crate::base::fail!(
-                "The server now signs in at {}, but the client secret belongs to {} and was not sent. \
-                 Give a client that is registered with the new issuer.",
-                text::line(issuer, 200),
-                text::line(first, 200)
-            );
+        let is_tied = self.listed.is_some() || self.secret.is_some();
+        if let Some(own) = self.issuer.as_ref().filter(|own| is_tied && !is_same_issuer(own, issuer)) {
+            let (issuer, own) = (text::line(issuer, 200), text::line(own, 200));
+            return Err(Error::new(match self.listed {
+                Some(_) => format!(
+                    "The server signs in at {issuer}, but its entry in MCP_SERVERS names the issuer {own}. \
+                     Nothing was sent."
+                ),
+                None => format!(
+                    "The server now signs in at {issuer}, but the client secret belongs to {own} and was not \
+                     sent. Give a client that is registered with the new issuer."
+                ),
+            }));
         }
         Ok(Self { issuer: Some(issuer.into()), ..self }.into_client())
     }
