@@ -107,7 +107,8 @@ test("listTools lists, finds by name, and searches", async (t) => {
   assert.match(found.declaration, /title: string/);
   assert.deepEqual(await list({ name: "missing" }), []);
 
-  assert.deepEqual(namesOf(await list({ search: "createItem" })), ["create_item", "get_item"]);
+  assert.deepEqual(namesOf(await list({ search: "createItem" })), ["create_item"]);
+  assert.deepEqual(namesOf(await list({ search: "new item" })).slice(0, 1), ["create_item"]);
   const matches = await list({ search: "record" });
   assert.equal(matches.length, 20);
   assert.ok(matches.every((match) => !("inputSchema" in match)));

@@ -43,7 +43,7 @@ pub use characters::{invisible_ranges, is_invisible, is_printable_ascii, push_es
 pub use headers::{HeaderParameter, InvalidHeaderAnnotation, MAX_HEADER_PARAMETERS, header_parameters};
 pub use names::{method_name, method_names, pascal_case};
 pub use nearest::{fold, is_alike, nearest};
-pub use spelling::{Slip, nested_slip};
+pub use spelling::{Slip, find_slip};
 pub use typescript::{
     BASE_TYPES, Limit, MAX_DECLARED_TOOLS, MAX_INSTRUCTION_BYTES, MAX_TYPES_BYTES, Session, Synopsis, Tool,
     session_types, tool_declaration,

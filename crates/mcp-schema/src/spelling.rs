@@ -1,7 +1,7 @@
-//! Finding a key in a nested object that is a slip for a declared one, such as `dry_run` for `dryRun`.
+//! Finding a key that is a slip for a declared one, such as `dry_run` for `dryRun`.
 //!
-//! The arguments are walked together with every schema that may apply to them. Where any of those allows keys
-//! that it does not name, or cannot be read, every key passes.
+//! The arguments are walked together with every schema that may apply to them. Where one of those cannot be
+//! read, every key passes. So it does in a nested object that allows keys which it does not name.
 
 use crate::arguments::{COMBINATORS, MAX_ROOT_PARTS, MAX_WORK, parts_of};
 use crate::document::{Document, array_parts, properties, required_names};
@@ -32,8 +32,8 @@ pub struct Slip {
     pub meant: String,
 }
 
-/// The first slip below the top level of `arguments`, as far as the allowance of work reaches. Both are JSON text.
-pub fn nested_slip(input_schema: &str, arguments: &str) -> Option<Slip> {
+/// The first slip in `arguments`, as far as the allowance of work reaches. Both are JSON text.
+pub fn find_slip(input_schema: &str, arguments: &str) -> Option<Slip> {
     let document = Document::parse(input_schema, MAX_WORK)?;
     let slip = find(&document, &[&document.root], &Json::parse(arguments)?, true)?;
     Some(Slip { path: slip.path.strip_prefix('.')?.into(), ..slip })
@@ -52,16 +52,14 @@ fn find(document: &Document, schemas: &[&Json], value: &Json, is_top: bool) -> O
             return Some(below(format!("[{position}]"), slip));
         }
     }
-    let is_checked = !is_top && !parts.iter().any(|part| is_open(part));
+    let is_checked = is_top || !parts.iter().any(|part| is_open(part));
     for (key, member) in value.entries() {
         document.afford(parts.len()).then_some(())?;
         let schemas = Vec::from_iter(parts.iter().filter_map(|part| member_schema(part, key)));
-        let slip = if is_checked && schemas.is_empty() {
-            meant_by(document, &parts, key).map(|meant| Slip { path: String::new(), meant })
-        } else {
-            find(document, &schemas, member, false)
-        };
-        if let Some(slip) = slip {
+        let is_suspect = is_checked && parts.iter().all(|part| properties(part).get(key).is_none());
+        let meant = if is_suspect { meant_by(document, &parts, key) } else { None };
+        let slip = meant.map(|meant| Slip { path: String::new(), meant });
+        if let Some(slip) = slip.or_else(|| find(document, &schemas, member, false)) {
             return Some(below(format!(".{key}"), slip));
         }
     }

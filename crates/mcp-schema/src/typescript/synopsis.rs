@@ -75,7 +75,7 @@ impl Synopsis {
             None => format!("callTool({}, {{", quoted(tool.name)),
         };
         let mut arguments = Vec::from_iter(&self.arguments);
-        arguments.sort_by_key(|argument| !argument.required);
+        arguments.sort_by_cached_key(|argument| usize::from(!argument.required));
         for (position, argument) in arguments.iter().enumerate() {
             text.push_str(if position == 0 { " " } else { ", " });
             let member = argument.member(tool);

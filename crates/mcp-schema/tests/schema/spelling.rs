@@ -1,4 +1,4 @@
-use mcp_schema::nested_slip;
+use mcp_schema::find_slip;
 use serde_json::{Value, json};
 
 fn options() -> Value {
@@ -8,7 +8,7 @@ fn options() -> Value {
 /// The path of the slip in the argument `o`, which has this schema and this value.
 fn slip(schema: &Value, value: &Value) -> Option<String> {
     let root = json!({ "properties": { "o": schema }, "$defs": { "options": options() } });
-    let slip = nested_slip(&root.to_string(), &json!({ "o": value }).to_string())?;
+    let slip = find_slip(&root.to_string(), &json!({ "o": value }).to_string())?;
     assert_eq!(slip.meant, "dryRun");
     Some(slip.path)
 }

@@ -115,7 +115,7 @@ impl<R: Runtime> Binding<R> {
     /// A read is checked only for a misspelt key. An action is validated, which spares a person a futile prompt.
     fn find_fault(&self, catalog: &Catalog<R>, call: &Admitted<R::Bytes>) -> Result<Option<Fault>> {
         let entry = &call.tool.entry;
-        if let Some(slip) = self.catalog.misspelling(catalog, entry, &call.arguments)? {
+        if let Some(slip) = self.catalog.misspelling(catalog, &call.tool, &call.arguments)? {
             return Ok(Some(Fault { refusal: slip.refusal, detail: slip.hint }));
         }
         if call.is_read() || has_more_values_than(limits::VALIDATED_VALUES, &call.arguments) {
@@ -233,7 +233,8 @@ impl<R: Runtime> Binding<R> {
         let (description, rules) = self.catalog.metadata(catalog, entry)?;
         let prompt =
             CallPrompt::new(&self.identity.label, self.endpoint(), entry.name(), description.as_deref());
-        let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt });
+        let plain_keys = self.catalog.plain_keys(catalog, entry)?;
+        let tool = Rc::new(Prepared { entry: entry.clone(), rules, prompt, plain_keys });
         let mut prepared = catalog.prepared.borrow_mut();
         prepared.truncate(PREPARED_TOOLS - 1);
         prepared.insert(0, tool.clone());

@@ -38,10 +38,8 @@ pub enum Job {
     LookUp(BindingScope, Lookup),
     /// Takes the index, then the parts. Gives the rows of a search index.
     SearchIndex(BindingScope),
-    /// Takes an input schema. Gives the keys that it declares at its top level.
-    DeclaredKeys,
-    /// Takes an input schema and arguments. Gives the path of a misspelt nested key and the key meant, or nothing.
-    NestedSlip,
+    /// Takes an input schema and arguments. Gives the path of a misspelt key and the key meant, or nothing.
+    FindSlip,
     /// Takes the pages of a listing. Gives them without these servers' tools.
     DropNested(NestedServers),
     /// Takes a schema and arguments. Gives the refusal, if there is one.
@@ -80,9 +78,8 @@ pub fn run_job<B: Bytes>(job: &str, inputs: &[B]) -> Option<Vec<B>> {
         Job::Types(scope, notes) => Some(stored(scope)?.types(notes).ok()?),
         Job::LookUp(scope, lookup) => Some(json::write(&stored(scope)?.look_up(lookup).ok()?)),
         Job::SearchIndex(scope) => return stored(scope)?.search_rows().ok(),
-        Job::DeclaredKeys => Some(json::write(&Vec::from_iter(mcp_schema::Synopsis::of(&first()?).names()))),
-        Job::NestedSlip => {
-            let slip = mcp_schema::nested_slip(&first()?, &rest.first()?.to_text());
+        Job::FindSlip => {
+            let slip = mcp_schema::find_slip(&first()?, &rest.first()?.to_text());
             let texts = slip.iter().flat_map(|slip| [&slip.path, &slip.meant]);
             return Some(texts.map(|text| B::copy_of(text.as_bytes())).collect());
         }

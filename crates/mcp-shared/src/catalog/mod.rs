@@ -57,6 +57,7 @@ pub(crate) struct Prepared {
     pub entry: Entry,
     pub rules: Rules,
     pub prompt: CallPrompt,
+    pub plain_keys: spelling::PlainKeys,
 }
 
 impl<R: Runtime> Catalog<R> {

@@ -155,19 +155,17 @@ fn limitable_arguments(tool: &Tool, numbers: &mut BTreeMap<String, usize>) -> Ve
 
 /// Which tools have each argument, in the order of the arguments' names.
 fn argument_uses(numbers: BTreeMap<String, usize>, tools: &[Listed<Read>]) -> Vec<ArgumentUse> {
-    let mut uses = BTreeMap::from_iter(
-        numbers.into_iter().map(|(name, number)| (number, ArgumentUse { name, ..ArgumentUse::default() })),
-    );
+    let mut uses = Vec::from_iter(numbers.iter().map(|_| ArgumentUse::default()));
     for (position, tool) in tools.iter().enumerate() {
         for (number, is_required) in &tool.kept.arguments {
-            let used = uses.entry(*number).or_default();
+            let Some(used) = uses.get_mut(*number) else { continue };
             let positions = if *is_required { &mut used.required_by } else { &mut used.optional_in };
             positions.push(position);
         }
     }
-    let mut uses = Vec::from_iter(uses.into_values());
-    uses.sort_by(|one, other| one.name.cmp(&other.name));
-    uses
+    let named =
+        |(name, number): (String, usize)| Some(ArgumentUse { name, ..std::mem::take(uses.get_mut(number)?) });
+    numbers.into_iter().filter_map(named).collect()
 }
 
 fn revision<T>(tools: &[Listed<T>]) -> String {

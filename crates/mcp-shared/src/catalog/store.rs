@@ -4,7 +4,6 @@
 //! parts, so each method that reads them takes the [`Catalog`] that it is for, and fails if that is gone.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -156,16 +155,12 @@ impl<R: Runtime> CatalogStore<R> {
     }
 
     pub(super) fn run(&self, catalog: &Catalog<R>, job: &Job, needed: &[Entry]) -> Result<Vec<R::Bytes>> {
-        let numbers =
-            BTreeSet::from_iter(needed.iter().flat_map(|entry| [entry.metadata.part, entry.schemas.part]));
-        let unneeded = R::Bytes::copy_of(&[]);
         let mut inputs = vec![self.row(catalog, INDEX)?];
-        for number in 0..numbers.last().map_or(0, |last| last + 1) {
-            inputs.push(if numbers.contains(&number) {
-                self.row(catalog, &part_key(number))?
-            } else {
-                unneeded.clone()
-            });
+        let unneeded = R::Bytes::copy_of(&[]);
+        for number in 0..catalog.header.parts {
+            let is_needed =
+                needed.iter().any(|entry| [entry.metadata.part, entry.schemas.part].contains(&number));
+            inputs.push(if is_needed { self.row(catalog, &part_key(number))? } else { unneeded.clone() });
         }
         job.run(&self.runtime, &inputs)
     }

@@ -40,7 +40,8 @@ pub struct PermitRequest {
 impl PermitRequest {
     /// One permission for each name.
     pub fn by_name(&self) -> Result<BTreeMap<String, Permission>> {
-        let mut wanted = BTreeMap::from_iter(self.rules.iter().map(|name| (name.clone(), Permission::Rule)));
+        let mut wanted = BTreeMap::new();
+        wanted.extend(self.rules.iter().map(|name| (name.clone(), Permission::Rule)));
         for name in &self.reads {
             if wanted.insert(name.clone(), Permission::Read) == Some(Permission::Rule) {
                 fail!(

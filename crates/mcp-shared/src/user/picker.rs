@@ -77,7 +77,7 @@ impl<R: Runtime> User<R> {
                 let named =
                     |id: &String| directory.get(id).cloned().unwrap_or_else(|| Upstream::new(id, id, true));
                 let mut servers = Vec::from_iter(summary.servers.iter().map(named));
-                servers.sort_by_key(|server| server.name.to_lowercase());
+                servers.sort_by_cached_key(|server| server.name.to_lowercase());
                 servers
             }
         };

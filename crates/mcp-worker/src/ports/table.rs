@@ -195,9 +195,13 @@ impl ActionTable for SqlActions {
     }
 
     fn delete(&self, id: u64) -> Result<()> {
-        let unmask = "UPDATE mcp_actions SET masked_state = NULL WHERE id = ? AND masked_state NOTNULL";
-        self.change(unmask, vec![integer(id)])?;
-        self.change("DELETE FROM mcp_actions WHERE id = ?", vec![integer(id)])
+        let delete = "DELETE FROM mcp_actions WHERE id = ?";
+        if self.sql()?.exec(delete, vec![integer(id)]).map_err(failed)?.rows_written() > 0 {
+            return Ok(());
+        }
+        // The trigger has kept a masked row.
+        self.change("UPDATE mcp_actions SET masked_state = NULL WHERE id = ?", vec![integer(id)])?;
+        self.change(delete, vec![integer(id)])
     }
 }
 

@@ -1,7 +1,5 @@
 //! Settling an action, and dropping what a binding no longer keeps.
 
-use std::cmp::Reverse;
-
 use super::payloads::{Note, Payload};
 use super::{Actions, Step, interrupted};
 use crate::base::ports::{Bytes, Outcome, Phase, Summary};
@@ -49,9 +47,10 @@ impl<B: Bytes> Actions<B> {
     fn drop_oldest_results(&self) -> Result<()> {
         let mut kept =
             Vec::from_iter(self.summaries()?.iter().filter(|summary| summary.result_bytes > 0).cloned());
-        kept.sort_by_key(|summary| Reverse((summary.settled_order, summary.id)));
+        // Summaries come in the order of their ids, which a stable sort keeps among equals.
+        kept.sort_by_cached_key(|summary| summary.settled_order as usize);
         let mut bytes = 0;
-        for summary in kept {
+        for summary in kept.into_iter().rev() {
             let id = summary.id;
             bytes += summary.result_bytes;
             if bytes > limits::RETAINED_RESULT_BYTES {

@@ -69,12 +69,9 @@ impl Query {
         }
         // Positive floats have the order of their bits.
         let matches = scores.into_iter().zip(0..).filter(|(score, _)| *score > 0.0);
-        let mut matches = Vec::from_iter(matches.map(|(score, position)| (!score.to_bits(), position)));
-        if matches.len() > most {
-            matches.select_nth_unstable(most);
-            matches.truncate(most);
-        }
+        let packed = |(score, position): (f32, u32)| u64::from(!score.to_bits()) << 32 | u64::from(position);
+        let mut matches = Vec::from_iter(matches.map(packed));
         matches.sort_unstable();
-        Ok(matches.into_iter().map(|(_, position)| position).collect())
+        Ok(matches.into_iter().take(most).map(|packed| packed as u32 as usize).collect())
     }
 }

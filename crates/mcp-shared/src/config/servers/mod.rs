@@ -93,7 +93,7 @@ impl ServerList {
             },
         ));
         // The host takes the first pattern that fits, and one without a query fits any query.
-        resources.sort_by_key(|(endpoint, _)| endpoint.url().query().is_none());
+        resources.sort_by_cached_key(|(endpoint, _)| usize::from(endpoint.url().query().is_none()));
         resources
     }
 

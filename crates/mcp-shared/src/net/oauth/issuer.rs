@@ -236,7 +236,7 @@ async fn ask_for_tokens<R: Runtime>(
     let is_form_field = |pair: &str| pair.starts_with("access_token=") || pair.starts_with("error=");
     if Object::parse(&reply.body).is_none() && reply.body.split('&').any(is_form_field) {
         let pairs = form_urlencoded::parse(reply.body.trim().as_bytes());
-        reply.body = json::write(&pairs.collect::<std::collections::BTreeMap<_, _>>());
+        reply.body = serde_json::Value::from_iter(pairs).to_string();
     }
     let said = Object::parse(&reply.body).unwrap_or_default();
     let field = |key| {

@@ -39,7 +39,7 @@ pub fn long_strings(source: &str) -> Vec<Range<usize>> {
             _ => {}
         }
     }
-    literals.sort_by_key(|literal| Reverse(literal.len()));
+    literals.sort_by_cached_key(|literal| Reverse(literal.len()));
     literals
 }
 

@@ -111,7 +111,7 @@ fn count_by_tool<'a>(calls: &'a [ShownCall<'a>]) -> Vec<(&'a ShownCall<'a>, usiz
             None => tools.push((call, 1)),
         }
     }
-    tools.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    tools.sort_by_cached_key(|(_, count)| std::cmp::Reverse(*count));
     tools
 }
 

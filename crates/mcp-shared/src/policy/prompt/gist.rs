@@ -61,7 +61,7 @@ const LONG_TEXT_BYTES: usize = 80;
 const LONG_TEXTS: usize = 3;
 
 /// What an argument's key says of its value. The most telling comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Naming,
     Other,
@@ -105,7 +105,7 @@ pub(super) fn long_texts(arguments: &Object) -> String {
 
 fn by_role<'a>(arguments: &'a Object) -> Vec<(Role, &'a str, &'a str)> {
     let mut members = Vec::from_iter(arguments.members().map(|(key, value)| (role(key), key, value)));
-    members.sort_by_key(|(role, ..)| *role);
+    members.sort_by_cached_key(|(role, ..)| *role as usize);
     members
 }
 
