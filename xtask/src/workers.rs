@@ -126,7 +126,7 @@ fn generate_bindings(worker: Worker) -> Result<()> {
         .omit_default_module_path(true)
         .remove_producers_section(true)
         .generate(worker.staging_dir())?;
-    order_functions(&worker.staging_dir().join("core_bg.wasm"))?;
+    optimize(&worker.staging_dir().join("core_bg.wasm"))?;
     // The shell is checked against what a deployed build exports.
     if worker.features.is_empty() {
         fs::create_dir_all("build/types")?;
@@ -135,14 +135,15 @@ fn generate_bindings(worker: Worker) -> Result<()> {
     Ok(())
 }
 
-/// Copies of one generic function differ little. Side by side they compress to much less, which makes the
-/// whole module 5% smaller.
-fn order_functions(wasm: &Path) -> Result<()> {
+/// A Worker must be small once it is compressed. Copies of one generic function differ little, so they compress
+/// to much less side by side. Merging them, or inlining large functions, would make the file shorter but less regular.
+fn optimize(wasm: &Path) -> Result<()> {
     let mut wasm_opt = node(
-        "node_modules/.bin/wasm-opt --duplicate-function-elimination --reorder-locals --reorder-functions-by-name",
+        "node_modules/.bin/wasm-opt -O2 --shrink-level 1 --one-caller-inline-max-function-size 60 \
+         --skip-pass=merge-similar-functions --skip-pass=code-folding --reorder-functions-by-name",
     )?;
     wasm_opt.arg(if keep_names() { "--debuginfo" } else { "--strip-debug" }).arg(wasm).arg("-o").arg(wasm);
-    step(&format!("Ordering the functions of {}", wasm.display()), &mut wasm_opt)
+    step(&format!("Optimising {}", wasm.display()), &mut wasm_opt)
 }
 
 fn bundle(worker: Worker) -> Result<()> {
