@@ -42,7 +42,7 @@ impl<R: Runtime> Binding<R> {
     async fn apply_call(self: &Rc<Self>, running: Running<'_, R::Bytes>, call: Call<R::Bytes>) -> Result<()> {
         let progress = Rc::new(ProgressWatch::default());
         running.report(Reported::ByServer(progress.clone()));
-        let state = CallState { progress: Some(progress), ..CallState::default() };
+        let state = CallState { progress: Some(progress), sequel: None };
         let mut rate_limited = running.row.rate_limited;
         match self.send_approved(&running, &call, &state, &mut rate_limited, None).await {
             Ok(Answered { result, lease }) => {

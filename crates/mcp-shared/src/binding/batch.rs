@@ -3,6 +3,7 @@
 //! Its calls go one after another, each under a claim of its own. A call that was provably not run pauses the
 //! batch, and approving it again goes on from there. A call whose outcome is unknown ends it.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Binding;
@@ -15,7 +16,7 @@ use crate::base::json_values::count_values;
 use crate::base::ports::{Field, Json, Outcome, Runtime};
 use crate::base::{Error, Result, json, limits, text};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, CallState, ToolResult};
+use crate::net::mcp::{Answered, CallState, Sequel, ToolResult};
 
 /// Enough for an error's cause, or for the id of what a call has made.
 const TRUNCATED_TEXT_BYTES: usize = 1024;
@@ -41,7 +42,8 @@ impl<R: Runtime> Binding<R> {
             let position = steps.len();
             running.report(Reported::Calls { done: position, total });
             let relies_on = steps.last().and_then(|step| step.session.clone());
-            let state = CallState { relies_on, ..CallState::default() };
+            let sequel = Some(Sequel { relies_on, sent_in: RefCell::default() });
+            let state = CallState { sequel, progress: None };
             let (outcome, result, lease) =
                 match self.send_approved(&running, call, &state, &mut rate_limited, claimed.take()).await {
                     Ok(Answered { result, lease }) => {
@@ -62,7 +64,7 @@ impl<R: Runtime> Binding<R> {
                         return if is_paused { Err(Error::new(error)) } else { Ok(()) };
                     }
                 };
-            let step = Step { outcome, session: state.sent_in.take() };
+            let step = Step { outcome, session: state.sequel.and_then(|sequel| sequel.sent_in.take()) };
             running.record_step(position, &step, result.as_ref())?;
             let is_over = stop_on_error && !step.has_succeeded() || position + 1 == total;
             steps.push(step);

@@ -37,11 +37,16 @@ pub struct ToolCall<'a, B> {
 /// What the caller and the client tell each other about one call.
 #[derive(Default)]
 pub struct CallState {
-    /// The session whose state the call may rely on. The call is not sent if the server has lost that.
+    pub sequel: Option<Sequel>,
+    pub progress: Option<Rc<ProgressWatch>>,
+}
+
+/// A call that is one of a series, and so may rely on what the earlier ones left in their session.
+pub struct Sequel {
+    /// The call is not sent if the server has lost this session.
     pub relies_on: Option<SessionMark>,
     /// The session that it was last sent in. Another call may replace that session before this one is answered.
     pub sent_in: RefCell<Option<SessionMark>>,
-    pub progress: Option<Rc<ProgressWatch>>,
 }
 
 /// A call that the server has answered.
@@ -145,15 +150,9 @@ async fn send_round<R: Runtime>(
             "The call is unfinished, and the server cannot continue it.",
         ));
     }
-    let session = channel.client.session_mark();
-    if let (Some(earlier), Some(present)) = (&call.state.relies_on, &session)
-        && earlier.was_lost_before(present)
-    {
-        let message =
-            "The server has lost the session in which the earlier calls ran, and this one may rely on it.";
-        return Err(Failure::new(Cause::SessionReplaced, message));
+    if let Some(sequel) = &call.state.sequel {
+        sequel.enter(channel.client.session_mark())?;
     }
-    call.state.sent_in.replace(session);
     let arguments = Verbatim(&|| call.arguments.to_text());
     let mirrored = if revision.is_modern() { mirrored_headers(call)? } else { Vec::new() };
     // Tasks have this form in one revision only.
@@ -173,6 +172,19 @@ async fn send_round<R: Runtime>(
         return Ok(Round::Started(task));
     }
     read_round::<R>(result, revision)
+}
+
+impl Sequel {
+    fn enter(&self, session: Option<SessionMark>) -> Result<(), Failure> {
+        if let (Some(earlier), Some(present)) = (&self.relies_on, &session)
+            && earlier.was_lost_before(present)
+        {
+            let message = "The server has lost the session in which the earlier calls ran, and this one may rely on it.";
+            return Err(Failure::new(Cause::SessionReplaced, message));
+        }
+        self.sent_in.replace(session);
+        Ok(())
+    }
 }
 
 fn advise(failure: Failure) -> Failure {

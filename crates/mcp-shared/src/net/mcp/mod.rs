@@ -35,7 +35,7 @@ mod server_error;
 mod session;
 mod task;
 
-pub use call::{Answered, CallState, ToolCall};
+pub use call::{Answered, CallState, Sequel, ToolCall};
 use channel::Channel;
 pub use client::{Client, Handover};
 pub use failure::{Cause, Failure};
