@@ -2,22 +2,15 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchBrowser, screenshot } from "../../harness/index.mjs";
-import { openPicker, THEMES } from "../support/browser.mjs";
-import { rigForFile, rigForTest, serve } from "../support/fixtures.mjs";
+import { openOnAllTools, THEMES } from "../support/browser.mjs";
+import { rigForFile, rigForTest } from "../support/fixtures.mjs";
 import { CODE_HOST, tool } from "../support/picker-catalog.mjs";
 
 const rig = await rigForFile();
 const browser = await launchBrowser();
 after(() => browser.close());
 
-async function open(t, tools, options) {
-  const server = await serve(t, { name: "Sample", tools });
-  const setup = { browser, rig, ...options };
-  const account = await setup.rig.connect(server.url);
-  const picker = await openPicker(t, { ...setup, account });
-  await picker.check("All tools");
-  return { ...picker, server, account };
-}
+const open = (t, tools, options) => openOnAllTools(t, tools, { browser, rig, ...options });
 
 const bare = (name, description) => ({ name, description, inputSchema: { type: "object" } });
 const DATABASE = [

@@ -137,6 +137,7 @@ test("a wrong entry is named by its position, stops its own server only, and sho
     [{ headers: { "X-Key": "${input:key}" } }, /must be written as/],
     [{ headers: { "X-Key": "abc$DEF" } }, /has a \$ in it/],
     [{ id: "notoin" }, /Did you mean notion/],
+    ["notoin.", /Did you mean notion/],
   ]) {
     await rig.restart({ vars: { MCP_SERVERS: [good.url, { url, ...fields }] } });
     rig.logs.length = 0;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import axe from "axe-core";
 import { build } from "esbuild";
 import { ROOT } from "../../harness/index.mjs";
+import { serve } from "./fixtures.mjs";
 
 const DIALOG_WIDTH = 760;
 const DIALOG_COLOURS = { light: "#fcfcfb", dark: "#050509" };
@@ -142,4 +143,13 @@ export async function assertAccessible(pageOrFrame) {
     passes.some(({ id }) => id === "color-contrast"),
     "axe checked the contrast",
   );
+}
+
+/** The picker of a new account on a server with these tools, with All tools chosen. */
+export async function openOnAllTools(t, tools, setup) {
+  const server = await serve(t, { name: "Sample", tools });
+  const account = await setup.rig.connect(server.url);
+  const picker = await openPicker(t, { ...setup, account });
+  await picker.check("All tools");
+  return { ...picker, server, account };
 }

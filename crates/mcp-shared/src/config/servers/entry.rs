@@ -38,7 +38,9 @@ impl<'a> Entry<'a> {
         let fields = match item {
             Value::Object(fields) => fields.clone(),
             Value::String(typed) => {
-                let is_url = typed.contains(['/', '.', '$']) && KnownServer::named(typed)?.is_none();
+                // A full stop after an id does not make it a host's name.
+                let is_url = typed.trim_end_matches('.').contains(['/', '.', '$'])
+                    && KnownServer::named(typed)?.is_none();
                 Map::from_iter([(if is_url { "url" } else { "id" }.to_owned(), item.clone())])
             }
             _ => fail!("It must be the id of a well-known server, or an object with a url."),
