@@ -37,7 +37,7 @@ pub mod user;
 pub use account::Account;
 pub use base::deadline::within;
 pub use base::secrets::{Secret, is_secret_name};
-pub use base::{Error, Result, clearance, json, limits, memory, ports, records, text, typed};
+pub use base::{Error, Result, clearance, json, limits, memory, ports, records, text, trimming};
 pub use binding::Binding;
 pub use catalog::{Tool, ToolInfo, tool_info, tool_summary};
 pub use config::connector::{self, Connector};

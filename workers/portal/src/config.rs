@@ -2,7 +2,9 @@
 
 use mcp_shared::connector::{Preset, PresetAuth};
 use mcp_shared::oauth::OwnClient;
-use mcp_shared::{Credential, Endpoint, Error, Result, Secret, ServerTrust, Settings, fail, portal, typed};
+use mcp_shared::{
+    Credential, Endpoint, Error, Result, Secret, ServerTrust, Settings, fail, portal, trimming,
+};
 
 pub const SERVER_ID: &str = "portal";
 
@@ -55,8 +57,9 @@ pub fn hides(settings: &Settings, server: &str) -> bool {
     let between_any_marks = hidden.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
     let ids = between_commas.chain(between_spaces).chain(between_any_marks);
     let mut hidden = ids.flat_map(|id| [Some(id), portal::server_of(id)]).flatten();
-    hidden
-        .any(|id| typed::unquoted(id) == server || !essence(id).is_empty() && essence(id) == essence(server))
+    hidden.any(|id| {
+        trimming::unquoted(id) == server || !essence(id).is_empty() && essence(id) == essence(server)
+    })
 }
 
 /// A bearer token, a Cloudflare Access service token, or both.

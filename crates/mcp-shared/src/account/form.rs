@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::page::{Field, Form, Problem};
 use super::pasted::{Pasted, is_placeholder};
 use super::plan::Existing;
-use crate::base::typed::trimmed;
+use crate::base::trimming::trimmed;
 use crate::base::{limits, text};
 use crate::config::well_known::KnownServer;
 use crate::net::credential::{Credential, KeyHeader};

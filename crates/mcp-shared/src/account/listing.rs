@@ -51,7 +51,7 @@ impl<R: Runtime> Account<R> {
             Some(endpoint) => endpoint,
             None => {
                 let endpoint = self.checked_server().await?.endpoint;
-                self.cx.check_serves(&endpoint)?;
+                self.cx.check_allowed(&endpoint)?;
                 endpoint.into()
             }
         };

@@ -7,7 +7,7 @@
 //! - In use: `leasing` gives out the credential, `refresh` renews it, `expiry` tells the host when only the
 //!   user can help, and `listing` lists tools for the picker and for new bindings.
 //! - `permits` holds a person's permissions until the bind that they are for.
-//! - `listed` adds what the deployment's settings have for the server, and `nested` what a portal's directory says.
+//! - `operator_entry` adds what the deployment's settings have for the server, and `nested` what a portal's directory says.
 //! - `lifecycle` begins and ends it.
 //!
 //! The host calls back into an account while the account waits for the host, and replies arrive late.
@@ -22,9 +22,9 @@ mod finish;
 mod form;
 mod leasing;
 mod lifecycle;
-mod listed;
 mod listing;
 mod nested;
+mod operator_entry;
 mod page;
 mod pasted;
 mod permits;

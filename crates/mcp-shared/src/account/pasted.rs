@@ -6,7 +6,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::base::typed::{straightened, trimmed};
+use crate::base::trimming::{straightened, trimmed};
 use crate::base::{Error, Result, fail, limits};
 
 /// Programs that start a server on the user's own computer.

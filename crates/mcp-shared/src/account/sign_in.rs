@@ -114,7 +114,7 @@ impl<R: Runtime> Account<R> {
         };
         let began = self.cx.runtime.now();
         let endpoint = &sign_in.server.endpoint;
-        let checked = self.cx.check_serves(endpoint).map_err(AnswerError::Invalid);
+        let checked = self.cx.check_allowed(endpoint).map_err(AnswerError::Invalid);
         let code = match checked.and_then(|()| sign_in.authorization.code_in(endpoint, answer)) {
             Ok(code) => code,
             Err(error) => {

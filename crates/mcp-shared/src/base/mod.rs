@@ -15,7 +15,7 @@ mod redactor;
 pub mod secrets;
 pub mod single_flight;
 pub mod text;
-pub mod typed;
+pub mod trimming;
 
 pub use error::{Error, Result};
 

@@ -14,7 +14,7 @@ use url::form_urlencoded::byte_serialize;
 
 use super::ports::{Bytes, Json, Runtime};
 use super::secrets::REDACTED;
-use super::typed::unquoted;
+use super::trimming::unquoted;
 use super::{json, text};
 
 /// Shorter values would match ordinary words.

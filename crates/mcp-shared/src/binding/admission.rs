@@ -82,7 +82,7 @@ impl<R: Runtime> Binding<R> {
         name: &str,
         arguments: R::Bytes,
     ) -> Result<(Admitted<R::Bytes>, Rc<Catalog<R>>), Refusal> {
-        self.cx.check_serves(self.endpoint())?;
+        self.cx.check_allowed(self.endpoint())?;
         check_name(name)?;
         Arguments::check_outline(&arguments)?;
         if !self.grant.covers(name) {

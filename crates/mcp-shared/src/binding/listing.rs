@@ -18,7 +18,7 @@ use crate::net::mcp::Listing;
 impl<R: Runtime> Binding<R> {
     /// A fresh catalog, or the last one if listing fails. An error may hold the server's words.
     pub(super) async fn catalog(self: &Rc<Self>) -> Result<Rc<Catalog<R>>> {
-        self.cx.check_serves(self.endpoint())?;
+        self.cx.check_allowed(self.endpoint())?;
         if let Some(catalog) = self.catalog.fresh()? {
             return Ok(catalog);
         }

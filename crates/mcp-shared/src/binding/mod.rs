@@ -14,7 +14,6 @@ mod approval;
 mod batch;
 mod describe;
 mod in_flight;
-mod lease_batch;
 mod links;
 mod listing;
 mod lookup;
@@ -25,6 +24,7 @@ mod outcome;
 mod read;
 mod retained;
 mod session;
+mod shared_lease;
 mod submission;
 
 use std::rc::Rc;
@@ -47,7 +47,7 @@ use crate::policy::endpoint::Endpoint;
 use crate::policy::grant::Grant;
 use actions::Actions;
 use in_flight::InFlight;
-use lease_batch::LeaseBatch;
+use shared_lease::SharedLease;
 
 const UNLISTED: &str = "Could not list the server's tools.";
 
@@ -67,7 +67,7 @@ pub struct Binding<R: Runtime> {
     actions: Actions<R::Bytes>,
     records: Records<R::Bytes>,
     in_flight: InFlight,
-    lease_batch: LeaseBatch,
+    shared_lease: SharedLease,
 }
 
 impl<R: Runtime> Binding<R> {
@@ -92,7 +92,7 @@ impl<R: Runtime> Binding<R> {
             actions: Actions::new(table, store.clone()),
             records: Records::new(store),
             in_flight: InFlight::default(),
-            lease_batch: LeaseBatch::default(),
+            shared_lease: SharedLease::default(),
             grant,
             cx,
         }))

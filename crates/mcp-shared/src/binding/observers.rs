@@ -37,7 +37,7 @@ impl<R: Runtime> Binding<R> {
 
     async fn check_shared_with(&self, visitor: &Visitor<R::Bytes>) -> Result<()> {
         let label = text::line(&self.identity.label, LABEL_CHARS);
-        self.cx.check_serves(self.endpoint())?;
+        self.cx.check_allowed(self.endpoint())?;
         if !self.account.is_shared().await? {
             fail!(
                 "This workspace uses {label} with its owner's account, so only the owner can open it. Share it \

@@ -61,7 +61,7 @@ impl<R: Runtime> Binding<R> {
         options: ResultOptions,
     ) -> Result<R::Json> {
         let _slot = self.take_slot(0)?;
-        self.cx.check_serves(self.endpoint())?;
+        self.cx.check_allowed(self.endpoint())?;
         if options.patience() > 0 {
             let decided = self.actions.wait_until(|| !self.actions.is_open(id));
             within(&self.cx.runtime, options.patience(), decided).await;
@@ -110,7 +110,7 @@ impl<R: Runtime> Binding<R> {
 
     /// It holds none of the server's words, so it is no observation.
     pub fn list_actions(&self) -> Result<R::Json> {
-        self.cx.check_serves(self.endpoint())?;
+        self.cx.check_allowed(self.endpoint())?;
         let list = |(action_id, row): (u64, Row)| ListedAction {
             action_id,
             status: status(&row),

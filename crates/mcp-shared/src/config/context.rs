@@ -128,7 +128,7 @@ impl<R: Runtime> Context<R> {
     }
 
     /// Fails once the deployment has unset its portal, pointed it elsewhere, or stopped allowing the server.
-    pub(crate) fn check_serves(&self, endpoint: &Endpoint) -> Result<()> {
+    pub(crate) fn check_allowed(&self, endpoint: &Endpoint) -> Result<()> {
         if self.preset()?.is_some_and(|preset| preset.endpoint != *endpoint) {
             fail!(
                 "This deployment now uses another portal. Reconnect the account, then add the connection again."

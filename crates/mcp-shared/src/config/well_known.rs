@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::base::typed::is_wrapping;
+use crate::base::trimming::is_wrapping;
 use crate::base::{Result, json};
 
 #[derive(Clone, Debug, Deserialize)]

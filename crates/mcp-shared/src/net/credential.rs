@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::secrets::{Redactor, Secret, is_secret_name};
 use crate::base::text::{self, quoted};
-use crate::base::typed::{is_wrapping, trimmed, unquoted};
+use crate::base::trimming::{is_wrapping, trimmed, unquoted};
 use crate::base::{Result, fail, limits};
 use crate::policy::url_secrets::is_opaque;
 

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use url::{ParseError, Position, Url};
 
 use crate::base::secrets::Redactor;
-use crate::base::typed::{is_wrapping, unquoted};
+use crate::base::trimming::{is_wrapping, unquoted};
 use crate::base::{Error, Result, fail, limits, text};
 use crate::policy::address_policy::AddressPolicy;
 use crate::policy::url_secrets::{Concealed, MASK, conceal};

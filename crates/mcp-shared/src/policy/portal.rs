@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::base::json::{self, Object};
-use crate::base::typed::unquoted;
+use crate::base::trimming::unquoted;
 use crate::base::{limits, text};
 
 /// The tool that reports the upstream servers. A server that lists it is taken for a portal.

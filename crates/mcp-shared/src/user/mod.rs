@@ -68,7 +68,7 @@ impl<R: Runtime> User<R> {
     }
 
     fn served(&self, server: Server) -> Result<(Server, RemoteAccount<R::Bytes>)> {
-        self.cx.check_serves(&server.endpoint)?;
+        self.cx.check_allowed(&server.endpoint)?;
         let account = self.account.at(server.endpoint.clone());
         Ok((server, account))
     }

@@ -1,4 +1,4 @@
-//! A binding's methods, for the host and for a Gadget's session. Each one reads what it was `given`, and
+//! A binding's methods, for the host and for a Gadget's session. Each one reads its `parameters`, and
 //! forwards to [`Binding`].
 
 use std::rc::Rc;
@@ -7,7 +7,7 @@ use mcp_shared::binding::{BatchOptions, CallOptions, ListOptions, NO_REVERT, Res
 use mcp_shared::{Binding, Props, Result, json, limits};
 use wasm_bindgen::prelude::*;
 
-use super::given::{action_id, arguments_json, batch_calls, options_json, tool_name};
+use super::parameters::{action_id, arguments_json, batch_calls, options_json, tool_name};
 use crate::js::{self, Ctx};
 use crate::owner::Answer;
 use crate::ports::{QueueStub, SqlActions, VerifierStub, Workerd, account_client};

@@ -3,4 +3,4 @@
 mod account;
 mod binding;
 mod entrypoint;
-mod given;
+mod parameters;

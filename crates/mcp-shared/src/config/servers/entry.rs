@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::variables::{filled_in, is_variable};
 use crate::base::secrets::Secret;
-use crate::base::typed::trimmed;
+use crate::base::trimming::trimmed;
 use crate::base::{Error, Result, fail, text};
 use crate::config::preset::{Preset, PresetAuth};
 use crate::config::settings::Settings;

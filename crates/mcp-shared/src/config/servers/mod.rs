@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::connector::Resource;
 use super::preset::Preset;
 use super::settings::Settings;
-use crate::base::typed::is_wrapping;
+use crate::base::trimming::is_wrapping;
 use crate::base::{Error, Result, fail, text};
 use crate::policy::endpoint::Endpoint;
 use entry::Entry;

@@ -1,6 +1,6 @@
 //! `$NAME`, `${NAME}` and `${env:NAME}` in an entry stand for that variable or secret.
 
-use crate::base::typed::unquoted;
+use crate::base::trimming::unquoted;
 use crate::base::{Result, fail};
 use crate::config::settings::Settings;
 

@@ -15,7 +15,7 @@ use super::providers::{OFFLINE_ACCESS, offline_parameters};
 use super::{Application, Blame, Challenge, Client, Discovery, Issuer, Refusal, TokenError, Tokens};
 use crate::base::ports::Runtime;
 use crate::base::secrets::Secret;
-use crate::base::typed::is_wrapping;
+use crate::base::trimming::is_wrapping;
 use crate::base::{Error, Result, fail, limits, text};
 use crate::net::http::Http;
 use crate::policy::endpoint::Endpoint;

@@ -16,7 +16,7 @@ use crate::base::single_flight::SingleFlight;
 use crate::net::mcp::{Lease, LeaseSource};
 
 #[derive(Default)]
-pub struct LeaseBatch {
+pub struct SharedLease {
     requests_under_way: Cell<usize>,
     /// The request that is still gathering reads.
     next_request: SingleFlight<Result<Lease>>,
@@ -25,7 +25,7 @@ pub struct LeaseBatch {
 impl<R: Runtime> Binding<R> {
     /// A lone read asks at once. Others wait one turn of the event loop, and then ask together.
     pub(super) async fn lease_for_read(self: &Rc<Self>) -> Result<Lease> {
-        let batch = &self.lease_batch;
+        let batch = &self.shared_lease;
         if batch.requests_under_way.get() == 0 && !batch.next_request.is_running() {
             return self.request_lease().await;
         }
@@ -34,14 +34,14 @@ impl<R: Runtime> Binding<R> {
 
     async fn gather_reads(self: Rc<Self>) -> Result<Lease> {
         self.cx.runtime.sleep(0).await;
-        self.lease_batch.next_request.forget();
+        self.shared_lease.next_request.forget();
         self.request_lease().await
     }
 
     async fn request_lease(&self) -> Result<Lease> {
-        self.lease_batch.requests_under_way.update(|count| count + 1);
+        self.shared_lease.requests_under_way.update(|count| count + 1);
         let lease = self.account.lease().await;
-        self.lease_batch.requests_under_way.update(|count| count - 1);
+        self.shared_lease.requests_under_way.update(|count| count - 1);
         lease
     }
 }
