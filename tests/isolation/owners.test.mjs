@@ -6,6 +6,9 @@ import { loadBuild } from "../../harness/index.mjs";
 import { startProbed } from "../../harness/probe.mjs";
 import { answer, bindServer, holdCalls, rigForTest, times, until } from "../support/fixtures.mjs";
 
+// Optimised code can hold an instance or two for a while, which would hide whether our own references do.
+process.env.MINIFLARE_WORKERD_V8_FLAGS += " --no-opt --no-maglev --no-sparkplug";
+
 async function probedRig(t, worker) {
   const { rig, probe } = await startProbed({ built: loadBuild(worker) });
   t.after(() => rig.stop());

@@ -13,7 +13,7 @@ test("each entry is a resource and a button, and an account offers only its own"
   const rig = await listing(t, ["Notion", { url: wiki.url, name: "Team <wiki>", description: "Our pages" }]);
   const resources = await rig.vendor("getSupportedResources");
   assert.deepEqual(patterns(resources), ["https://mcp.notion.com/mcp", wiki.url, "https://*", "http://*"]);
-  assert.match(resources[1].description, /^Our pages\. To ask for less, .*#access=read/);
+  assert.match(resources[1].description, /^Our pages\. An agent can ask for less .*#access=read/);
   assert.match(
     pageText({ html: await formOf(rig) }),
     /Notion mcp.notion.com Options Team <wiki> Our pages Options/,

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import axe from "axe-core";
 import { build } from "esbuild";
 import { ROOT } from "../../harness/index.mjs";
-import { serve } from "./fixtures.mjs";
+import { serve, until } from "./fixtures.mjs";
 
 const DIALOG_WIDTH = 760;
 const DIALOG_COLOURS = { light: "#fcfcfb", dark: "#050509" };
@@ -101,7 +101,11 @@ export function pickerControls(frame) {
     button,
     settled,
     async check(name) {
-      await frame.getByLabel(name).check();
+      const control = frame.getByLabel(name);
+      // The host resizes the frame a moment after its content appears, and until then a pointer may miss it.
+      const isUnderPointer = () => control.hover().then(() => control.evaluate((it) => it.matches(":hover")));
+      await until(isUnderPointer, `the pointer reaches ${name}`);
+      await control.check();
       await settled();
     },
     async find(query) {

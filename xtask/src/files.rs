@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 
 use crate::run;
 
-pub fn root() -> &'static Path {
-    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
-    xtask.parent().unwrap_or(xtask)
+/// Cargo is asked at run time, since a checkout may have been copied together with this program.
+pub fn root() -> PathBuf {
+    let xtask = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&xtask).parent().unwrap_or(Path::new(".")).into()
 }
 
 pub fn read(path: impl AsRef<Path>) -> Result<String> {

@@ -1,4 +1,4 @@
-//! A portal's servers whose tools would pass for another's.
+//! A portal's servers whose id starts with another server's id and an underscore.
 //!
 //! The tools of `hr_data` start with `hr_`, like those of `hr`, and only the portal's directory shows that.
 //! The account remembers what the directory last said, so a portal that fails to answer widens no grant.

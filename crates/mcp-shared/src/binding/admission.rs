@@ -1,7 +1,8 @@
-//! The grant check. Nothing can be queued or sent without the value that it leaves behind.
+//! The grant check. No tool call can be queued or sent without the value that it leaves behind.
 //!
 //! A call is [`Admitted`] if the grant covers its name, the server lists the tool, the grant's conditions let
 //! it through, and its arguments keep to the grant's limits. Otherwise it gets a [`Refusal`].
+//! `$resource` calls no tool, and has its own check in `links`.
 
 use std::rc::Rc;
 

@@ -81,7 +81,7 @@ impl<R: Runtime> Binding<R> {
     /// The host shows nothing of a binding but this, so it says how the grant is narrowed.
     fn title(&self) -> String {
         let label = text::line(&self.identity.label, LABEL_CHARS);
-        let Choice { tools, read_only, ask_all, limits, .. } = self.grant.choice();
+        let Choice { server: _, tools, read_only, ask_all, limits } = self.grant.choice();
         let mut terms = Vec::from_iter(tools.as_deref().map(|tools| match tools {
             [tool] => text::line(tool, TITLE_PART_CHARS),
             tools => text::count(tools.len(), "tool"),

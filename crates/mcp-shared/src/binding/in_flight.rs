@@ -17,7 +17,9 @@ pub struct Slot<'a> {
 }
 
 impl<R: Runtime> Binding<R> {
+    /// Every session method that waits begins here, so that none can forget the operator's settings.
     pub(super) fn take_slot(&self, argument_bytes: usize) -> Result<Slot<'_>> {
+        self.cx.check_allowed(self.endpoint())?;
         if self.in_flight.0.get() == limits::CALLS_IN_FLIGHT {
             fail!(
                 "Too many calls are in flight: the limit is {}. Wait for some to finish.",

@@ -26,7 +26,6 @@ impl<R: Runtime> Binding<R> {
         ListOptions(request): ListOptions,
     ) -> Result<R::Json> {
         let _slot = self.take_slot(0)?;
-        self.cx.check_allowed(self.endpoint())?;
         let found = match &request {
             Request::Lookup(lookup) => self.look_up(lookup).await,
             Request::Search(query) => self.search(query).await,

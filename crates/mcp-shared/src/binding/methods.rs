@@ -22,7 +22,6 @@ impl<R: Runtime> Binding<R> {
 
     /// The wire name to call for `method`. It grants nothing, since that call is checked like any other.
     pub(super) async fn tool_of(self: &Rc<Self>, method: &str) -> Result<String, Refusal> {
-        self.cx.check_allowed(self.endpoint())?;
         check_name(method)?;
         let catalog = self.catalog().await.map_err(Refusal::unlisted)?;
         let index = self.catalog.index(&catalog)?;

@@ -61,7 +61,6 @@ impl<R: Runtime> Binding<R> {
         options: ResultOptions,
     ) -> Result<R::Json> {
         let _slot = self.take_slot(0)?;
-        self.cx.check_allowed(self.endpoint())?;
         if options.patience() > 0 {
             let decided = self.actions.wait_until(|| !self.actions.is_open(id));
             within(&self.cx.runtime, options.patience(), decided).await;

@@ -1,6 +1,7 @@
 //! What a Gadget can ask of a binding: the methods of the session that the host opens for it.
 //!
-//! This is not the MCP session. Each method is forwarded from `mcp-worker` (`shell/session.ts`, then
+//! This is not the MCP session. Calls and batches are here, `listTools` is in `lookup`, an action's result in
+//! `outcome`, and `$resource` in `links`. Each method is forwarded from `mcp-worker` (`shell/session.ts`, then
 //! `src/exports/binding.rs`) and declared in the `.d.ts` by `mcp-schema`. Whatever holds the server's words
 //! is returned only after the host has authorised an observation.
 

@@ -1,4 +1,4 @@
-//! A table from texts to numbers that is searched where it lies, in the platform's memory.
+//! A table from texts to numbers that is searched in the platform's memory, without being loaded.
 //!
 //! It is a sorted run of 8-byte records: the hash of a key, and a value. A key may have many values. A binary
 //! search copies only the records that it looks at, so a large table costs the wasm instance nothing.

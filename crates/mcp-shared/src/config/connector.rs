@@ -65,7 +65,7 @@ impl Resource {
     pub fn narrowable_after(mark: char, url_pattern: String, title: &str, about: &str) -> Self {
         let stop = if about.ends_with(['.', '!', '?', '…']) { "" } else { "." };
         let description = format!(
-            "{about}{stop} To ask for less, end the URL with {mark}access=read, {mark}tool=NAME or \
+            "{about}{stop} An agent can ask for less by ending the URL with {mark}access=read, {mark}tool=NAME or \
              {mark}arg.NAME=VALUE, joining several with &."
         );
         Self { url_pattern, title: title.into(), description }

@@ -1,3 +1,5 @@
+//! The methods of the account's Durable Object, which the shell forwards here.
+
 use std::rc::Rc;
 
 use js_sys::Array;

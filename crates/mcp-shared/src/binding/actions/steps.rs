@@ -1,4 +1,4 @@
-//! The calls of a batch that are over.
+//! A batch's steps: one record for each call that has finished.
 //!
 //! Each is stored in the same commit as the claim of the next. So after a crash the stored steps are exactly the
 //! calls whose outcome is known, the one after them may have run, and the rest were never sent.

@@ -161,7 +161,7 @@ impl Grant {
         &self.0
     }
 
-    /// Whether it uses a key that the reference does not know.
+    /// Whether it uses a key that the reference does not know, and so needs `tools=narrowed`. `tool=` is not one.
     pub fn is_narrowed(&self) -> bool {
         self.0.read_only || self.0.ask_all || !self.0.limits.is_empty()
     }
