@@ -14,8 +14,11 @@ const SHORT_EVENT_BYTES: usize = 2 * 1024;
 const LARGEST_READ_BYTES: usize = 1024 * 1024;
 /// A read that returns as soon as anything comes seldom brings more than this.
 const LARGEST_EAGER_READ_BYTES: usize = 256 * 1024;
-/// About how long a commit of one small piece takes.
+/// A smaller reply is never slowed.
+const MODEST_BYTES: usize = 256 * 1024;
+/// About how long the commit of one piece takes: this much, and more for its bytes.
 const SPILL_COST: Millis = 4;
+const SPILLED_BYTES_PER_MS: usize = 128 * 1024;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum BodyError {
@@ -31,6 +34,7 @@ pub struct BodyReader<'a, R: Runtime> {
     memory: &'a Rc<Memory<R>>,
     limit: usize,
     bytes_read: usize,
+    last_read_bytes: usize,
     reads: usize,
     is_paced: bool,
 }
@@ -38,7 +42,7 @@ pub struct BodyReader<'a, R: Runtime> {
 impl<'a, R: Runtime> BodyReader<'a, R> {
     /// Everything that is read through it counts towards `limit`, even from several responses.
     pub fn new(memory: &'a Rc<Memory<R>>, limit: usize) -> Self {
-        Self { memory, limit, bytes_read: 0, reads: 0, is_paced: false }
+        Self { memory, limit, bytes_read: 0, last_read_bytes: 0, reads: 0, is_paced: false }
     }
 
     /// Lets it be slowed while memory is short. That suits only a body with a long deadline.
@@ -73,7 +77,9 @@ impl<'a, R: Runtime> BodyReader<'a, R> {
         }
         loop {
             let expected = length.map_or(3 * spool.size(), |length| length.saturating_sub(spool.size()));
-            let wanted = expected.clamp(FIRST_READ_BYTES, LARGEST_READ_BYTES);
+            // A modest first read leaves room for the many replies that may begin at once.
+            let most = if spool.size() < MODEST_BYTES { MODEST_BYTES } else { LARGEST_READ_BYTES };
+            let wanted = expected.clamp(FIRST_READ_BYTES, most);
             let Some(bytes) = self.read(response, wanted, true).await? else { return Ok(()) };
             spool.push(bytes).map_err(BodyError::Storage)?;
         }
@@ -100,15 +106,16 @@ impl<'a, R: Runtime> BodyReader<'a, R> {
         wanted: usize,
         until_full: bool,
     ) -> Result<Option<R::Bytes>, BodyError> {
+        if self.is_paced && self.bytes_read >= MODEST_BYTES && self.memory.is_spilling() {
+            self.memory.keep_pace(SPILL_COST + (self.last_read_bytes / SPILLED_BYTES_PER_MS) as Millis).await;
+        }
         let charge = if wanted > SMALL_BYTES { self.memory.spare(Use::Reading, wanted) } else { None };
         let most = if charge.is_some() { wanted } else { wanted.min(SMALL_BYTES) };
-        if self.is_paced && most < wanted && self.memory.is_spilling() {
-            self.memory.keep_pace(SPILL_COST).await;
-        }
         let Some(bytes) = response.read(if until_full { most } else { 1 }, most).await? else {
             return Ok(None);
         };
         self.bytes_read += bytes.size();
+        self.last_read_bytes = bytes.size();
         self.reads += 1;
         if self.bytes_read > self.limit {
             return Err(BodyError::TooLarge);

@@ -36,14 +36,12 @@ pub const SMALL_BYTES: usize = 32 * 1024;
 const CALL_BYTES: usize = SMALL_BYTES + 8 * 1024;
 /// Text is held as bytes, then as a string of up to two bytes a character, and then as values.
 const PARSING_FACTOR: usize = 4;
-/// A reply of 256 KiB, in small pieces.
-const MODEST_PIECES: usize = 8;
 /// One object cannot wake another, so whoever waits looks again by the clock.
 const POLL: Millis = 4;
 /// How often a heavy read looks whether it must give way. One that is answered sooner never does.
 const GIVE_WAY_POLL: Millis = 500;
-/// The largest text then starts after a pause of 20 ms.
-const BYTES_PER_PAUSE_MS: usize = 400_000;
+/// The largest text then starts after a pause of 50 ms.
+const BYTES_PER_PAUSE_MS: usize = 160_000;
 
 /// One object's access to the isolate's budget.
 pub struct Memory<R: Runtime> {
@@ -126,9 +124,9 @@ impl<R: Runtime> Memory<R> {
         self.budget.charge_spare(purpose, bytes)
     }
 
-    /// Whether this object has more than a modest reply in storage.
+    /// Whether this object has had to put bytes in storage.
     pub fn is_spilling(&self) -> bool {
-        self.spill.as_ref().is_some_and(|spill| spill.slots_in_use() > MODEST_PIECES)
+        self.spill.as_ref().is_some_and(|spill| spill.slots_in_use() > 0)
     }
 
     /// Leaves time for other calls, between two pieces of a long body. One piece may take `cost`.
