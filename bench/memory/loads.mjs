@@ -1,11 +1,12 @@
 // Loads that keep to every documented limit, and would exhaust or stall an isolate that had no budget.
 // Each checks the outcome of its own calls. `scene.size` gives the benchmark's number, and then the tests'.
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { sampleTools } from "../../harness/index.mjs";
 import { answerCalls, EVENTS_TYPE, JSON_TYPE, listResult, on, textResult, toolsOf } from "./replies.mjs";
 import { MIB } from "./scene.mjs";
 
+const SLICE_BYTES = 256 * 1024;
 const LARGEST_REPLY = 8_000_000;
 const LARGEST_ARGUMENT = 4 * MIB - 20;
 const MOST_VALUES = 600_000 - 10;
@@ -22,7 +23,7 @@ async function stall(scene, { bindings, count, headers, start }) {
   const allWritten = Promise.withResolvers();
   const override = on("tools/call", (_, res) => {
     streams.push(res.writeHead(200, headers));
-    res.write(payload, () => ++written === bindings * count && allWritten.resolve());
+    void writeInSlices(res, payload).then(() => ++written === bindings * count && allWritten.resolve());
   });
   const server = await scene.serve({ override });
   const reading = scene.rig.run("read", await scene.bindings(server, bindings), { count });
@@ -34,6 +35,14 @@ async function stall(scene, { bindings, count, headers, start }) {
   await scene.withNeighbour();
   for (const stream of streams) stream.socket.resetAndDestroy();
   for (const ending of Object.keys(await reading)) assert.match(ending, /ended before|connection was lost/);
+}
+
+/** The neighbour's server shares this thread, and filling every socket's buffer in one go would hold it up. */
+async function writeInSlices(res, payload) {
+  for (let at = 0; at < payload.length && !res.destroyed; at += SLICE_BYTES) {
+    await new Promise((resolve) => res.write(payload.subarray(at, at + SLICE_BYTES), resolve));
+    await setImmediate();
+  }
 }
 
 const twoLines = (bytes) => `data: ${"x".repeat(bytes)}\n`.repeat(2);
