@@ -5,7 +5,7 @@ import * as workers from "cloudflare:workers";
 import makeGlue from "core:glue";
 import module from "./core.wasm";
 import type { Owner } from "./owner.ts";
-import { encode, parseExactly, plainJson } from "./values.ts";
+import { encode, memberOf, parseExactly, plainJson } from "./values.ts";
 
 export type Rust = ReturnType<typeof makeGlue>;
 
@@ -20,6 +20,7 @@ export class Instance {
   #owner: Owner | undefined;
   #imports = {
     encode,
+    memberOf,
     parseExactly,
     runInScratch,
     plainJson: (value: unknown, size: number, depth: number, values: number, keys: number): unknown =>
@@ -27,8 +28,8 @@ export class Instance {
     suspend: (key: number) => this.#owner!.suspend(key),
     finish: (key: number, answer: unknown) => this.#owner!.finish(key, answer),
     watchPromise: (key: number, promise: PromiseLike<unknown>) => this.#owner!.watchPromise(key, promise),
-    startTimer: (key: number, delay: number) => this.#owner!.startTimer(key, delay),
-    stopTimer: (key: number) => this.#owner?.stopTimer(key),
+    startTimer: (key: number, delay: number) => this.#owner!.timers.start(key, delay),
+    stopTimer: (key: number) => this.#owner?.timers.stop(key),
   };
   #rust: Rust = makeGlue((name) => (name === "shell:imports" ? this.#imports : workers));
   #wasm = this.#rust.initSync({ module }) as unknown as {

@@ -2,6 +2,7 @@
 // that Rust waits for. Each callback enters wasm for this owner alone.
 import type { Owner as RustOwner } from "core:types";
 import type { Instance, Rust } from "./instance.ts";
+import { Timers } from "./timers.ts";
 
 export const FAULT = "The gatekeeper had an internal fault. Try again.";
 
@@ -19,10 +20,10 @@ export interface OwnerEvents {
 /** One object's work on one instance. */
 export class Owner {
   readonly instance: Instance;
+  readonly timers = new Timers((key) => this.#settle(key, true, undefined));
   #events: OwnerEvents;
   #rust: RustOwner | undefined;
   #calls = new Map<number, PromiseWithResolvers<unknown>>();
-  #timers = new Map<number, number>();
   #pendingPromises = 0;
   #isStopped = false;
 
@@ -90,19 +91,6 @@ export class Owner {
     this.#pendingPromises++;
   }
 
-  startTimer(key: number, delay: number): void {
-    const onTime = () => {
-      this.#timers.delete(key);
-      this.#settle(key, true, undefined);
-    };
-    this.#timers.set(key, setTimeout(onTime, delay));
-  }
-
-  stopTimer(key: number): void {
-    clearTimeout(this.#timers.get(key) ?? null);
-    this.#timers.delete(key);
-  }
-
   #settle(key: number, isOk: boolean, value: unknown): void {
     if (!this.#isStopped) this.enter(() => this.#rust!.settle(key, isOk, value));
   }
@@ -111,7 +99,7 @@ export class Owner {
   #stop(): void {
     this.#isStopped = true;
     this.#calls.clear();
-    for (const key of this.#timers.keys()) this.stopTimer(key);
+    this.timers.stopAll();
     this.#events.idle(this);
   }
 }

@@ -5,6 +5,9 @@ const encoder = new TextEncoder();
 
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 
+export const memberOf = (value: unknown, key: string): unknown =>
+  typeof value === "object" ? (value as Record<string, unknown> | null)?.[key] : undefined;
+
 /** No server takes a longer integer, and writing one out would take long. */
 const LARGEST_BIGINT = 2n ** 1024n;
 

@@ -30,6 +30,9 @@ extern "C" {
     /// A string as UTF-8, in JavaScript's memory.
     #[wasm_bindgen(catch)]
     pub fn encode(text: &JsValue) -> Result<Uint8Array, JsValue>;
+    /// Gives `undefined` if there is no such member, or no object. Only for parsed JSON, which has no getters.
+    #[wasm_bindgen(js_name = memberOf)]
+    pub fn member_of_json(value: &JsValue, key: &JsValue) -> JsValue;
     /// Gives JSON text, or a [`Flaw`].
     #[wasm_bindgen(catch, js_name = plainJson)]
     fn write_plain_json(
@@ -82,12 +85,12 @@ pub fn error(thrown: JsValue) -> Error {
 
 /// Gives `undefined` if there is no such member, or no object.
 pub fn member(object: &JsValue, key: &str) -> JsValue {
-    member_by_key(object, &key.into())
-}
-
-pub fn member_by_key(object: &JsValue, key: &JsValue) -> JsValue {
     // `Reflect` would throw for anything else, and throwing is slow.
-    if object.is_object() { Reflect::get(object, key).unwrap_or_default() } else { JsValue::UNDEFINED }
+    if object.is_object() {
+        Reflect::get(object, &key.into()).unwrap_or_default()
+    } else {
+        JsValue::UNDEFINED
+    }
 }
 
 /// A string from a caller, who may have made it huge. What is over `most` characters is cut, but stays over.

@@ -85,8 +85,7 @@ impl<R: Runtime> Binding<R> {
                 message: "The user rejected the action, so it did not run.",
             }),
             State::Settled(Outcome::Applied(in_row)) if batch_calls.is_none() => {
-                // The result waits for the host outside our own memory.
-                let in_row = self.spool_row(in_row)?;
+                let in_row = self.hold_row(in_row)?;
                 observe("outcome").await?;
                 self.retained_result(id, in_row).await
             }

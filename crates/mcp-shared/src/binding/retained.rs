@@ -19,7 +19,14 @@ const LARGEST_IN_ROW: usize = 128 * 1024;
 const DEEPEST_IN_ROW: usize = 500;
 /// A much deeper value cannot cross RPC, so the Gadget would get an error in place of the action's outcome.
 const DEEPEST_APART: usize = 1000;
+const SHORT_ROW_BYTES: usize = 4 * 1024;
 const TRUNCATED_TEXT_BYTES: usize = 4 * 1024;
+
+/// The text in an action's row, while the host authorises its observation.
+pub enum HeldRow<R: Runtime> {
+    Short(String),
+    Long(Spool<R>),
+}
 
 pub struct Retained<B> {
     /// JSON text of a result, as a Gadget gets it.
@@ -48,14 +55,18 @@ struct Truncation {
 
 pub fn retain<R: Runtime>(result: &ToolResult<R::Json>) -> Retained<R::Bytes> {
     if result.reply_bytes <= LARGEST_IN_ROW
-        && let Some(in_row) =
-            result.for_gadget().stringify().filter(|whole| json::depth(whole) <= DEEPEST_IN_ROW)
+        && let Some(in_row) = result.for_gadget().stringify().filter(|whole| !is_too_deep_for_row(whole))
     {
         return Retained { in_row, apart: None };
     }
     let (apart, total_bytes) = whole_text::<R>(result);
     let text = start_of_text::<R>(result, TRUNCATED_TEXT_BYTES);
     Retained { in_row: json::write(&truncated(&text, result.is_error(), total_bytes)), apart }
+}
+
+fn is_too_deep_for_row(text: &str) -> bool {
+    memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(DEEPEST_IN_ROW).is_some()
+        && json::depth(text) > DEEPEST_IN_ROW
 }
 
 /// The JSON text of the server's result, if a Gadget could be given all of it, and its size in any case.
@@ -78,17 +89,25 @@ pub fn truncated(text: &str, is_error: bool, total_bytes: usize) -> impl Seriali
 }
 
 impl<R: Runtime> Binding<R> {
-    pub(super) fn spool_row(&self, in_row: String) -> Result<Spool<R>> {
+    /// A long row waits for the host outside our own memory.
+    pub(super) fn hold_row(&self, in_row: String) -> Result<HeldRow<R>> {
+        if in_row.len() <= SHORT_ROW_BYTES {
+            return Ok(HeldRow::Short(in_row));
+        }
         let mut spool = Spool::new(self.cx.memory());
         spool.push(R::Bytes::copy_of(in_row.as_bytes()))?;
-        Ok(spool)
+        Ok(HeldRow::Long(spool))
     }
 
     /// The result of an applied action, whose row holds `in_row`.
-    pub(super) async fn retained_result(&self, id: u64, in_row: Spool<R>) -> Result<R::Json> {
-        let _room = self.cx.memory().room_to_parse(in_row.size() + self.actions.result_bytes(id)?).await;
+    pub(super) async fn retained_result(&self, id: u64, in_row: HeldRow<R>) -> Result<R::Json> {
+        let row_bytes = if let HeldRow::Long(spool) = &in_row { spool.size() } else { 0 };
+        let _room = self.cx.memory().room_to_parse(row_bytes + self.actions.result_bytes(id)?).await;
         let Some(apart) = self.actions.result_apart(id)? else {
-            return json::value::<R>(R::Bytes::join(in_row.load()?)).await;
+            return match in_row {
+                HeldRow::Short(text) => R::Json::read(&text).ok_or_else(json::unreadable),
+                HeldRow::Long(spool) => json::value::<R>(R::Bytes::join(spool.load()?)).await,
+            };
         };
         let reply_bytes = apart.size();
         Ok(ToolResult { value: json::value::<R>(apart).await?, reply_bytes }.for_gadget())

@@ -57,7 +57,15 @@ impl Json for JsJson {
     }
 
     fn get(&self, field: Field) -> Option<Self> {
-        with_key(field, |key| js::member_by_key(&self.0, key)).filter(|value| !value.is_undefined()).map(Self)
+        with_key(field, |key| js::member_of_json(&self.0, key))
+            .filter(|value| !value.is_undefined())
+            .map(Self)
+    }
+
+    fn given(&self, field: Field) -> Option<Self> {
+        with_key(field, |key| js::member_of_json(&self.0, key))
+            .filter(|value| !value.is_null_or_undefined())
+            .map(Self)
     }
 
     fn items(&self) -> Option<Vec<Self>> {
@@ -70,9 +78,9 @@ impl Json for JsJson {
 
     fn kind(&self) -> Kind {
         match &self.0 {
+            value if value.is_string() => Kind::String,
             value if value.is_array() => Kind::Array,
             value if value.is_object() => Kind::Object,
-            value if value.is_string() => Kind::String,
             value if value.as_f64().is_some() => Kind::Number,
             value if value.as_bool().is_some() => Kind::Boolean,
             _ => Kind::Null,

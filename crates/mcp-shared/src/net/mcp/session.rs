@@ -2,7 +2,7 @@
 //!
 //! Servers keep state in a session, such as a browser's open page. So no two bindings share one.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -70,18 +70,14 @@ impl<B> SessionStore<B> {
         Self { records, cached: RefCell::default(), answered_at: Cell::default() }
     }
 
-    /// A record that cannot be read counts as none, since a handshake can always replace it.
     pub fn get(&self) -> Option<Session> {
-        let mut cached = self.cached.borrow_mut();
-        if cached.is_none() {
-            *cached = self.records.get(SESSION).ok().flatten();
-        }
-        cached.clone()
+        self.loaded().clone()
     }
 
     pub fn open_for(&self, principal: &str) -> Option<Protocol> {
-        let session = self.get().filter(|session| session.is_open && session.principal == principal)?;
-        Some(session.protocol)
+        let loaded = self.loaded();
+        let session = loaded.as_ref().filter(|session| session.is_open && session.principal == principal)?;
+        Some(session.protocol.clone())
     }
 
     pub fn put(&self, session: Session) -> Result<()> {
@@ -115,6 +111,15 @@ impl<B> SessionStore<B> {
 
     pub fn note_failure(&self) {
         self.answered_at.take();
+    }
+
+    /// A record that cannot be read counts as none, since a handshake can always replace it.
+    fn loaded(&self) -> RefMut<'_, Option<Session>> {
+        let mut cached = self.cached.borrow_mut();
+        if cached.is_none() {
+            *cached = self.records.get(SESSION).ok().flatten();
+        }
+        cached
     }
 
     /// Drops what is in memory.
