@@ -60,10 +60,12 @@ test("idle objects keep no retired instance in memory", async (t) => {
     await read();
     await assert.rejects(rig.bind(account, `${server.url}#fault@entrypoint:panic`), /internal fault/);
   };
+  // An object is idle once the timer that its last call left has run out.
+  const heldWhenIdle = () => sleep(500).then(held);
   await useAndRetire();
-  const before = await held();
+  const before = await heldWhenIdle();
   for (let round = 0; round < 6; round++) await useAndRetire();
-  const growth = (await held()).wasm - before.wasm;
+  const growth = (await heldWhenIdle()).wasm - before.wasm;
   assert.ok(growth < 1, `Wasm memory grew by ${growth} MiB`);
 });
 

@@ -137,7 +137,6 @@ test("a wrong entry is named by its position, stops its own server only, and sho
     [{ headers: { "X-Key": "${input:key}" } }, /must be written as/],
     [{ headers: { "X-Key": "abc$DEF" } }, /has a \$ in it/],
     [{ id: "notoin" }, /Did you mean notion/],
-    ["notoin.", /Did you mean notion/],
   ]) {
     await rig.restart({ vars: { MCP_SERVERS: [good.url, { url, ...fields }] } });
     rig.logs.length = 0;
@@ -149,6 +148,10 @@ test("a wrong entry is named by its position, stops its own server only, and sho
     assert.match(problem, /^Entry 2 of MCP_SERVERS/);
     assert.ok(!problem.includes(ORG_KEY));
   }
+  await rig.restart({ vars: { MCP_SERVERS: "linear, notion." } });
+  rig.logs.length = 0;
+  await rig.vendor("getSupportedResources");
+  assert.match((await events(rig, "settings.invalid"))[0].problem, /^Entry 2.*Did you mean notion/);
   await rig.restart({ vars: { MCP_SERVERS: [url, { url, shared: true }] } });
   await assert.rejects(read(rig, stopped), /Entry 2.*same url/);
   await rig.restart({ vars: { MCP_SERVERS: `["${good.url}",]` } });
