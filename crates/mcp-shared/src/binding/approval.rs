@@ -14,7 +14,9 @@ use crate::base::clearance::{Claimed, Clearance};
 use crate::base::ports::{Bytes, Outcome, Runtime};
 use crate::base::{Error, Result, limits};
 use crate::config::audit::Event;
-use crate::net::mcp::{Answered, CallState, Cause, Failure, LeaseSource, ProgressWatch, count_rate_limit};
+use crate::net::mcp::{
+    Answered, CallState, Cause, Failure, Lease, LeaseSource, ProgressWatch, count_rate_limit,
+};
 
 impl<R: Runtime> Binding<R> {
     /// Sends the action at most once. It fails if the call does, and may be repeated only if the tool did not run.
@@ -72,8 +74,9 @@ impl<R: Runtime> Binding<R> {
     ) -> Result<Answered<R::Json>, Failure> {
         let runtime = &self.cx.runtime;
         let began = runtime.now();
+        let mut last_lease = None;
         let sent = loop {
-            let sent = self.send_once(running, call, state, claimed.take()).await;
+            let sent = self.send_once(running, call, state, claimed.take(), &mut last_lease).await;
             let Err(failure) = &sent else { break sent };
             let Some(pause) = count_rate_limit(failure, rate_limited) else { break sent };
             let released = running.keep_rate_limited(*rate_limited);
@@ -92,16 +95,22 @@ impl<R: Runtime> Binding<R> {
         sent
     }
 
+    /// A later try renews the last one's lease, so that it cannot pass into a newer connection.
     async fn send_once(
         self: &Rc<Self>,
         running: &Running<'_, R::Bytes>,
         call: &Call<R::Bytes>,
         state: &CallState,
         claimed: Option<Claimed>,
+        last_lease: &mut Option<Lease>,
     ) -> Result<Answered<R::Json>, Failure> {
         let admitted =
             self.admit_approved(call, running.row.auto_approvable).await.map_err(Failure::not_sent)?;
-        let mut lease = self.account.lease().await.map_err(Failure::not_sent)?;
+        let mut lease = match last_lease {
+            Some(last) => last.renew(&self.account).await?,
+            None => self.account.lease().await.map_err(Failure::not_sent)?,
+        };
+        *last_lease = Some(lease.clone());
         self.mcp.check_server(&self.account, &mut lease).await?;
         let claim = || running.claim(self.cx.runtime.now());
         let proof = claimed.map_or_else(claim, Ok).map_err(Failure::not_sent)?;

@@ -6,7 +6,6 @@
 use std::rc::Rc;
 
 use futures_util::FutureExt;
-use futures_util::future::join;
 
 use super::{Binding, UNLISTED};
 use crate::base::ports::Runtime;
@@ -14,6 +13,7 @@ use crate::base::{Error, Result, json, limits};
 use crate::catalog::{Catalog, without_nested};
 use crate::config::audit::Event;
 use crate::net::mcp::Listing;
+use crate::policy::portal::NestedServers;
 
 impl<R: Runtime> Binding<R> {
     /// A fresh catalog, or the last one if listing fails. An error may hold the server's words.
@@ -66,13 +66,11 @@ impl<R: Runtime> Binding<R> {
     }
 
     async fn list_in_own_session(&self) -> Result<Listing<R::Bytes>> {
-        let listing = self.mcp.list_tools(&self.account);
-        if !self.cx.is_portal() {
-            return listing.await?.load(self.cx.memory()).await;
-        }
-        // A server that was added to the portal since may have tools that pass for those of the granted one.
-        let (listing, nested) = join(listing, self.account.nested_servers()).await;
-        let listing = listing?.load(self.cx.memory()).await?;
-        Ok(Listing { pages: without_nested(&self.cx.runtime, listing.pages, nested?)?, ..listing })
+        // A server that was added to the portal since may have tools that pass for those of the granted one. That
+        // is asked first, so that a failure cannot waste a listing whose hints have become stricter.
+        let nested =
+            if self.cx.is_portal() { self.account.nested_servers().await? } else { NestedServers::default() };
+        let listing = self.mcp.list_tools(&self.account).await?.load(self.cx.memory()).await?;
+        Ok(Listing { pages: without_nested(&self.cx.runtime, listing.pages, nested)?, ..listing })
     }
 }

@@ -47,7 +47,7 @@ pub trait LeaseSource: Clone + 'static {
 
 impl Lease {
     /// Another lease for the same piece of work, which must not pass into a newer connection.
-    pub(super) async fn renew(&self, account: &impl LeaseSource) -> Result<Self, Failure> {
+    pub(crate) async fn renew(&self, account: &impl LeaseSource) -> Result<Self, Failure> {
         let lease = account.lease().await.map_err(Failure::not_sent)?;
         if lease.generation != self.generation {
             return Err(Failure::new(Cause::NotSent, RECONNECTED));

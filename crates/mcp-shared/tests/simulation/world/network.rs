@@ -70,6 +70,9 @@ impl World {
         );
         let sent = Rc::new(self.read(&request));
         let _in_flight = self.check_request(&sent);
+        let is_ping = matches!(&*sent.subject, "ping" | "server/discover");
+        let is_sign_of_life = self.ledger.checking.borrow_mut().remove(&current().id) && !is_ping;
+        self.ledger.checking.borrow_mut().extend(is_ping.then(|| current().id));
 
         let (world, arriving) = (self.clone(), sent.clone());
         let served = async move { (mishap != Some(LostRequest)).then(|| world.serve(&arriving)) };
@@ -81,7 +84,11 @@ impl World {
         };
         trace!("{reply:?}");
         self.ledger.reply_arrived(&sent, &reply);
-        if let (Owner::Binding(binding), Some(tools)) = (current().owner, reply.whole_listing()) {
+        if is_ping && reply.is_whole_result() {
+            self.ledger.checking.borrow_mut().remove(&current().id);
+        } else if is_sign_of_life {
+            self.ledger.checking.borrow_mut().extend((reply.status / 100 == 3).then(|| current().id));
+        } else if let (Owner::Binding(binding), Some(tools)) = (current().owner, reply.whole_listing()) {
             self.ledger.binding_sees(binding, [tools].into_iter());
         }
         Ok(reply)
@@ -132,6 +139,12 @@ impl Sent {
 impl Reply {
     pub fn new(status: u16, body: String) -> Self {
         Self { status, headers: Vec::new(), chunks: [(0, body)].into(), ending: Ending::Complete }
+    }
+
+    fn is_whole_result(&self) -> bool {
+        let has_result =
+            |(_, text): &(Millis, String)| text.contains(r#""result":"#) && text.trim_end().ends_with('}');
+        self.ending == Ending::Complete && self.chunks.iter().any(has_result)
     }
 
     /// A body of no stated length. Each chunk comes after a pause.

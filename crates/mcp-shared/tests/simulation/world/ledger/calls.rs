@@ -188,7 +188,8 @@ impl World {
         match action {
             None => assert!(!terms.asks_always, "{tool} is a read under {terms:?}"),
             Some((_, is_auto_approvable)) => {
-                let may = !terms.asks_always && view.may_auto_approve(&tool, tick());
+                // Hints may tighten while the account is asked. `check_tool_call` holds the approval to those.
+                let may = !terms.asks_always && view.may_auto_approve(&tool, current().began);
                 assert!(may || !is_auto_approvable, "{tool} must not be auto-approvable");
             }
         }

@@ -29,6 +29,8 @@ pub struct Ledger {
     refreshing: RefCell<BTreeSet<Family>>,
     /// Tasks that have sent no request since the account last gave them a lease.
     just_leased: RefCell<BTreeSet<usize>>,
+    /// Tasks whose ping has gone unanswered. They may ask for tools as a sign of life, and do not read the list.
+    pub checking: RefCell<BTreeSet<usize>>,
     /// When each task last sent a request.
     last_sent_at: RefCell<BTreeMap<usize, Tick>>,
     /// For each binding, when it last asked for a lease that it then got.
