@@ -11,7 +11,7 @@ use mcp_shared::ports::{Outcome, Row, State};
 use serde_json::Value;
 
 use super::Ledger;
-use crate::scheduler::{Owner, current, tick};
+use crate::scheduler::{Owner, current};
 use crate::world::World;
 use crate::world::host::Action;
 use crate::world::network::{Reply, Sent};
